@@ -1,0 +1,23 @@
+/*
+ * Allocation that does not return on failure. A size that comes from a target or a file must be
+ * bounded before it gets here. Release everything with free().
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "common/macros.h"
+
+#define NEVER_NULL __attribute__((returns_nonnull))
+
+/* The handler must not return. Without one, running out of memory aborts. */
+void alloc_set_failure_handler(void (*handler)(void));
+
+void *alloc_zeroed(size_t count, size_t size) NEVER_NULL;
+void *alloc_resize(void *memory, size_t count, size_t size) NEVER_NULL;
+void *alloc_copy(const void *bytes, size_t size) NEVER_NULL;
+
+char *string_copy(const char *text) NEVER_NULL;
+char *string_format(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
+
+#define NEW(type) ((type *)alloc_zeroed(1, sizeof(type)))

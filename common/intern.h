@@ -1,0 +1,52 @@
+/*
+ * Tables that give equal values the same small id, counting up in order of arrival. Id 0 is
+ * always there and means "none": the row of all zeroes, or the empty string.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/array.h"
+
+struct intern_index {
+    uint64_t *slots; /* 32 bits of hash above the id; 0 is free */
+    size_t capacity;
+    size_t count;
+};
+
+/* Rows of one size. They are compared as bytes, so a row's struct must have no padding. */
+struct row_table {
+    void *rows; /* moves when the table grows */
+    size_t row_size;
+    size_t key_size;
+    size_t count;
+    size_t capacity;
+    struct intern_index index;
+};
+
+/* Rows are equal if their first `key_size` bytes are; the first to arrive is kept. */
+void row_table_init(struct row_table *table, size_t row_size, size_t key_size);
+void row_table_deinit(struct row_table *table);
+uint32_t row_table_intern(struct row_table *table, const void *row);
+/* Adds a row without looking for its equal; row_table_intern() will not find it. */
+uint32_t row_table_append(struct row_table *table, const void *row);
+
+static inline void *row_table_at(const struct row_table *table, size_t id)
+{
+    return (char *)table->rows + id * table->row_size;
+}
+
+struct string_table {
+    ARRAY(char *) strings; /* each stays in place until the table is deinitialised */
+    struct intern_index index;
+};
+
+void string_table_init(struct string_table *table);
+void string_table_deinit(struct string_table *table);
+/* NULL counts as the empty string. */
+uint32_t string_table_intern(struct string_table *table, const char *text);
+
+static inline const char *string_table_at(const struct string_table *table, uint32_t id)
+{
+    return table->strings.items[id];
+}

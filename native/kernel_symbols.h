@@ -1,0 +1,21 @@
+/* The running kernel's function names. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct kernel_symbols;
+
+struct kernel_symbol {
+    const char *name;
+    const char *module; /* "vmlinux", or a kernel module's name */
+    uint64_t start_address;
+};
+
+/* Reads a file in the format of /proc/kallsyms. Unreadable or hidden addresses give no symbols. */
+struct kernel_symbols *kernel_symbols_create(const char *path);
+void kernel_symbols_destroy(struct kernel_symbols *symbols);
+
+/* The strings live as long as `symbols`. */
+bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
+                         struct kernel_symbol *symbol);

@@ -1,0 +1,38 @@
+/* Names the code at an address of one image: symbols, source lines and inlined functions. */
+#pragma once
+
+#include "native/elf_image.h"
+
+struct symbolizer;
+
+/* Where separate debug files may be. */
+struct debug_search {
+    const char *image_path; /* as the target saw it; a debuglink is relative to its folder */
+    int root_fd; /* the target's root, searched before ours and never left by a symlink; or -1 */
+};
+
+struct native_function {
+    const char *name;      /* demangled, without parameters; `func@0x...` if it has no symbol */
+    const char *full_name; /* with parameters */
+    const char *file;      /* where it is defined, or "" */
+    uint64_t start_vaddr;  /* 0 for an inlined function */
+    bool has_symbol;
+};
+
+struct native_location {
+    struct native_function function;
+    const char *file; /* of the line, or "" */
+    uint32_t line;    /* 0 if unknown */
+};
+
+/* Borrows the image and `search->root_fd`. Tables are read on first use. */
+struct symbolizer *symbolizer_create(struct elf_image *image, const struct debug_search *search);
+void symbolizer_destroy(struct symbolizer *symbolizer);
+
+/*
+ * Returns how many functions are active at `vaddr`, the innermost inlined one first and the real
+ * one last; 0 if neither a symbol nor an FDE covers it. For a return address pass the address
+ * minus 1. The locations and their strings are valid until the next call.
+ */
+size_t symbolizer_resolve(struct symbolizer *symbolizer, uint64_t vaddr,
+                          const struct native_location **locations);

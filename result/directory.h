@@ -1,0 +1,30 @@
+/* Names, creates and finds result directories. Returned paths belong to the caller. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/error.h"
+
+#define RESULT_DEFAULT_PATTERN "r@@@{at}"
+
+struct result_name {
+    const char *pattern;  /* a path with `@@@`, `{at}`, `{pid}`, `{host}` and `{time}` */
+    const char *analysis; /* the short name that `{at}` stands for */
+    pid_t pid;
+};
+
+/*
+ * Creates a result without parts, and the folders above it. An empty directory is taken; one with
+ * anything in it is a usage error, with `system_code` EEXIST.
+ */
+char *result_directory_create(const struct result_name *name, struct error *error);
+/* Deletes a result: only the files that a writer makes, and their folders once empty. */
+void result_directory_remove(const char *dir);
+
+/* The newest result that a pattern could have named; a plain path is returned as it is. */
+char *result_directory_find(const char *pattern, struct error *error);
+/* The newest result directly inside `parent`, whatever its name. */
+char *result_directory_newest(const char *parent, struct error *error);
+
+/* Checks that `dir` is a result in a format that this release reads. */
+bool result_directory_check(const char *dir, struct error *error);

@@ -1,0 +1,39 @@
+/* The keys of facts and counts. They are stored: never change one's spelling or meaning. */
+#pragma once
+
+/* Facts about a part. Any may be absent. */
+#define FACT_ANALYSIS "analysis"
+#define FACT_PROF_VERSION "prof.version"
+#define FACT_COMMAND "command" /* also of a process; quoted as for a shell */
+#define FACT_WORKING_DIR "working-dir"
+#define FACT_USER "user"
+#define FACT_HOST "host"
+#define FACT_OS "os"
+#define FACT_KERNEL "kernel"
+#define FACT_CPU_MODEL "cpu.model"
+#define FACT_CPU_COUNT "cpu.count"
+#define FACT_SAMPLING_MODE "sampling.mode"          /* "hw" or "sw" */
+#define FACT_SAMPLING_REASON "sampling.reason"      /* why that mode, in words */
+#define FACT_SAMPLING_INTERVAL "sampling.period-ns" /* a decimal number */
+#define FACT_SAMPLING_SCOPE "sampling.scope"        /* "thread", "per-cpu" or "system" */
+#define FACT_STACKS "sampling.stacks"               /* "true" or "false" */
+#define FACT_KERNEL_HIDDEN "sampling.kernel-hidden" /* why kernel time is not sampled, if so */
+#define FACT_END_REASON "end.reason"                /* what ended the collection, in words */
+#define FACT_RING_BUFFER "ring-buffer-us"           /* only the last so many microseconds count */
+#define FACT_LABEL_PREFIX "label."
+
+/* Facts about a process. */
+#define FACT_NAME "name" /* for a JVM, with its main class */
+#define FACT_JVM_VERSION "jvm.version"
+#define FACT_JVM_AGENT "jvm.agent"     /* "loaded", or why the JVM was read from outside only */
+#define FACT_JVM_PROBLEM "jvm.problem" /* why its tables could not be read, and what is missing */
+
+/* Counts. */
+#define COUNT_LOST_RING "lost.ring-full"         /* samples that the kernel dropped */
+#define COUNT_LOST_THROTTLED "lost.throttled"    /* samples not taken, estimated from the time */
+#define COUNT_LOST_BACKLOG "lost.backlog"        /* samples dropped since writing fell behind */
+#define COUNT_LOST_AGENT "lost.agent-records"    /* code map records, not samples */
+#define COUNT_ACCOUNT_USER "account.user-ns"     /* the kernel's account of the targets' time */
+#define COUNT_ACCOUNT_KERNEL "account.kernel-ns" /* the same, in the kernel */
+#define COUNT_THREADS "threads"                  /* threads seen, sampled or not */
+#define COUNT_SHORT_THREADS "threads.short"      /* threads that ended without a sample */

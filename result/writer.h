@@ -1,0 +1,45 @@
+/*
+ * Writes one part of a result. One thread at a time may use a writer.
+ *
+ * Rows gather in memory until a flush appends them to the current segment. Ids are valid within
+ * a segment only: after result_writer_next_segment() everything must be interned again.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "common/cleanup.h"
+#include "common/error.h"
+#include "result/model.h"
+
+struct result_writer;
+
+/*
+ * Adds a part to `dir`, which result_directory_create() made. `anchor_unix_ns` is the wall-clock
+ * time from which the part's `time_us` values count.
+ */
+struct result_writer *result_writer_create(const char *dir, uint64_t anchor_unix_ns,
+                                           struct error *error);
+/* Without result_writer_close() before it, the part reads as one whose writer died. */
+void result_writer_destroy(struct result_writer *writer);
+DEFINE_CLEANUP(struct result_writer, result_writer_destroy)
+
+/* Takes any bytes, or NULL for none. */
+uint32_t result_writer_string(struct result_writer *writer, const char *text);
+/* `row` is the table's struct. Returns its id, in the tables that have ids. */
+uint32_t result_writer_add(struct result_writer *writer, enum table_id table, const void *row);
+void result_writer_fact(struct result_writer *writer, uint32_t process, const char *key,
+                        const char *value);
+
+/* Each of these stores all rows so far, and that the part lasts at least until `now_us`. */
+bool result_writer_flush(struct result_writer *writer, uint64_t now_us, struct error *error);
+/* Facts about the part are carried over into the new segment. */
+bool result_writer_next_segment(struct result_writer *writer, uint64_t now_us, struct error *error);
+bool result_writer_close(struct result_writer *writer, uint64_t now_us, struct error *error);
+
+/* Deletes the segments that ended before `time_us`. */
+void result_writer_drop_before(struct result_writer *writer, uint64_t time_us);
+
+uint64_t result_writer_stored_bytes(const struct result_writer *writer);
+/* Roughly the memory that a new segment would release. */
+size_t result_writer_table_bytes(const struct result_writer *writer);
