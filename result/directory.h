@@ -28,3 +28,6 @@ char *result_directory_newest(const char *parent, struct error *error);
 
 /* Checks that `dir` is a result in a format that this release reads. */
 bool result_directory_check(const char *dir, struct error *error);
+
+/* This machine's name, fit for a file name. */
+char *result_host_name(void);

@@ -1,0 +1,266 @@
+#include "result/directory.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/cleanup.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "result/layout.h"
+
+#define NUMBER_MARK "@@@"
+#define COLLECT_HINT "name one with -r DIR, or make one with: prof -collect hotspots -- PROGRAM"
+
+enum field {
+    FIELD_NUMBER,
+    FIELD_ANALYSIS,
+    FIELD_PID,
+    FIELD_HOST,
+    FIELD_TIME,
+    FIELD_COUNT
+};
+
+static const char *const field_marks[FIELD_COUNT] = {NUMBER_MARK, "{at}", "{pid}", "{host}",
+                                                     "{time}"};
+static const char *const field_globs[FIELD_COUNT] = {"[0-9][0-9][0-9]*", "*", "[0-9]*", "*",
+                                                     "[0-9]*"};
+
+char *result_host_name(void)
+{
+    char name[HOST_NAME_MAX + 1] = "";
+    gethostname(name, sizeof(name) - 1);
+    for (char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("-_.", *c))
+            *c = '_';
+    return string_copy(name[0] ? name : "localhost");
+}
+
+static char *expand(const char *pattern, const char *const values[FIELD_COUNT], bool as_glob)
+{
+    struct buffer path = {0};
+    while (*pattern) {
+        enum field field = 0;
+        while (field < FIELD_COUNT && !text_starts_with(pattern, field_marks[field]))
+            field++;
+        if (field < FIELD_COUNT) {
+            buffer_append_text(&path, values[field]);
+            pattern += strlen(field_marks[field]);
+            continue;
+        }
+        if (as_glob && strchr("*?[\\", *pattern))
+            buffer_append_byte(&path, '\\');
+        buffer_append_byte(&path, *pattern++);
+    }
+    while (path.size > 1 && path.data[path.size - 1] == '/')
+        path.size--;
+    return buffer_take_text(&path);
+}
+
+/* Numbers go on from the highest in use, whatever the analysis: r000hs, r001tr, r002hs. */
+static unsigned long next_number(const char *pattern)
+{
+    AUTO_FREE char *glob_pattern = expand(pattern, field_globs, true);
+    AUTO_FREE char *before =
+        string_format("%.*s", (int)(strstr(pattern, NUMBER_MARK) - pattern), pattern);
+    CLEANUP(globfree) glob_t found = {0};
+    unsigned long next = 0;
+    if (strchr(before, '{') || glob(glob_pattern, GLOB_NOSORT, NULL, &found) != 0)
+        return 0;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        if (!text_starts_with(found.gl_pathv[i], before))
+            continue;
+        unsigned long number = strtoul(found.gl_pathv[i] + strlen(before), NULL, 10);
+        if (number < UINT_MAX)
+            next = MAX(next, number + 1);
+    }
+    return next;
+}
+
+static void create_parents(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777); /* a failure shows when the result itself is created */
+        *slash = '/';
+    }
+}
+
+static bool is_empty_directory(const char *path)
+{
+    CLEANUP(closedirp) DIR *entries = opendir(path);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (!text_equals(entry->d_name, ".") && !text_equals(entry->d_name, ".."))
+            return false;
+    return entries;
+}
+
+/* Creating the format file is what decides a race for the name. Sets errno on failure. */
+static bool claim(char *path)
+{
+    create_parents(path);
+    if (mkdir(path, 0777) < 0) {
+        if (errno != EEXIST)
+            return false;
+        if (!is_empty_directory(path)) {
+            errno = EEXIST;
+            return false;
+        }
+    }
+    AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, path);
+    AUTO_FREE char *line = string_format(FORMAT_PREFIX "%d\n", FORMAT_VERSION);
+    AUTO_CLOSE int fd = open(format_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 || file_write_all(fd, line, strlen(line)))
+        return fd >= 0;
+    int cause = errno;
+    result_directory_remove(path);
+    errno = cause;
+    return false;
+}
+
+char *result_directory_create(const struct result_name *name, struct error *error)
+{
+    if (!name->pattern[0]) {
+        error_usage(error, "the name of the result directory is empty");
+        error_hint(error, "name one with -r DIR, or leave -r out");
+        return NULL;
+    }
+    char number_text[24], pid_text[16], time_text[24];
+    struct tm local;
+    strftime(time_text, sizeof(time_text), "%Y%m%d-%H%M%S",
+             localtime_r(&(time_t){time(NULL)}, &local));
+    snprintf(pid_text, sizeof(pid_text), "%d", name->pid);
+    AUTO_FREE char *host = result_host_name();
+    const char *values[FIELD_COUNT] = {number_text, name->analysis ? name->analysis : "", pid_text,
+                                       host, time_text};
+
+    bool numbered = strstr(name->pattern, NUMBER_MARK);
+    for (unsigned long number = numbered ? next_number(name->pattern) : 0;; number++) {
+        snprintf(number_text, sizeof(number_text), "%03lu", number);
+        AUTO_FREE char *path = expand(name->pattern, values, false);
+        if (claim(path))
+            return TAKE(path);
+        if (errno != EEXIST) {
+            error_system(error, "cannot create the result directory %s", path);
+            error_hint(error, "name a place that you can write to with -r DIR");
+            return NULL;
+        }
+        if (!numbered) {
+            error_usage(error, "the result directory %s exists, and is never overwritten", path);
+            error_hint(error, "remove it, or name another; -r NAME@@@ takes the next free number");
+            error->system_code = EEXIST;
+            return NULL;
+        }
+    }
+}
+
+void result_directory_remove(const char *dir)
+{
+    struct error ignored;
+    CLEANUP(path_list_deinit) struct path_list parts;
+    path_list_init(&parts, dir, PART_PREFIX, "", &ignored);
+    array_for_each(part, &parts.paths) {
+        AUTO_CLOSE int fd = open(*part, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        CLEANUP(path_list_deinit) struct path_list segments;
+        path_list_init(&segments, *part, "", SEGMENT_SUFFIX, &ignored);
+        array_for_each(segment, &segments.paths)
+            if (fd >= 0)
+                unlinkat(fd, path_base_name(*segment), 0);
+        rmdir(*part);
+    }
+    AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, dir);
+    unlink(format_path);
+    rmdir(dir);
+}
+
+static char *newest_match(const char *glob_pattern)
+{
+    CLEANUP(globfree) glob_t found = {0};
+    const char *newest = NULL;
+    struct timespec newest_time = {0};
+    if (glob(glob_pattern, 0, NULL, &found) != 0)
+        return NULL;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, found.gl_pathv[i]);
+        AUTO_FREE char *format = file_read_text("%s", format_path);
+        struct stat status;
+        if (!format || !text_starts_with(format, FORMAT_PREFIX) || stat(format_path, &status) < 0)
+            continue;
+        int order = COMPARE(status.st_mtim.tv_sec, newest_time.tv_sec);
+        if (!newest || (order ? order > 0 : status.st_mtim.tv_nsec >= newest_time.tv_nsec)) {
+            newest = found.gl_pathv[i];
+            newest_time = status.st_mtim;
+        }
+    }
+    return newest ? string_copy(newest) : NULL;
+}
+
+char *result_directory_find(const char *pattern, struct error *error)
+{
+    bool has_field = false;
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        has_field |= strstr(pattern, field_marks[field]) != NULL;
+    if (!has_field)
+        return string_copy(pattern);
+    AUTO_FREE char *glob_pattern = expand(pattern, field_globs, true);
+    char *path = newest_match(glob_pattern);
+    if (!path) {
+        error_usage(error, "no result matches %s", pattern);
+        error_hint(error, COLLECT_HINT);
+    }
+    return path;
+}
+
+char *result_directory_newest(const char *parent, struct error *error)
+{
+    bool is_here = text_equals(parent, ".");
+    AUTO_FREE char *escaped = expand(parent, field_marks, true);
+    AUTO_FREE char *glob_pattern = is_here ? string_copy("*") : string_format("%s/*", escaped);
+    char *path = newest_match(glob_pattern);
+    if (!path) {
+        error_usage(error, "there is no result in %s", is_here ? "the working directory" : parent);
+        error_hint(error, COLLECT_HINT);
+    }
+    return path;
+}
+
+bool result_directory_check(const char *dir, struct error *error)
+{
+    CLEANUP(path_list_deinit) struct path_list parts;
+    if (!path_list_init(&parts, dir, PART_PREFIX, "", error)) {
+        errno = error->system_code;
+        error_system(error, "cannot open the result %s", dir);
+        error->is_usage = error->system_code == ENOENT || error->system_code == ENOTDIR;
+        return error_hint(error, error->is_usage ? COLLECT_HINT : "ask its owner for read access");
+    }
+
+    AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, dir);
+    CLEANUP(buffer_deinit) struct buffer format = {0};
+    if (!file_read(format_path, 256, &format, error)) {
+        if (parts.paths.count > 0) {
+            error_prefix(error, "the result is damaged or unreadable");
+            return error_hint(error, "copy the whole directory again from where it was made");
+        }
+        error_usage(error, "%s is not a result directory", dir);
+        return error_hint(error, COLLECT_HINT);
+    }
+
+    const char *text = buffer_text(&format);
+    char *end = NULL;
+    unsigned long version =
+        text_starts_with(text, FORMAT_PREFIX) ? strtoul(text + strlen(FORMAT_PREFIX), &end, 10) : 0;
+    if (version == 0 || end[strspn(end, "\r\n")]) {
+        error_set(error, "the result is damaged: %s does not name a format", format_path);
+        return error_hint(error, "copy the whole directory again from where it was made");
+    }
+    if (version > FORMAT_VERSION) {
+        error_set(error, "%s has format %lu, and this prof reads up to format %d", dir, version,
+                  FORMAT_VERSION);
+        return error_hint(error, "open it with a newer prof");
+    }
+    return true;
+}

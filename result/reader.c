@@ -1,0 +1,323 @@
+#include "result/reader.h"
+
+#include "common/clock.h"
+#include "common/hash.h"
+#include "common/map.h"
+#include "common/text.h"
+#include "result/directory.h"
+#include "result/layout.h"
+#include "result/schema.h"
+#include "result/vocabulary.h"
+
+/* What it takes to read a segment's samples later. */
+struct loaded_segment {
+    const struct segment_layout *layout;
+    uint32_t part;
+    uint64_t time_offset_us;
+    ARRAY(uint32_t) ids[FIRST_EVENT_TABLE]; /* the result's id for each of the segment's */
+};
+
+struct result_storage {
+    struct result_layout layout;
+    struct chunk_codec *codec;
+    ARRAY(struct loaded_segment) segments;
+    uint32_t *thread_names;   /* by thread: the row that stands */
+    struct map process_facts; /* the last row, by process and the hash of the key */
+    struct buffer payload;
+    struct buffer rows;
+};
+
+static bool decode_rows(struct result_storage *storage, const struct loaded_segment *segment,
+                        enum table_id table, struct error *error)
+{
+    struct translation translation = {.time_offset_us = segment->time_offset_us};
+    for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++) {
+        translation.ids[id] = segment->ids[id].items;
+        translation.id_count[id] = segment->ids[id].count;
+    }
+    struct cursor in = cursor_over(storage->payload.data, storage->payload.size);
+    size_t first_id = table < FIRST_EVENT_TABLE ? segment->ids[table].count : 0;
+    return columns_decode(&table_schemas[table], &in, first_id, &translation, &storage->rows,
+                          error);
+}
+
+static bool load_strings(struct result *result, struct loaded_segment *segment, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer printable = {0};
+    struct cursor in = cursor_over(result->storage->payload.data, result->storage->payload.size);
+    while (cursor_left(&in)) {
+        const char *text = cursor_string(&in);
+        size_t length = strlen(text);
+        if (in.failed || length > MAX_STRING_SIZE ||
+            segment->ids[TABLE_STRINGS].count >= MAX_ROWS_PER_TABLE)
+            return error_set(error, "bad string");
+        printable.size = 0;
+        text_append_printable(&printable, text, length);
+        array_push(&segment->ids[TABLE_STRINGS],
+                   string_table_intern(&result->strings, buffer_text(&printable)));
+    }
+    return true;
+}
+
+static void merge_row(struct result *result, struct loaded_segment *segment, enum table_id table,
+                      void *row)
+{
+    if (table == TABLE_STACKS) {
+        struct stack_row *stack = row;
+        stack->caller = segment->ids[TABLE_STACKS].items[stack->caller];
+    } else if (table == TABLE_PROCESSES) {
+        ((struct process_row *)row)->part = segment->part;
+    } else if (table == TABLE_FACTS) {
+        ((struct fact_row *)row)->part = segment->part;
+    }
+    if (table >= FIRST_EVENT_TABLE) {
+        row_table_append(&result->tables[table], row);
+        return;
+    }
+    uint32_t id = row_table_intern(&result->tables[table], row);
+    array_push(&segment->ids[table], id);
+    if (table == TABLE_FUNCTIONS && id) {
+        struct function_row *kept = row_table_at(&result->tables[table], id);
+        if (!kept->start_address)
+            kept->start_address = ((struct function_row *)row)->start_address;
+    }
+}
+
+static enum table_id table_of_chunk(const struct chunk *chunk)
+{
+    enum table_id id = 0;
+    while (id < TABLE_COUNT && !chunk_has_tag(chunk, table_schemas[id].tag))
+        id++;
+    return id;
+}
+
+static bool load_chunk(struct result *result, struct loaded_segment *segment, int fd,
+                       const struct chunk *chunk, struct error *error)
+{
+    struct result_storage *storage = result->storage;
+    enum table_id table = table_of_chunk(chunk);
+    if (table == TABLE_SAMPLES)
+        return true;
+    if (!chunk_decode(storage->codec, fd, chunk, &storage->payload, error))
+        return false;
+    if (table == TABLE_COUNT)
+        return chunk->header.flags & CHUNK_OPTIONAL || chunk_has_tag(chunk, TAG_HEAD) ||
+               chunk_has_tag(chunk, TAG_TICK) || chunk_has_tag(chunk, TAG_NEXT) ||
+               chunk_has_tag(chunk, TAG_DONE) || error_set(error, "unknown kind of chunk");
+    if (table == TABLE_STRINGS)
+        return load_strings(result, segment, error);
+
+    if (result->tables[table].count >= MAX_ROWS_PER_TABLE ||
+        (table < FIRST_EVENT_TABLE && segment->ids[table].count >= MAX_ROWS_PER_TABLE))
+        return error_set(error, "more than %d rows in a table", MAX_ROWS_PER_TABLE);
+    if (!decode_rows(storage, segment, table, error))
+        return false;
+    for (size_t at = 0; at < storage->rows.size; at += table_schemas[table].row_size)
+        merge_row(result, segment, table, storage->rows.data + at);
+    return true;
+}
+
+static bool load_segment(struct result *result, struct loaded_segment *segment, struct error *error)
+{
+    for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++)
+        array_push(&segment->ids[id], 0);
+    AUTO_CLOSE int fd = segment_open(segment->layout, error);
+    if (fd < 0)
+        return false;
+    array_for_each(chunk, &segment->layout->chunks)
+        if (!load_chunk(result, segment, fd, chunk, error))
+            return segment_damaged(segment->layout, chunk->file_offset, error);
+    result->stored_bytes += segment->layout->size;
+    return true;
+}
+
+static const char *part_fact(const struct result *result, size_t first_row, const char *key)
+{
+    const struct fact_row *facts = result->tables[TABLE_FACTS].rows, *found = NULL;
+    for (size_t id = first_row; id < result_row_count(result, TABLE_FACTS); id++) {
+        if (found && facts[id].part != found->part)
+            break;
+        if (!facts[id].process && text_equals(result_string(result, facts[id].key), key))
+            found = &facts[id];
+    }
+    return found ? result_string(result, found->value) : NULL;
+}
+
+/* Leaves of the part's counts and spans, from the given rows on, what lies after `start_us`. */
+static void forget_events_before(struct result *result, size_t first_count, size_t first_span,
+                                 uint64_t start_us)
+{
+    struct count_row *counts = result->tables[TABLE_COUNTS].rows;
+    for (size_t id = first_count; id < result_row_count(result, TABLE_COUNTS); id++)
+        if (counts[id].time_us < start_us)
+            counts[id].amount = 0;
+
+    struct row_table *table = &result->tables[TABLE_SPANS];
+    struct span_row *spans = table->rows;
+    size_t kept = first_span;
+    for (size_t id = first_span; id < table->count; id++) {
+        struct span_row span = spans[id];
+        uint64_t end_us = span.time_us + span.duration_us;
+        if (end_us < start_us)
+            continue;
+        span.time_us = MAX(span.time_us, start_us);
+        span.duration_us = end_us - span.time_us;
+        spans[kept++] = span;
+    }
+    table->count = kept;
+}
+
+static bool load_part(struct result *result, const struct part_layout *layout, struct error *error)
+{
+    struct result_storage *storage = result->storage;
+    uint64_t offset_us = (layout->anchor_unix_ns - result->anchor_unix_ns) / NS_PER_US;
+    size_t first_fact = result_row_count(result, TABLE_FACTS);
+    size_t first_count = result_row_count(result, TABLE_COUNTS);
+    size_t first_span = result_row_count(result, TABLE_SPANS);
+    const struct segment_layout *first = layout->segments.items;
+    struct result_part part = {.start_us = first->start_us + offset_us, .closed = layout->closed};
+
+    array_for_each(segment, &layout->segments) {
+        array_push(&storage->segments, (struct loaded_segment){.layout = segment,
+                                                               .part = result->parts.count,
+                                                               .time_offset_us = offset_us});
+        if (!load_segment(result, &storage->segments.items[storage->segments.count - 1], error))
+            return false;
+        part.end_us = MAX(segment->end_us + offset_us, part.start_us);
+    }
+
+    const char *ring_buffer = part_fact(result, first_fact, FACT_RING_BUFFER);
+    if (ring_buffer) {
+        uint64_t window_us = strtoull(ring_buffer, NULL, 10);
+        part.start_us = part.end_us - MIN(window_us, part.end_us - part.start_us);
+        forget_events_before(result, first_count, first_span, part.start_us);
+    } else if (first->number != 0) {
+        error_set(error, "the segment before it is missing");
+        return segment_damaged(first, 0, error);
+    }
+    array_push(&result->parts, part);
+    return true;
+}
+
+static uint64_t fact_slot(uint32_t process, const char *key)
+{
+    return (uint64_t)process << 32 | (uint32_t)hash_bytes(key, strlen(key));
+}
+
+static void index_attributes(struct result *result)
+{
+    struct result_storage *storage = result->storage;
+    storage->thread_names = alloc_zeroed(result_row_count(result, TABLE_THREADS), sizeof(uint32_t));
+    const struct thread_name_row *names = result->tables[TABLE_THREAD_NAMES].rows;
+    for (size_t id = 1; id < result_row_count(result, TABLE_THREAD_NAMES); id++)
+        storage->thread_names[names[id].thread] = id;
+
+    struct fact_row *facts = result->tables[TABLE_FACTS].rows;
+    for (size_t id = 1; id < result_row_count(result, TABLE_FACTS); id++)
+        if (facts[id].process)
+            map_put(&storage->process_facts,
+                    fact_slot(facts[id].process, result_string(result, facts[id].key)), &facts[id]);
+}
+
+struct result *result_open(const char *dir, struct error *error)
+{
+    if (!result_directory_check(dir, error))
+        return NULL;
+    CLEANUP(result_closep) struct result *result = NEW(struct result);
+    struct result_storage *storage = result->storage = NEW(struct result_storage);
+    result->path = string_copy(dir);
+    storage->codec = chunk_codec_create();
+    string_table_init(&result->strings);
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        row_table_init(&result->tables[id], table_schemas[id].row_size, table_schemas[id].key_size);
+
+    if (!result_layout_init(&storage->layout, dir, storage->codec, error))
+        return NULL;
+    result->anchor_unix_ns = UINT64_MAX;
+    array_for_each(part, &storage->layout.parts)
+        result->anchor_unix_ns = MIN(result->anchor_unix_ns, part->anchor_unix_ns);
+    array_for_each(part, &storage->layout.parts)
+        if (!load_part(result, part, error))
+            return NULL;
+    index_attributes(result);
+    return TAKE(result);
+}
+
+void result_close(struct result *result)
+{
+    struct result_storage *storage = result->storage;
+    array_for_each(segment, &storage->segments)
+        for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++)
+            array_deinit(&segment->ids[id]);
+    array_deinit(&storage->segments);
+    result_layout_deinit(&storage->layout);
+    chunk_codec_destroy(storage->codec);
+    free(storage->thread_names);
+    map_deinit(&storage->process_facts);
+    buffer_deinit(&storage->payload);
+    buffer_deinit(&storage->rows);
+    free(storage);
+    for (enum table_id id = 0; id < TABLE_COUNT; id++)
+        row_table_deinit(&result->tables[id]);
+    string_table_deinit(&result->strings);
+    array_deinit(&result->parts);
+    free(result->path);
+    free(result);
+}
+
+static size_t keep_samples_from(struct sample_row *samples, size_t count, uint64_t start_us)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (samples[i].time_us >= start_us)
+            samples[kept++] = samples[i];
+    return kept;
+}
+
+bool result_scan_samples(const struct result *result, sample_visitor *visit, void *context,
+                         struct error *error)
+{
+    struct result_storage *storage = result->storage;
+    array_for_each(segment, &storage->segments) {
+        AUTO_CLOSE int fd = segment_open(segment->layout, error);
+        if (fd < 0)
+            return false;
+        uint64_t start_us = result->parts.items[segment->part].start_us;
+        array_for_each(chunk, &segment->layout->chunks) {
+            if (table_of_chunk(chunk) != TABLE_SAMPLES)
+                continue;
+            if (!chunk_decode(storage->codec, fd, chunk, &storage->payload, error) ||
+                !decode_rows(storage, segment, TABLE_SAMPLES, error))
+                return segment_damaged(segment->layout, chunk->file_offset, error);
+            struct sample_row *samples = (struct sample_row *)storage->rows.data;
+            size_t count = storage->rows.size / sizeof(*samples);
+            visit(context, samples, start_us ? keep_samples_from(samples, count, start_us) : count);
+        }
+    }
+    return true;
+}
+
+const char *result_fact(const struct result *result, uint32_t process, const char *key)
+{
+    if (!process)
+        return part_fact(result, 1, key);
+    const struct fact_row *fact = map_get(&result->storage->process_facts, fact_slot(process, key));
+    return fact && text_equals(result_string(result, fact->key), key)
+               ? result_string(result, fact->value)
+               : NULL;
+}
+
+uint64_t result_count(const struct result *result, const char *key)
+{
+    const struct count_row *counts = result->tables[TABLE_COUNTS].rows;
+    uint64_t total = 0;
+    for (size_t id = 1; id < result_row_count(result, TABLE_COUNTS); id++)
+        if (text_equals(result_string(result, counts[id].key), key))
+            total += counts[id].amount;
+    return total;
+}
+
+const struct thread_name_row *result_thread_name(const struct result *result, uint32_t thread)
+{
+    return row_table_at(&result->tables[TABLE_THREAD_NAMES], result->storage->thread_names[thread]);
+}

@@ -1,0 +1,140 @@
+#include "result/schema.h"
+
+#define COLUMN(row, field, type, argument, as_difference)                                          \
+    {                                                                                              \
+        offsetof(struct row, field), sizeof(((struct row *)0)->field), type, argument,             \
+            as_difference                                                                          \
+    }
+#define NUMBER(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, false)
+#define TIME(row, field) COLUMN(row, field, COLUMN_TIME, 0, true)
+#define ENUM(row, field, limit) COLUMN(row, field, COLUMN_ENUM, limit, false)
+#define ID(row, field, table) COLUMN(row, field, COLUMN_REFERENCE, table, false)
+#define RISING_ID(row, field, table) COLUMN(row, field, COLUMN_REFERENCE, table, true)
+#define STRING(row, field) ID(row, field, TABLE_STRINGS)
+
+/* New columns go at the end of their list. */
+
+static const struct column module_columns[] = {
+    STRING(module_row, name),
+    STRING(module_row, path),
+    STRING(module_row, build_id),
+};
+
+static const struct column function_columns[] = {
+    ENUM(function_row, kind, KIND_COUNT),
+    RISING_ID(function_row, name, TABLE_STRINGS),
+    RISING_ID(function_row, full_name, TABLE_STRINGS),
+    STRING(function_row, file),
+    ID(function_row, module, TABLE_MODULES),
+    NUMBER(function_row, variant),
+    NUMBER(function_row, start_address),
+};
+
+static const struct column frame_columns[] = {
+    NUMBER(frame_row, address),
+    ID(frame_row, function, TABLE_FUNCTIONS),
+    ID(frame_row, module, TABLE_MODULES),
+    STRING(frame_row, file),
+    NUMBER(frame_row, line),
+    NUMBER(frame_row, bytecode),
+    ENUM(frame_row, tier, TIER_COUNT),
+    ENUM(frame_row, inlined, 2),
+};
+
+static const struct column stack_columns[] = {
+    COLUMN(stack_row, caller, COLUMN_EARLIER, 0, false),
+    RISING_ID(stack_row, frame, TABLE_FRAMES),
+};
+
+static const struct column process_columns[] = {
+    TIME(process_row, start_us),
+    NUMBER(process_row, pid),
+};
+
+static const struct column thread_columns[] = {
+    TIME(thread_row, start_us),
+    ID(thread_row, process, TABLE_PROCESSES),
+    NUMBER(thread_row, tid),
+};
+
+static const struct column metric_columns[] = {
+    STRING(metric_row, name),
+    STRING(metric_row, unit),
+};
+
+static const struct column fact_columns[] = {
+    ID(fact_row, process, TABLE_PROCESSES),
+    STRING(fact_row, key),
+    STRING(fact_row, value),
+};
+
+static const struct column thread_name_columns[] = {
+    ID(thread_name_row, thread, TABLE_THREADS),
+    STRING(thread_name_row, name),
+    ENUM(thread_name_row, kind, THREAD_KIND_COUNT),
+};
+
+static const struct column count_columns[] = {
+    TIME(count_row, time_us),
+    NUMBER(count_row, amount),
+    STRING(count_row, key),
+    ID(count_row, process, TABLE_PROCESSES),
+};
+
+static const struct column span_columns[] = {
+    TIME(span_row, time_us),
+    NUMBER(span_row, duration_us),
+    ENUM(span_row, kind, SPAN_KIND_COUNT),
+    STRING(span_row, name),
+    ID(span_row, process, TABLE_PROCESSES),
+    ID(span_row, thread, TABLE_THREADS),
+};
+
+static const struct column reading_columns[] = {
+    TIME(reading_row, time_us),
+    NUMBER(reading_row, value),
+    ID(reading_row, metric, TABLE_METRICS),
+    STRING(reading_row, subject),
+};
+
+static const struct column sample_columns[] = {
+    TIME(sample_row, time_us),
+    COLUMN(sample_row, weight, COLUMN_NUMBER, 0, true),
+    NUMBER(sample_row, duration_us),
+    ID(sample_row, metric, TABLE_METRICS),
+    ID(sample_row, thread, TABLE_THREADS),
+    RISING_ID(sample_row, stack, TABLE_STACKS),
+    NUMBER(sample_row, cpu),
+    NUMBER(sample_row, flags),
+    STRING(sample_row, task),
+    STRING(sample_row, object),
+    ID(sample_row, peer, TABLE_THREADS),
+};
+
+#define TABLE(tag, row, columns)                                                                   \
+    {                                                                                              \
+        tag, sizeof(struct row), sizeof(struct row), columns, COUNT_OF(columns)                    \
+    }
+
+const struct table_schema table_schemas[TABLE_COUNT] = {
+    [TABLE_STRINGS] = {"STRS", 1, 1, NULL, 0},
+    [TABLE_MODULES] = TABLE("MODS", module_row, module_columns),
+    [TABLE_FUNCTIONS] = {"FUNS", sizeof(struct function_row),
+                         offsetof(struct function_row, start_address), function_columns,
+                         COUNT_OF(function_columns)},
+    [TABLE_FRAMES] = TABLE("FRMS", frame_row, frame_columns),
+    [TABLE_STACKS] = TABLE("STKS", stack_row, stack_columns),
+    [TABLE_PROCESSES] = TABLE("PRCS", process_row, process_columns),
+    [TABLE_THREADS] = TABLE("THRS", thread_row, thread_columns),
+    [TABLE_METRICS] = TABLE("METS", metric_row, metric_columns),
+    [TABLE_FACTS] = TABLE("FCTS", fact_row, fact_columns),
+    [TABLE_THREAD_NAMES] = TABLE("TNMS", thread_name_row, thread_name_columns),
+    [TABLE_COUNTS] = TABLE("CNTS", count_row, count_columns),
+    [TABLE_SPANS] = TABLE("SPNS", span_row, span_columns),
+    [TABLE_READINGS] = TABLE("RDGS", reading_row, reading_columns),
+    [TABLE_SAMPLES] = TABLE("SMPS", sample_row, sample_columns),
+};
+
+_Static_assert(sizeof(struct function_row) == 32 && sizeof(struct frame_row) == 32 &&
+                   sizeof(struct process_row) == 16 && sizeof(struct thread_row) == 16,
+               "interned rows must have no padding");
