@@ -1,29 +1,35 @@
+# Builds prof into $(BUILD), laid out as an installation. docs/building.md lists the targets and
+# variables, and deps.sh the packages.
+
 VERSION := 0.1.0
+
 BUILD ?= build
-JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
-PACKAGES := libunwind-generic libelf libdw libxml-2.0 libzstd zlib liblzma capstone jansson
-
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-PROF_CFLAGS = -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' -I. -pthread \
-	$(shell pkg-config --cflags $(PACKAGES))
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -liberty -lm -pthread
-JNI_CFLAGS = -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
+PKG_CONFIG ?= pkg-config
+# The system's Python is the one that the system's packages are installed for.
+PYTHON ?= $(if $(wildcard /usr/bin/python3),/usr/bin/python3,python3)
 
-sources = $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1)))
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
+MAKEFLAGS += --no-print-directory --no-builtin-rules
+.DELETE_ON_ERROR:
 
-all: $(BUILD)/bin/prof $(BUILD)/lib/libprofagent.so
+DEPS = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' PYTHON='$(PYTHON)' sh deps.sh
+SETUP_GOALS := deps test-deps lint-deps
+setup := $(filter $(SETUP_GOALS),$(MAKECMDGOALS))
 
-$(BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(PROF_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+ifeq ($(setup),)
+include build.mk samples/samples.mk tests/tests.mk
+else
+# The other goals go to a second make, which looks for the libraries and the JDK once they are there.
+others := $(filter-out $(SETUP_GOALS),$(MAKECMDGOALS))
+.PHONY: $(MAKECMDGOALS) set-up after-set-up
 
-$(BUILD)/bin/prof: $(call objects,cli collector report result native common)
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $^ $(LIBS) -o $@
+$(setup): set-up ; @:
+set-up:
+	@$(DEPS) install build $(patsubst %-deps,%,$(filter-out deps,$(setup)))
+	@$(if $(filter test-deps,$(setup)),$(DEPS) jdks)
 
-$(BUILD)/lib/libprofagent.so: $(call sources,agent) $(wildcard agent/*.h common/agent_wire.h)
-	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -I. $(JNI_CFLAGS) $(CFLAGS) -fPIC -shared -fvisibility=hidden $(filter %.c,$^) -pthread -o $@
-
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+$(others): after-set-up ; @:
+after-set-up: set-up
+	@$(MAKE) $(others)
+endif

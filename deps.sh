@@ -1,0 +1,134 @@
+#!/bin/sh
+# Finds and installs what prof needs. The Makefile calls this; see docs/building.md.
+#
+#   deps.sh check GROUP...     names what is missing, and the command that installs it
+#   deps.sh install GROUP...   installs what is missing, with apt or dnf
+#   deps.sh jdks               fetches the other JDKs that the tests run on, with micromamba
+set -eu
+
+# A `-` stands where a distribution has no such package.
+PACKAGES='
+group  probe    argument                  apt                   dnf
+build  command  make                      make                  make
+build  compiler -                         gcc                   gcc
+build  library  libc.so                   libc6-dev             glibc-devel
+build  command  pkg-config                pkg-config            pkgconf-pkg-config
+build  jdk      include/jvmticmlr.h       default-jdk-headless  java-devel
+build  module   libunwind-generic         libunwind-dev         libunwind-devel
+build  module   libelf                    libelf-dev            elfutils-libelf-devel
+build  module   libdw                     libdw-dev             elfutils-devel
+build  module   libxml-2.0                libxml2-dev           libxml2-devel
+build  module   libzstd                   libzstd-dev           libzstd-devel
+build  module   zlib                      zlib1g-dev            zlib-devel
+build  module   liblzma                   liblzma-dev           xz-devel
+build  module   capstone                  libcapstone-dev       capstone-devel
+build  module   jansson                   libjansson-dev        jansson-devel
+build  library  libiberty.a               libiberty-dev         binutils-devel
+test   module   cmocka                    libcmocka-dev         libcmocka-devel
+test   python   pytest                    python3-pytest        python3-pytest
+test   python   pyte                      python3-pyte          python3-pyte
+test   command  g++                       g++                   gcc-c++
+test   command  objcopy                   binutils              binutils
+test   command  xz                        xz-utils              xz
+test   command  xmllint                   libxml2-utils         libxml2
+test   library  libc.a                    libc6-dev             glibc-static
+test   library  libasan.so                gcc                   libasan
+test   library  libubsan.so               gcc                   libubsan
+test   jdk      lib/src.zip               openjdk-N-source      java-src
+test   file     /usr/share/java/h2.jar    libh2-java            -
+test   command  clojure                   clojure               clojure
+test   file     /usr/share/i18n/locales/de_DE  locales          glibc-locale-source
+lint   command  clang-format              clang-format          clang-tools-extra
+lint   command  clang-tidy                clang-tidy            clang-tools-extra
+lint   python   flake8                    python3-flake8        python3-flake8
+'
+TEST_JDKS='8 11 17 21 25'
+
+: "${CC:=cc}" "${PKG_CONFIG:=pkg-config}" "${PYTHON:=/usr/bin/python3}"
+
+probe_command() { command -v "$1"; }
+probe_compiler() { $CC --version; }
+probe_file() { test -e "$1"; }
+probe_jdk() { test -e "$(java_home)/$1"; }
+probe_library() { test -e "$($CC -print-file-name="$1")"; }
+probe_module() { $PKG_CONFIG --exists "$1"; }
+probe_python() { $PYTHON -c "import $1"; }
+
+java_home() {
+    echo "${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")}"
+}
+
+is_root() { [ "$(id -u)" = 0 ]; }
+has() { command -v "$1" >/dev/null; }
+
+missing_packages() {
+    echo "$PACKAGES" | while read -r group probe argument apt dnf; do
+        case " $* " in *" $group "*) ;; *) continue ;; esac
+        "probe_$probe" "$argument" </dev/null >/dev/null 2>&1 && continue
+        if has dnf && ! has apt-get; then echo "$dnf"; else echo "$apt"; fi
+    done | grep -vx -e - | sort -u | xargs
+}
+
+check() {
+    missing=$(missing_packages "$@")
+    [ -n "$missing" ] || return 0
+    case $1 in build) goal=deps ;; *) goal=$1-deps ;; esac
+    echo "Missing packages: $missing" >&2
+    if [ -n "${JAVA_HOME:-}" ] && ! probe_jdk include/jvmticmlr.h; then
+        echo "JAVA_HOME is $JAVA_HOME, which holds no JDK." >&2
+    fi
+    echo "Install them with: make $goal" >&2
+    return 1
+}
+
+as_root() {
+    echo "$*"
+    if is_root; then
+        "$@"
+    elif has sudo; then
+        sudo "$@"
+    else
+        echo "That command needs root, and there is no sudo. Run it as root." >&2
+        return 1
+    fi
+}
+
+install() {
+    missing=$(missing_packages "$@")
+    [ -n "$missing" ] || return 0
+    if has apt-get; then
+        # One unreachable repository need not stop us; the install says if it mattered.
+        as_root apt-get update -qq || true
+        default_jdk=$(apt-cache depends default-jdk-headless | grep -om1 'openjdk-[0-9]*' || true)
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+            -o DPkg::Lock::Timeout=300 $(echo "$missing" | sed "s/openjdk-N/$default_jdk/")
+    elif has dnf; then
+        as_root dnf install -y $missing
+    else
+        echo "Found neither apt nor dnf. Install your system's equivalents of: $missing" >&2
+        return 1
+    fi
+}
+
+jdks() {
+    if ! has micromamba; then
+        echo "Without micromamba, the tests run only on the JDKs that are installed already."
+        return 0
+    fi
+    # Root's JDKs go where the tests that run as an ordinary user can read them.
+    if is_root; then cache=/var/cache; else cache=${XDG_CACHE_HOME:-$HOME/.cache}; fi
+    folder=${PROF_TEST_JDKS:-$cache/prof/jdks}
+    umask 022
+    for version in $TEST_JDKS; do
+        [ -x "$folder/$version/bin/javac" ] && continue
+        [ -x "$(echo /usr/lib/jvm/java-"$version"-openjdk*/bin/javac | cut -d' ' -f1)" ] && continue
+        echo "Fetching JDK $version into $folder/$version"
+        micromamba create -q -y -p "$folder/$version" --override-channels -c conda-forge \
+            "openjdk=$version" || echo "JDK $version could not be fetched; its tests will skip." >&2
+    done
+}
+
+case ${1:-} in
+check | install | jdks) "$@" ;;
+*) echo "usage: $0 check GROUP... | install GROUP... | jdks" >&2 && exit 2 ;;
+esac

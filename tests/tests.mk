@@ -1,0 +1,62 @@
+# Tests and linters.
+
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+SUPPORT_OBJECTS := $(call objects,$(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c)))
+SUPPORT := $(BUILD)/obj/libsupport.a
+
+SANITIZED := $(BUILD)/sanitized
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+# Every core, unless the user chose a number of jobs.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+RUN_PYTHON = PROF_BUILD='$(abspath $(BUILD))' $(PYTHON)
+
+.PHONY: test test-programs unit-tests sanitized-tests accuracy lint lint-all lint-format lint-python
+
+test:
+	@$(DEPS) check build
+	@$(PKG_CONFIG) --exists cmocka && $(PYTHON) -c 'import pytest' 2>/dev/null || $(DEPS) check test
+	@$(MAKE) $(PARALLEL) test-programs sanitized-tests
+	@$(RUN_PYTHON) tests/run.py $(UNIT_TESTS) --sanitized $(UNIT_SOURCES:%.c=$(SANITIZED)/%)
+
+test-programs: all unit-tests $(TOOLS)
+unit-tests: $(UNIT_TESTS) ; @:
+
+sanitized-tests:
+	@$(MAKE) BUILD=$(SANITIZED) CFLAGS='-O1 -g $(SANITIZERS)' unit-tests
+
+$(SUPPORT): $(SUPPORT_OBJECTS)
+	$(call step,AR) rm -f $@ && $(AR) qcs $@ $^
+
+$(UNIT_TESTS) $(TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(ARCHIVE)
+	$(call step,LINK) $(LINK) $^ $(LIBS) $$($(PKG_CONFIG) --libs cmocka) -o $@
+
+accuracy: all $(TOOLS)
+	$(RUN_PYTHON) tests/accuracy/run.py
+
+# A file that passed is not looked at again until it, or a header that it includes, changes.
+LINTED := $(sort $(shell find $(FOLDERS) agent samples tests -name '*.[ch]' 2>/dev/null))
+LINT_FLAGS = $(BASE_FLAGS) $(MODULE_FLAGS) $(JNI_FLAGS)
+
+# Programs to be profiled export functions that no header declares.
+$(BUILD)/lint/samples/%.ok: LINT_FLAGS += -Wno-missing-prototypes
+$(BUILD)/lint/tests/%.ok: LINT_FLAGS += -Wno-missing-prototypes
+
+lint:
+	@$(DEPS) check lint
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-all
+
+lint-all: lint-format lint-python $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(LINTED)))
+
+lint-format:
+	@clang-format --dry-run --Werror $(LINTED)
+
+lint-python:
+	@$(PYTHON) -m flake8 tests
+
+$(BUILD)/lint/%.ok: %.c .clang-tidy $(SETTINGS)
+	$(call step,LINT) $(CC) $(LINT_FLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
+	@touch $@
