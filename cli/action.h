@@ -45,3 +45,6 @@ extern const struct action action_version;
 
 /* In the order of the help; NULL-terminated. */
 extern const struct action *const all_actions[];
+
+/* Those that every action takes. */
+extern const struct cli_option general_options[];

@@ -1,0 +1,10 @@
+#include "cli/action.h"
+
+const struct action *const all_actions[] = {
+    &action_collect, &action_report, &action_export, &action_help, &action_version, NULL,
+};
+
+const struct cli_option general_options[] = {
+    {.name = "quiet", .short_name = "q", .help = "Print only warnings and errors on stderr."},
+    {0},
+};

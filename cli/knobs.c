@@ -1,0 +1,210 @@
+#include "cli/knobs.h"
+
+#include <math.h>
+
+#include "cli/help.h"
+#include "cli/message.h"
+#include "cli/value.h"
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+#define DEFAULT_PERIOD_NS (10 * NS_PER_MS)
+#define DEFAULT_HW_PERIOD_NS NS_PER_MS
+
+static const struct choices sampling_modes = {
+    .noun = "sampling-mode",
+    .items =
+        (const struct choice[]){
+            [SAMPLING_AUTO] = {"auto", "The best that is permitted (default)."},
+            [SAMPLING_HW] = {"hw", "perf_event, or fail."},
+            {0},
+        },
+    .planned = (const char *const[]){"sw", NULL},
+};
+
+static const struct choices agent_policies = {
+    .noun = "java-agent setting",
+    .items =
+        (const struct choice[]){
+            [AGENT_AUTO] = {"auto", "Load it where that is safe and silent (default)."},
+            [AGENT_ON] = {"on", "Load it, or fail."},
+            [AGENT_OFF] = {"off", "Only read the JVM from outside."},
+            {0},
+        },
+};
+
+/* VTune's knobs for features that prof does not have, or settings that it does not need. */
+static const char *const ignored_knobs[] = {
+    "analyze-openmp",
+    "collection-detail",
+    "enable-call-counts",
+    "enable-characterization-insights",
+    "enable-driverless-collection",
+    "enable-gpu-usage",
+    "enable-trip-counts",
+    "enable-user-sync",
+    "enable-user-tasks",
+    "fast-frames-threshold",
+    "slow-frames-threshold",
+    "stack-size",
+    "stack-type",
+};
+
+struct knob {
+    struct cli_option option;
+    bool (*set)(const char *name, const char *value, struct collection_options *options,
+                struct error *error);
+};
+
+static bool set_interval(const char *name, const char *value, struct collection_options *options,
+                         struct error *error)
+{
+    double milliseconds;
+    if (!value_parse_decimal(name, value, 0.01, 1000, &milliseconds, error))
+        return error_hint(error, "The interval is in milliseconds.");
+    options->period_ns = llround(milliseconds * NS_PER_MS);
+    return true;
+}
+
+static bool set_mode(UNUSED const char *name, const char *value, struct collection_options *options,
+                     struct error *error)
+{
+    size_t index;
+    if (!choices_find(&sampling_modes, value, &index, error))
+        return false;
+    options->sampling_mode = index;
+    return true;
+}
+
+static bool set_stacks(const char *name, const char *value, struct collection_options *options,
+                       struct error *error)
+{
+    return value_parse_boolean(name, value, &options->collect_stacks, error);
+}
+
+static bool set_per_cpu(const char *name, const char *value, struct collection_options *options,
+                        struct error *error)
+{
+    return value_parse_boolean(name, value, &options->per_cpu, error);
+}
+
+static bool set_agent(UNUSED const char *name, const char *value,
+                      struct collection_options *options, struct error *error)
+{
+    size_t index;
+    if (!choices_find(&agent_policies, value, &index, error))
+        return false;
+    options->agent_policy = index;
+    return true;
+}
+
+static const struct knob knobs[] = {
+    {
+        .option.name = "sampling-interval",
+        .option.argument = "MS",
+        .option.help = "Milliseconds of CPU time between samples, 0.01 to 1000. Default 10, or 1 "
+                       "with sampling-mode=hw.",
+        .set = set_interval,
+    },
+    {
+        .option.name = "sampling-mode",
+        .option.argument = "MODE",
+        .option.help = "How samples are taken.",
+        .option.choices = &sampling_modes,
+        .set = set_mode,
+    },
+    {
+        .option.name = "enable-stack-collection",
+        .option.argument = "BOOL",
+        .option.help = "Record callers, not only the running function. Default true.",
+        .set = set_stacks,
+    },
+    {
+        .option.name = "per-cpu",
+        .option.argument = "BOOL",
+        .option.help = "Sample each CPU and keep the target's samples. Sees threads shorter than "
+                       "the interval; needs privileges. Default false.",
+        .set = set_per_cpu,
+    },
+    {
+        .option.name = "java-agent",
+        .option.argument = "WHEN",
+        .option.help = "Whether prof's JVMTI agent is loaded into a JVM.",
+        .option.choices = &agent_policies,
+        .set = set_agent,
+    },
+};
+
+/* The real knobs, and after them the ignored ones, which are not listed. */
+static struct choice knob_at(size_t index)
+{
+    if (index < COUNT_OF(knobs))
+        return (struct choice){knobs[index].option.name, knobs[index].option.help};
+    index -= COUNT_OF(knobs);
+    return (struct choice){index < COUNT_OF(ignored_knobs) ? ignored_knobs[index] : NULL, NULL};
+}
+
+static const struct choices knob_names = {
+    .noun = "knob",
+    .at = knob_at,
+    .planned = (const char *const[]){"event-config", NULL},
+};
+
+static bool apply(const char *setting, struct collection_options *options,
+                  bool ignored[static COUNT_OF(ignored_knobs)], struct error *error)
+{
+    const char *equals = strchrnul(setting, '=');
+    AUTO_FREE char *name = string_format("%.*s", (int)(equals - setting), setting);
+    size_t index;
+    if (!choices_find(&knob_names, name, &index, error))
+        return false;
+    if (index >= COUNT_OF(knobs)) {
+        ignored[index - COUNT_OF(knobs)] = true;
+        return true;
+    }
+    if (!*equals)
+        return error_usage(error, "the knob %s needs a value: -knob %s=%s", name, name,
+                           knobs[index].option.argument);
+    return knobs[index].set(name, equals + 1, options, error);
+}
+
+static void warn_about_ignored(const bool ignored[static COUNT_OF(ignored_knobs)])
+{
+    CLEANUP(buffer_deinit) struct buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(ignored_knobs); i++)
+        if (ignored[i])
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", ignored_knobs[i]);
+    if (names.size)
+        message_warning("ignoring VTune knobs that mean nothing to prof: %s", buffer_text(&names));
+}
+
+bool knobs_apply(const struct arguments *arguments, struct collection_options *options,
+                 struct error *error)
+{
+    options->period_ns = 0;
+    options->agent_policy = AGENT_AUTO;
+    options->collect_stacks = true;
+    options->per_cpu = false;
+
+    bool ignored[COUNT_OF(ignored_knobs)] = {0};
+    const char *setting;
+    for (size_t i = 0; (setting = arguments_value_at(arguments, "knob", i)); i++)
+        if (!apply(setting, options, ignored, error))
+            return false;
+    warn_about_ignored(ignored);
+
+    if (!options->period_ns)
+        options->period_ns =
+            options->sampling_mode == SAMPLING_HW ? DEFAULT_HW_PERIOD_NS : DEFAULT_PERIOD_NS;
+    return true;
+}
+
+void knobs_print_help(void)
+{
+    puts("\nKnobs:");
+    for (const struct knob *knob = knobs; knob < knobs + COUNT_OF(knobs); knob++) {
+        AUTO_FREE char *term = string_format("%s=%s", knob->option.name, knob->option.argument);
+        help_print_option(term, &knob->option);
+    }
+}

@@ -1,0 +1,14 @@
+/* `-knob NAME=VALUE`: the settings of an analysis. */
+#pragma once
+
+#include "cli/arguments.h"
+#include "collector/collection.h"
+
+/*
+ * Sets every field of `options` that a knob governs. `options->sampling_mode` comes in as the
+ * analysis's default. Warns once about the VTune knobs that mean nothing to prof.
+ */
+bool knobs_apply(const struct arguments *arguments, struct collection_options *options,
+                 struct error *error);
+
+void knobs_print_help(void);
