@@ -29,3 +29,5 @@ bool elf_image_mapping_vaddr(const struct elf_image *image, uint64_t file_offset
 size_t elf_image_read(struct elf_image *image, uint64_t vaddr, void *out, size_t size);
 /* Finds a defined function or variable by its mangled name, in .dynsym and then .symtab. */
 bool elf_image_find_symbol(struct elf_image *image, const char *name, uint64_t *vaddr);
+/* The same in .dynsym alone. With a GNU hash table it takes a few small reads. */
+bool elf_image_find_export(struct elf_image *image, const char *name, uint64_t *vaddr);

@@ -1,15 +1,10 @@
 /* Names the code at an address of one image: symbols, source lines and inlined functions. */
 #pragma once
 
+#include "native/debug_file.h"
 #include "native/elf_image.h"
 
 struct symbolizer;
-
-/* Where separate debug files may be. */
-struct debug_search {
-    const char *image_path; /* as the target saw it; a debuglink is relative to its folder */
-    int root_fd; /* the target's root, searched before ours and never left by a symlink; or -1 */
-};
 
 struct native_function {
     const char *name;      /* demangled, without parameters; `func@0x...` if it has no symbol */

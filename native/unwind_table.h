@@ -1,6 +1,7 @@
 /* Steps over one native frame by an image's call frame information, behind a per-pc rule cache. */
 #pragma once
 
+#include "native/debug_file.h"
 #include "native/elf_image.h"
 #include "native/registers_x86_64.h"
 #include "native/stack_copy.h"
@@ -18,6 +19,8 @@ enum unwind_step {
 /* Borrows the image. An image without unwind information gives a table without rules. */
 struct unwind_table *unwind_table_create(struct elf_image *image);
 void unwind_table_destroy(struct unwind_table *table);
+/* Before the first step: also use a separate debug file's .debug_frame. Borrows `root_fd`. */
+void unwind_table_search_debug_files(struct unwind_table *table, const struct debug_search *search);
 
 /*
  * Turns `registers` into the caller's; any other outcome than UNWIND_STEPPED leaves them alone.

@@ -1,0 +1,22 @@
+/*
+ * Spells a C++ function's name from its DIEs. GCC records no mangled name for functions that are
+ * local to a file: static ones, those in anonymous namespaces, and lambdas.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "common/map.h"
+#include "native/function_name.h"
+
+/* DIEs do not point to their parents; this remembers the way down. All zeroes is empty. */
+struct dwarf_parents {
+    struct map children; /* by the parent's `addr` */
+};
+
+void dwarf_parents_deinit(struct dwarf_parents *parents);
+
+/* False for `main` and `extern "C"` functions, which go by their plain names. */
+bool dwarf_name_needs_spelling(struct dwarf_parents *parents, Dwarf_Die *function);
+void dwarf_name_spell(struct dwarf_parents *parents, Dwarf_Die *function,
+                      struct function_name *name);

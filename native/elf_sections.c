@@ -1,0 +1,85 @@
+#include "native/elf_sections.h"
+
+#include <gelf.h>
+#include <pthread.h>
+
+#include "common/text.h"
+
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+static Elf *open_libelf(struct elf_image *image)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libelf);
+    if (image->header.e_shoff == 0 || image->header.e_shoff >= image->size ||
+        image->header.e_shnum == 0)
+        return NULL;
+    if (!image->bytes)
+        return elf_begin(image->fd, ELF_C_READ, NULL);
+    /* libelf rewrites section headers in place when it decompresses. */
+    image->libelf_bytes = alloc_copy(image->bytes, image->size);
+    return elf_memory(image->libelf_bytes, image->size);
+}
+
+Elf *elf_sections_libelf(struct elf_image *image)
+{
+    if (!elf_file_is_unchanged(image))
+        return NULL;
+    if (!image->libelf_tried) {
+        image->libelf_tried = true;
+        image->libelf = open_libelf(image);
+    }
+    return image->libelf;
+}
+
+static Elf_Scn *find_section(struct elf_image *image, const char *name, Elf64_Shdr *header)
+{
+    Elf *elf = elf_sections_libelf(image);
+    size_t names_index;
+    if (!elf || elf_getshdrstrndx(elf, &names_index) != 0)
+        return NULL;
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+            continue;
+        const char *found = elf_strptr(elf, names_index, header->sh_name);
+        if (found && text_equals(found, name))
+            return section;
+    }
+    return NULL;
+}
+
+bool elf_sections_header(struct elf_image *image, const char *name, Elf64_Shdr *header)
+{
+    return find_section(image, name, header) != NULL;
+}
+
+bool elf_sections_header_at(struct elf_image *image, size_t index, Elf64_Shdr *header)
+{
+    return gelf_getshdr(elf_getscn(elf_sections_libelf(image), index), header) != NULL;
+}
+
+struct cursor elf_sections_contents(struct elf_image *image, const char *name)
+{
+    Elf64_Shdr header;
+    Elf_Scn *section = find_section(image, name, &header);
+    if (!section || header.sh_size > ELF_TABLE_LIMIT ||
+        ((header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0))
+        return cursor_over(NULL, 0);
+    Elf_Data *data = elf_getdata(section, NULL);
+    if (!data || !data->d_buf || !elf_file_is_unchanged(image))
+        return cursor_over(NULL, 0);
+    return cursor_over(data->d_buf, data->d_size);
+}
+
+void elf_sections_hide(struct elf_image *image, const char *name)
+{
+    Elf64_Shdr header;
+    for (Elf_Scn *section; (section = find_section(image, name, &header));) {
+        header.sh_type = SHT_NOBITS;
+        if (!gelf_update_shdr(section, &header))
+            return;
+    }
+}

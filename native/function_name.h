@@ -1,0 +1,23 @@
+/* Turns a linker symbol into the names that a person reads. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/buffer.h"
+
+struct function_name {
+    struct buffer name;      /* `geometry::area` */
+    struct buffer full_name; /* `geometry::area(double) const` */
+};
+
+void function_name_deinit(struct function_name *name);
+
+/*
+ * Appends the names of the symbol's function, without its version or clone suffix. False if it was
+ * not a mangled C++ or Rust name; both are then the symbol itself.
+ */
+bool function_name_from_symbol(struct function_name *name, const char *symbol);
+/* Whether a compiler made the symbol for a part or a variant of a function: `area.isra.0.cold`. */
+bool symbol_is_clone(const char *symbol);
+/* Appends ` [clone .isra.0.cold]` to the full name, if the symbol is a clone. */
+void function_name_mark_clone(struct function_name *name, const char *symbol);

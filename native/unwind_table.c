@@ -1,0 +1,186 @@
+#include "native/unwind_table.h"
+
+#include "common/map.h"
+#include "native/elf_file.h"
+#include "native/frame_program.h"
+#include "native/frame_rule.h"
+#include "native/stubs_x86_64.h"
+
+struct unwind_table {
+    struct elf_image *image;
+    struct frame_index *frames;
+    struct map rules;    /* by vaddr */
+    struct map programs; /* by the FDE's start; empty for an FDE that cannot be run */
+
+    char *image_path; /* set until the debug file has been looked for */
+    int root_fd;
+    struct elf_image *debug_file;
+};
+
+struct unwind_table *unwind_table_create(struct elf_image *image)
+{
+    struct unwind_table *table = NEW(struct unwind_table);
+    table->image = image;
+    table->frames = frame_index_create(image);
+    return table;
+}
+
+void unwind_table_destroy(struct unwind_table *table)
+{
+    if (!table)
+        return;
+    map_for_each(entry, &table->programs)
+        buffer_deinit(entry->value);
+    map_deinit_values(&table->programs);
+    map_deinit_values(&table->rules);
+    frame_index_destroy(table->frames);
+    elf_image_destroy(table->debug_file);
+    free(table->image_path);
+    free(table);
+}
+
+void unwind_table_search_debug_files(struct unwind_table *table, const struct debug_search *search)
+{
+    free(table->image_path);
+    table->image_path = string_copy(search->image_path ? search->image_path : "");
+    table->root_fd = search->root_fd;
+}
+
+static bool find_entry(struct unwind_table *table, uint64_t vaddr, struct frame_entry *entry)
+{
+    if (frame_index_find(table->frames, vaddr, entry))
+        return true;
+    if (!table->image_path || table->debug_file)
+        return false;
+    table->debug_file =
+        debug_file_open(table->image, &(struct debug_search){table->image_path, table->root_fd});
+    free(table->image_path);
+    table->image_path = NULL;
+    if (!table->debug_file)
+        return false;
+    frame_index_add_debug_file(table->frames, table->debug_file);
+    elf_file_close(table->debug_file);
+    return frame_index_find(table->frames, vaddr, entry);
+}
+
+static const struct buffer *program_for(struct unwind_table *table, const struct frame_entry *entry)
+{
+    struct buffer *program = map_get(&table->programs, entry->start_vaddr);
+    if (!program) {
+        program = NEW(struct buffer);
+        if (!frame_program_build(entry, program))
+            program->size = 0;
+        map_put(&table->programs, entry->start_vaddr, program);
+    }
+    return program;
+}
+
+static struct frame_rule *create_rule(struct unwind_table *table, uint64_t vaddr)
+{
+    struct frame_entry entry;
+    bool has_entry = find_entry(table, vaddr, &entry);
+    const struct buffer *program = has_entry ? program_for(table, &entry) : NULL;
+    if (program && program->size)
+        return frame_rule_create(&entry, program, vaddr);
+
+    /* lld and static links give the PLT no FDE, and musl gives its signal trampoline none. */
+    struct frame_rule *rule = NEW(struct frame_rule);
+    struct plt_stub stub;
+    if (has_entry) {
+        rule->kind = RULE_BAD;
+    } else if (sigreturn_stub_at(table->image, vaddr)) {
+        rule->kind = RULE_SIGRETURN;
+    } else if (plt_stub_at(table->image, vaddr, &stub)) {
+        rule->kind = RULE_SIMPLE;
+        rule->cfa_register = REGISTER_SP;
+        rule->cfa_offset = (stub.has_pushed ? 2 : 1) * (int32_t)sizeof(uint64_t);
+    }
+    return rule;
+}
+
+static enum unwind_step step_simply(const struct frame_rule *rule, const struct stack_copy *stack,
+                                    struct registers *registers)
+{
+    uint64_t sp = registers->value[REGISTER_SP], pc;
+    uint64_t cfa = registers->value[rule->cfa_register] + rule->cfa_offset;
+    if (!register_is_known(registers, rule->cfa_register) || cfa <= sp)
+        return UNWIND_FAILED;
+    if (!stack_copy_read(stack, cfa - sizeof(pc), &pc))
+        return UNWIND_PAST_STACK;
+    /* Zeroes are common on a stack, so one is no proof of a root. */
+    if (pc == 0)
+        return UNWIND_FAILED;
+
+    for (int i = 0; i < SAVED_REGISTER_COUNT; i++) {
+        uint64_t slot = cfa + rule->slots[i], value;
+        /* A slot below sp has been popped by an epilogue: the register holds its value again. */
+        if (rule->slots[i] == SLOT_UNCHANGED || slot < sp)
+            continue;
+        if (rule->slots[i] != SLOT_LOST && stack_copy_read(stack, slot, &value))
+            register_set(registers, saved_registers[i], value);
+        else
+            register_forget(registers, saved_registers[i]);
+    }
+    registers->known &= REGISTERS_CALLEE_SAVED;
+    register_set(registers, REGISTER_SP, cfa);
+    register_set(registers, REGISTER_PC, pc);
+    registers->interrupted = false;
+    return UNWIND_STEPPED;
+}
+
+/*
+ * Every walk ends: sp climbs within the copy. It may stay once, where a top frame holds its return
+ * address in a register (vfork). A signal frame may also lead off the copy, to another stack.
+ */
+static enum unwind_step check_progress(const struct stack_copy *stack,
+                                       const struct registers *callee,
+                                       const struct registers *caller)
+{
+    uint64_t sp = callee->value[REGISTER_SP], caller_sp = caller->value[REGISTER_SP];
+    if (sp > stack_copy_end(stack) || (!caller->interrupted && caller_sp > stack_copy_end(stack)))
+        return UNWIND_PAST_STACK;
+    if (caller->interrupted)
+        return caller_sp > sp || caller_sp < stack->address ? UNWIND_STEPPED : UNWIND_FAILED;
+    bool advances = caller_sp > sp || (caller_sp == sp && callee->interrupted);
+    return advances && caller->value[REGISTER_PC] ? UNWIND_STEPPED : UNWIND_FAILED;
+}
+
+static enum unwind_step step_generally(const struct frame_rule *rule,
+                                       const struct stack_copy *stack, struct registers *registers)
+{
+    struct registers caller;
+    enum unwind_step step = UNWIND_PAST_STACK;
+    if (rule->kind == RULE_GENERAL)
+        step = frame_rule_apply(rule, stack, registers, &caller);
+    else if (sigreturn_stub_read(stack, registers->value[REGISTER_SP], &caller))
+        step = UNWIND_STEPPED;
+    if (step == UNWIND_STEPPED)
+        step = check_progress(stack, registers, &caller);
+    if (step == UNWIND_STEPPED)
+        *registers = caller;
+    return step;
+}
+
+enum unwind_step unwind_table_step(struct unwind_table *table, uint64_t load_bias,
+                                   const struct stack_copy *stack, struct registers *registers)
+{
+    /* A call can be the last instruction of its function, so look inside it. */
+    uint64_t vaddr = registers->value[REGISTER_PC] - load_bias - !registers->interrupted;
+    struct frame_rule *rule = map_get(&table->rules, vaddr);
+    if (!rule) {
+        if (!elf_file_bytes_at(table->image, vaddr))
+            return UNWIND_NO_RULE;
+        rule = create_rule(table, vaddr);
+        map_put(&table->rules, vaddr, rule);
+    }
+    if (rule->kind == RULE_NONE)
+        return UNWIND_NO_RULE;
+    if (rule->kind == RULE_BAD)
+        return UNWIND_FAILED;
+    if (rule->kind == RULE_ROOT)
+        return UNWIND_ROOT;
+    if (registers->interrupted && registers->value[REGISTER_SP] < stack->address)
+        return UNWIND_PAST_STACK;
+    return rule->kind == RULE_SIMPLE ? step_simply(rule, stack, registers)
+                                     : step_generally(rule, stack, registers);
+}
