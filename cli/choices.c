@@ -35,14 +35,14 @@ bool choices_find(const struct choices *choices, const char *word, size_t *index
     AUTO_FREE char *all = word_list_join(&listed, "");
     if (is_planned(choices, word)) {
         error_usage(error, "%s '%s' is not available in this version", choices->noun, word);
-        return error_hint(error, "Use %s.", all);
+        return error_hint(error, "use %s", all);
     }
     error_usage(error, "unknown %s '%s'", choices->noun, word);
     CLEANUP(word_list_deinit) struct word_list nearest = suggest_nearest(word, &listed);
     if (!nearest.count)
-        return error_hint(error, "Use %s.", all);
+        return error_hint(error, "use %s", all);
     AUTO_FREE char *suggestion = word_list_join(&nearest, "");
-    return error_hint(error, "Did you mean %s?", suggestion);
+    return error_hint(error, "did you mean %s?", suggestion);
 }
 
 void choices_print(const struct choices *choices, int indent)

@@ -135,7 +135,7 @@ static bool parse_stopping(const struct arguments *arguments, struct collection_
     const char *duration = arguments_value(arguments, "duration", "unlimited");
     if (!text_equals(duration, "unlimited") &&
         !parse_seconds("-duration", duration, 0.001, &options->duration_ns, error))
-        return error_hint(error, "Give it in seconds, or as `unlimited`.");
+        return error_hint(error, "give it in seconds, or as `unlimited`");
 
     size_t on_stop;
     if (!choices_find(&on_stop_choices, arguments_value(arguments, "on-stop", "terminate"),
@@ -162,7 +162,7 @@ static bool check_target(const struct collection_options *options, struct error 
                     program);
     else
         return true;
-    return error_hint(error, "Name a program to start: prof -collect %s -- PROGRAM [ARGUMENT...]",
+    return error_hint(error, "name a program to start: prof -collect %s -- PROGRAM [ARGUMENT...]",
                       options->analysis);
 }
 

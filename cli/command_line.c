@@ -55,8 +55,8 @@ static bool refuse_no_action(const char *first_word, struct error *error)
 {
     error_usage(error, "no action given");
     if (first_word && action_named(first_word))
-        return error_hint(error, "Actions start with a dash: -%s.", first_word);
-    return error_hint(error, "Try `prof -collect hotspots -- %s`, or `prof -help`.",
+        return error_hint(error, "actions start with a dash: -%s", first_word);
+    return error_hint(error, "try `prof -collect hotspots -- %s`, or `prof -help`",
                       first_word ? first_word : "PROGRAM");
 }
 
@@ -90,7 +90,7 @@ static bool refuse_foreign_option(const struct action *action, const char *name,
             array_push(&owners, (*other)->option.name);
     AUTO_FREE char *owner_names = word_list_join(&owners, "-");
     error_usage(error, "-%s is not an option of -%s", name, action->option.name);
-    return error_hint(error, "It goes with %s.", owner_names);
+    return error_hint(error, "it goes with %s", owner_names);
 }
 
 /* Two actions may each have their own row for one name; from here on it is this action's. */
@@ -121,12 +121,12 @@ static bool check_complete(const struct command_line *line, struct error *error)
         if (option->argument && !(given->value && *given->value)) {
             error_usage(error, "-%s needs a value: -%s %s", option->name, option->name,
                         option->argument);
-            return error_hint(error, "See `prof -help %s`.", action_name);
+            return error_hint(error, "see `prof -help %s`", action_name);
         }
     }
     if (*line->arguments.operands && !line->action->operands) {
         error_usage(error, "-%s does not expect '%s'", action_name, *line->arguments.operands);
-        return error_hint(error, "See `prof -help %s`.", action_name);
+        return error_hint(error, "see `prof -help %s`", action_name);
     }
     return true;
 }

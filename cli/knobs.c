@@ -62,7 +62,7 @@ static bool set_interval(const char *name, const char *value, struct collection_
 {
     double milliseconds;
     if (!value_parse_decimal(name, value, 0.01, 1000, &milliseconds, error))
-        return error_hint(error, "The interval is in milliseconds.");
+        return error_hint(error, "the interval is in milliseconds");
     options->period_ns = llround(milliseconds * NS_PER_MS);
     return true;
 }

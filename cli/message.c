@@ -9,6 +9,7 @@
 
 #define RED "\033[1;31m"
 #define YELLOW "\033[1;33m"
+#define CYAN "\033[1;36m"
 #define PLAIN "\033[0m"
 
 static bool is_quiet;
@@ -67,5 +68,5 @@ void message_error(const struct error *error)
 {
     print_line("error", RED, error->message);
     if (*error->hint)
-        print_line(NULL, NULL, error->hint);
+        print_line("hint", CYAN, error->hint);
 }

@@ -174,9 +174,9 @@ static void refuse_unknown(const char *typed, const struct word_list *available,
     CLEANUP(word_list_deinit) struct word_list nearest = suggest_nearest(typed, available);
     AUTO_FREE char *suggestion = word_list_join(&nearest, "-");
     if (nearest.count)
-        error_hint(error, "Did you mean %s?", suggestion);
+        error_hint(error, "did you mean %s?", suggestion);
     else
-        error_hint(error, "`prof -help ACTION` lists an action's options.");
+        error_hint(error, "`prof -help ACTION` lists an action's options");
 }
 
 const struct cli_option *option_resolve(const char *typed, struct error *error)
