@@ -1,0 +1,114 @@
+#include "common/intern.h"
+
+#include <stdio.h>
+
+#include "tests/unit/unit.h"
+
+enum {
+    DISTINCT = 5000
+};
+
+struct row {
+    uint32_t key[3];
+    uint32_t payload;
+};
+
+static void init_rows(struct row_table *table)
+{
+    row_table_init(table, sizeof(struct row), offsetof(struct row, payload));
+}
+
+TEST(id_zero_is_none)
+{
+    struct row_table rows;
+    init_rows(&rows);
+    assert_int_equal(row_table_intern(&rows, &(struct row){0}), 0);
+    row_table_deinit(&rows);
+
+    struct string_table strings;
+    string_table_init(&strings);
+    assert_int_equal(string_table_intern(&strings, NULL), 0);
+    assert_int_equal(string_table_intern(&strings, ""), 0);
+    assert_string_equal(string_table_at(&strings, 0), "");
+    string_table_deinit(&strings);
+}
+
+TEST(rows_count_up_and_the_first_of_equals_is_kept)
+{
+    uint32_t ids[DISTINCT] = {0}, payloads[DISTINCT] = {0}, next_id = 1;
+    uint64_t seed = 1;
+    struct row_table table;
+    init_rows(&table);
+    for (uint32_t step = 0; step < 4 * DISTINCT; step++) {
+        size_t value = random_below(&seed, DISTINCT);
+        struct row row = {.payload = step};
+        row.key[value % 3] = value + 1;
+        if (!ids[value]) {
+            ids[value] = next_id++;
+            payloads[value] = step;
+        }
+        assert_int_equal(row_table_intern(&table, &row), ids[value]);
+        row.payload = payloads[value];
+        assert_memory_equal(row_table_at(&table, ids[value]), &row, sizeof(row));
+    }
+    assert_int_equal(table.count, next_id);
+    row_table_deinit(&table);
+}
+
+/* The index keeps 31 bits of each hash, so this many rows have dozens of collisions. */
+TEST(rows_with_one_hash_stay_apart)
+{
+    uint64_t seed = 2;
+    struct row_table table;
+    row_table_init(&table, sizeof(uint64_t[2]), sizeof(uint64_t[2]));
+    for (uint64_t id = 1; id < 400000; id++)
+        assert_int_equal(row_table_intern(&table, ((uint64_t[]){id, random_word(&seed)})), id);
+    row_table_deinit(&table);
+}
+
+TEST(an_appended_row_is_not_found)
+{
+    struct row_table table;
+    init_rows(&table);
+    const struct row row = {.key = {7}};
+    assert_int_equal(row_table_append(&table, &row), 1);
+    assert_int_equal(row_table_intern(&table, &row), 2);
+    assert_int_equal(row_table_intern(&table, &row), 2);
+    row_table_deinit(&table);
+}
+
+TEST(strings_are_copied_and_stay_in_place)
+{
+    static const char *places[DISTINCT];
+    uint32_t ids[DISTINCT] = {0}, next_id = 1;
+    uint64_t seed = 3;
+    struct string_table table;
+    string_table_init(&table);
+    for (int step = 0; step < 4 * DISTINCT; step++) {
+        size_t value = random_below(&seed, DISTINCT);
+        char text[64];
+        snprintf(text, sizeof(text), "%*zu", (int)(value % 40), value);
+        uint32_t id = string_table_intern(&table, text);
+        if (!ids[value]) {
+            ids[value] = next_id++;
+            places[value] = string_table_at(&table, id);
+        }
+        assert_int_equal(id, ids[value]);
+        assert_ptr_equal(string_table_at(&table, id), places[value]);
+        assert_ptr_not_equal(places[value], text);
+        assert_string_equal(places[value], text);
+    }
+    string_table_deinit(&table);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(id_zero_is_none),
+        cmocka_unit_test(rows_count_up_and_the_first_of_equals_is_kept),
+        cmocka_unit_test(rows_with_one_hash_stay_apart),
+        cmocka_unit_test(an_appended_row_is_not_found),
+        cmocka_unit_test(strings_are_copied_and_stay_in_place),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
