@@ -1,0 +1,57 @@
+#include "cli/action.h"
+#include "cli/message.h"
+#include "cli/report_input.h"
+#include "report/exports/export.h"
+#include "report/output_file.h"
+#include "report/profile.h"
+
+static struct choice export_choice_at(size_t index)
+{
+    const struct export_format *format = export_format_at(index);
+    return format ? (struct choice){format->name, format->help} : (struct choice){0};
+}
+
+static const struct choices export_choices = {
+    .noun = "export format",
+    .at = export_choice_at,
+    .planned = (const char *const[]){"jfr", "pprof", "speedscope", "callgrind", "trace", NULL},
+};
+
+static bool run(const struct arguments *arguments, UNUSED int *exit_status, struct error *error)
+{
+    size_t index;
+    if (!choices_find(&export_choices, arguments->subject, &index, error))
+        return false;
+    const struct export_format *format = export_format_at(index);
+    struct query query = DEFAULT_QUERY;
+    if (!report_input_grouping(arguments, format->name, format->group_keys, &query.grouping, error))
+        return false;
+
+    CLEANUP(result_closep) struct result *result = report_input_open(arguments, error);
+    if (!result)
+        return false;
+    if (!stacks_were_collected(result))
+        message_warning("stacks were not collected, so the export has no callers but those that a "
+                        "function was inlined into");
+
+    struct output_file file;
+    if (!output_file_init(&file, arguments_value(arguments, "report-output", NULL), error))
+        return false;
+    bool is_written =
+        format->write(result, &query, &file.sink, error) && output_file_commit(&file, error);
+    output_file_deinit(&file);
+    return is_written;
+}
+
+const struct action action_export = {
+    .option = {"export", NULL, "FORMAT", .help = "Write the whole profile for another tool.",
+               .choices = &export_choices},
+    .option_tables = {report_input_options},
+    .examples =
+        (const char *const[]){
+            "prof -export collapsed | flamegraph.pl > flames.svg",
+            "prof -export collapsed -group-by thread -report-output stacks.txt",
+            NULL,
+        },
+    .run = run,
+};

@@ -1,0 +1,94 @@
+#include "cli/report_input.h"
+
+#include "cli/message.h"
+#include "cli/suggest.h"
+#include "result/directory.h"
+
+static struct choice group_key_at(size_t index)
+{
+    if (index >= KEY_COUNT)
+        return (struct choice){0};
+    return (struct choice){group_keys[index].name, group_keys[index].help};
+}
+
+static const struct choices group_key_choices = {
+    .noun = "grouping",
+    .at = group_key_at,
+    .planned =
+        (const char *const[]){"class", "java-package", "source-file", "address", "container",
+                              "rank", "cpuid", "task", "sync-obj", "object-type", "file", NULL},
+};
+
+const struct cli_option report_input_options[] = {
+    {"result-dir", "r", "DIR",
+     .help = "The result to read. A pattern such as r@@@hs stands for its newest match. Default: "
+             "the newest result in the working directory.",
+     .is_repeatable = true},
+    {"group-by", NULL, "KEY,...",
+     .help = "What a row stands for. Default: function. In a call tree or a stack, the thread, "
+             "its kind or its process comes first.",
+     .choices = &group_key_choices, .is_repeatable = true},
+    {"report-output", NULL, "FILE",
+     .help = "Write to this file, whole or not at all. Default: stdout."},
+    {0},
+};
+
+struct result *report_input_open_dir(const char *dir, struct error *error)
+{
+    struct result *result = result_open(dir, error);
+    if (!result)
+        return NULL;
+    bool is_closed = true;
+    array_for_each(part, &result->parts)
+        is_closed &= part->closed;
+    if (!is_closed)
+        message_warning("%s was not closed: its collection is still running or was killed, so its "
+                        "last moments are missing",
+                        dir);
+    return result;
+}
+
+struct result *report_input_open(const struct arguments *arguments, struct error *error)
+{
+    if (arguments_value_at(arguments, "result-dir", 1)) {
+        error_usage(error, "comparing results is not available in this version");
+        error_hint(error, "Give -r once.");
+        return NULL;
+    }
+    const char *pattern = arguments_value(arguments, "result-dir", NULL);
+    AUTO_FREE char *dir =
+        pattern ? result_directory_find(pattern, error) : result_directory_newest(".", error);
+    return dir ? report_input_open_dir(dir, error) : NULL;
+}
+
+static bool refuse_key(const char *user, const char *name, unsigned allowed, struct error *error)
+{
+    error_usage(error, "%s cannot be grouped by %s", user, name);
+    CLEANUP(word_list_deinit) struct word_list names = {0};
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        if (allowed & KEY_BIT(key))
+            array_push(&names, group_keys[key].name);
+    if (!names.count)
+        return error_hint(error, "Use -report hotspots -group-by %s.", name);
+    AUTO_FREE char *list = word_list_join(&names, "");
+    return error_hint(error, "Use %s; or -report hotspots.", list);
+}
+
+bool report_input_grouping(const struct arguments *arguments, const char *user, unsigned allowed,
+                           struct grouping *grouping, struct error *error)
+{
+    const char *list;
+    for (size_t i = 0; (list = arguments_value_at(arguments, "group-by", i)); i++) {
+        AUTO_FREE char *names = string_copy(list);
+        for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+            size_t key;
+            if (!choices_find(&group_key_choices, name, &key, error))
+                return false;
+            if (!(allowed & KEY_BIT(key)))
+                return refuse_key(user, name, allowed, error);
+            if (!grouping_has(grouping, key))
+                grouping->keys[grouping->count++] = key;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "report/call_tree.h"
+
+#include <stddef.h>
+
+static uint32_t add_child(struct call_tree *tree, uint32_t parent, uint64_t key, uint32_t thread)
+{
+    struct call_node node = {
+        .parent = parent,
+        .depth = call_tree_node(tree, parent)->depth + 1,
+        .key = key,
+        .thread = thread,
+    };
+    return row_table_intern(&tree->nodes, &node);
+}
+
+/* Returns the node under which the walk's stacks go. */
+static uint32_t add_thread_levels(struct call_tree *tree, const struct stack_walk *walk,
+                                  const struct call_tree_keys *keys)
+{
+    uint32_t node = 0;
+    call_tree_node(tree, node)->total += walk->visits.items[0].total;
+    for (size_t i = 0; i < tree->levels.count; i++) {
+        uint64_t key = keys->of_thread(keys->context, tree->levels.keys[i], walk->thread);
+        node = add_child(tree, node, key, walk->thread);
+        call_tree_node(tree, node)->total += walk->visits.items[0].total;
+    }
+    return node;
+}
+
+void call_tree_init(struct call_tree *tree, const struct profile *profile,
+                    const struct grouping *grouping, const struct call_tree_keys *keys)
+{
+    *tree = (struct call_tree){0};
+    row_table_init(&tree->nodes, sizeof(struct call_node), offsetof(struct call_node, self));
+    for (size_t i = 0; i < grouping->count; i++)
+        if (group_keys[grouping->keys[i]].scope == SCOPE_THREAD)
+            tree->levels.keys[tree->levels.count++] = grouping->keys[i];
+
+    CLEANUP(stack_walk_deinit) struct stack_walk walk = stack_walk_start(profile);
+    while (stack_walk_next(&walk)) {
+        AUTO_FREE uint32_t *node_of_visit = alloc_zeroed(walk.visits.count, sizeof(uint32_t));
+        node_of_visit[0] = add_thread_levels(tree, &walk, keys);
+        for (size_t i = 1; i < walk.visits.count; i++) {
+            const struct visit *visit = &walk.visits.items[i];
+            uint32_t frame = result_stack(profile->result, visit->stack)->frame;
+            node_of_visit[i] =
+                add_child(tree, node_of_visit[visit->caller], keys->of_frame[frame], walk.thread);
+            struct call_node *node = call_tree_node(tree, node_of_visit[i]);
+            node->self += visit->self;
+            node->total += visit->total;
+            frame_vote_cast(&node->vote, profile->result, frame, visit->total);
+        }
+    }
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    row_table_deinit(&tree->nodes);
+}
+
+struct sibling_order {
+    const struct call_tree *tree;
+    call_node_order *order;
+    void *context;
+};
+
+static int compare_siblings(const void *left, const void *right, void *context)
+{
+    const struct sibling_order *by = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = by->order(by->context, call_tree_node(by->tree, a), call_tree_node(by->tree, b));
+    return order ? order : COMPARE(a, b);
+}
+
+uint32_t *call_tree_flatten(const struct call_tree *tree, call_node_order *order, void *context)
+{
+    size_t count = tree->nodes.count;
+    /* A counting sort leaves the children of node n from starts[n] up to starts[n + 1]. */
+    AUTO_FREE uint32_t *starts = alloc_zeroed(count + 1, sizeof(uint32_t));
+    AUTO_FREE uint32_t *children = alloc_zeroed(count, sizeof(uint32_t));
+    for (uint32_t id = 1; id < count; id++)
+        starts[call_tree_node(tree, id)->parent]++;
+    for (size_t id = 1; id <= count; id++)
+        starts[id] += starts[id - 1];
+    for (uint32_t id = 1; id < count; id++)
+        children[--starts[call_tree_node(tree, id)->parent]] = id;
+
+    struct sibling_order by = {tree, order, context};
+    uint32_t *flat = alloc_zeroed(count, sizeof(uint32_t));
+    AUTO_FREE uint32_t *pending = alloc_zeroed(count, sizeof(uint32_t));
+    for (size_t done = 0, pending_count = 1; pending_count > 0; done++) {
+        uint32_t id = flat[done] = pending[--pending_count];
+        uint32_t *siblings = children + starts[id], sibling_count = starts[id + 1] - starts[id];
+        if (sibling_count > 1)
+            qsort_r(siblings, sibling_count, sizeof(*siblings), compare_siblings, &by);
+        while (sibling_count > 0)
+            pending[pending_count++] = siblings[--sibling_count];
+    }
+    return flat;
+}

@@ -1,0 +1,8 @@
+#include "report/exports/export.h"
+
+static const struct export_format *const formats[] = {&export_collapsed};
+
+const struct export_format *export_format_at(size_t index)
+{
+    return index < COUNT_OF(formats) ? formats[index] : NULL;
+}

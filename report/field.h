@@ -1,0 +1,65 @@
+/* Fields say in words what a row is about: its function, module, thread and so on. */
+#pragma once
+
+#include "report/source_finder.h"
+#include "report/table.h"
+#include "result/reader.h"
+
+enum field {
+    FIELD_NONE,
+    FIELD_FUNCTION,
+    FIELD_FUNCTION_LABEL, /* the full name where the short one is ambiguous */
+    FIELD_FULL_NAME,
+    FIELD_KIND,
+    FIELD_FILE,
+    FIELD_PATH,
+    FIELD_START_ADDRESS,
+    FIELD_MODULE,
+    FIELD_MODULE_PATH,
+    FIELD_LINE,
+    FIELD_LINE_LABEL, /* file:line */
+    FIELD_LINE_FILE,
+    FIELD_LINE_PATH,
+    FIELD_TIER,
+    FIELD_THREAD,
+    FIELD_TID,
+    FIELD_THREAD_KIND,
+    FIELD_PROCESS,
+    FIELD_PID,
+    FIELD_COUNT,
+};
+
+/* A frame and a thread that stand for all those of a row. */
+struct subject {
+    uint32_t frame;
+    uint32_t thread;
+};
+
+struct describer {
+    const struct result *result;
+    struct source_finder *sources; /* NULL if paths are not wanted */
+    struct string_table texts;     /* those made up for cells */
+    bool *is_overloaded;           /* by the id of a name */
+};
+
+void describer_init(struct describer *describer, const struct result *result);
+void describer_deinit(struct describer *describer);
+/* A text that lives as long as the describer. */
+const char *describer_format(struct describer *describer, const char *format, ...) PRINTF_LIKE(2);
+
+struct column field_column(enum field field);
+struct cell field_cell(struct describer *describer, enum field field, struct subject subject);
+
+static inline const struct function_row *frame_function(const struct result *result, uint32_t frame)
+{
+    return result_function(result, result_frame(result, frame)->function);
+}
+
+/* These are never empty. */
+const char *frame_function_name(const struct result *result, uint32_t frame);
+const char *process_name(const struct result *result, uint32_t process);
+
+/* The id of the name of the file that holds the frame's line. */
+uint32_t frame_line_file(const struct result *result, uint32_t frame);
+/* One of a fixed set of strings, which can be compared by address. */
+const char *frame_tier_name(const struct result *result, uint32_t frame);

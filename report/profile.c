@@ -1,0 +1,212 @@
+#include "report/profile.h"
+
+#include <stddef.h>
+
+#include "common/text.h"
+#include "result/vocabulary.h"
+
+enum {
+    FLAG_COMBINATIONS = 1 << SAMPLE_FLAG_COUNT
+};
+
+struct tally {
+    struct profile *profile;
+    bool *is_wanted_metric;
+    uint32_t *stand_in_of_thread;
+    /* Most stacks occur in one group of threads, which gets by without hashing. */
+    struct stack_weight *first_of_stack;
+    struct row_table others;
+};
+
+static uint32_t *choose_stand_ins(const struct result *result, const struct grouping *grouping)
+{
+    struct partition threads = grouping_partition(grouping, result, SCOPE_THREAD);
+    AUTO_FREE uint32_t *last_of_group = alloc_zeroed(threads.group_count, sizeof(uint32_t));
+    size_t count = result_row_count(result, TABLE_THREADS);
+    for (uint32_t thread = 0; thread < count; thread++)
+        last_of_group[threads.group_of[thread]] = thread;
+    for (uint32_t thread = 0; thread < count; thread++)
+        threads.group_of[thread] = last_of_group[threads.group_of[thread]];
+    return threads.group_of;
+}
+
+static bool *choose_metrics(const struct result *result, const char *name)
+{
+    size_t count = result_row_count(result, TABLE_METRICS);
+    bool *is_wanted = alloc_zeroed(count, sizeof(bool));
+    for (uint32_t id = 1; id < count; id++)
+        is_wanted[id] = text_equals(result_string(result, result_metric(result, id)->name), name);
+    return is_wanted;
+}
+
+static void tally_samples(void *context, const struct sample_row *samples, size_t count)
+{
+    struct tally *tally = context;
+    struct profile *profile = tally->profile;
+    for (const struct sample_row *sample = samples; sample < samples + count; sample++) {
+        if (!tally->is_wanted_metric[sample->metric])
+            continue;
+        profile->sample_count++;
+        profile->samples_by_flags[sample->flags % FLAG_COMBINATIONS]++;
+        profile->total += sample->weight;
+
+        struct stack_weight key = {tally->stand_in_of_thread[sample->thread], sample->stack, 0};
+        struct stack_weight *sum = &tally->first_of_stack[sample->stack];
+        if (!sum->weight) {
+            *sum = key;
+        } else if (sum->thread != key.thread) {
+            uint32_t id = row_table_intern(&tally->others, &key);
+            sum = row_table_at(&tally->others, id);
+        }
+        sum->weight += sample->weight;
+    }
+}
+
+static void keep_weights(struct profile *profile, const struct stack_weight *weights, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (weights[i].weight)
+            array_push(&profile->weights, weights[i]);
+}
+
+static int compare_weights(const void *left, const void *right)
+{
+    const struct stack_weight *a = left, *b = right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->stack, b->stack);
+}
+
+static bool is_sorted(const struct profile *profile)
+{
+    for (size_t i = 1; i < profile->weights.count; i++)
+        if (profile->weights.items[i - 1].thread > profile->weights.items[i].thread)
+            return false;
+    return true;
+}
+
+bool stacks_were_collected(const struct result *result)
+{
+    const char *stacks = result_fact(result, 0, FACT_STACKS);
+    return !stacks || !text_equals(stacks, "false");
+}
+
+bool profile_init(struct profile *profile, const struct result *result, const struct query *query,
+                  struct error *error)
+{
+    *profile = (struct profile){
+        .result = result,
+        .samples_by_flags = alloc_zeroed(FLAG_COMBINATIONS, sizeof(uint64_t)),
+        .has_stacks = stacks_were_collected(result),
+    };
+    size_t stack_count = result_row_count(result, TABLE_STACKS);
+    struct tally tally = {
+        .profile = profile,
+        .is_wanted_metric = choose_metrics(result, query->metric),
+        .stand_in_of_thread = choose_stand_ins(result, &query->grouping),
+        .first_of_stack = alloc_zeroed(stack_count, sizeof(struct stack_weight)),
+    };
+    row_table_init(&tally.others, sizeof(struct stack_weight),
+                   offsetof(struct stack_weight, weight));
+
+    bool is_read = result_scan_samples(result, tally_samples, &tally, error);
+    keep_weights(profile, tally.first_of_stack, stack_count);
+    keep_weights(profile, tally.others.rows, tally.others.count);
+    free(tally.is_wanted_metric);
+    free(tally.stand_in_of_thread);
+    free(tally.first_of_stack);
+    row_table_deinit(&tally.others);
+
+    if (!is_sorted(profile))
+        array_sort(&profile->weights, compare_weights);
+    return is_read;
+}
+
+void profile_deinit(struct profile *profile)
+{
+    array_deinit(&profile->weights);
+    free(profile->samples_by_flags);
+}
+
+uint64_t profile_count_flagged(const struct profile *profile, uint32_t bits)
+{
+    uint64_t count = 0;
+    for (uint32_t flags = 0; flags < FLAG_COMBINATIONS; flags++)
+        if (flags & bits)
+            count += profile->samples_by_flags[flags];
+    return count;
+}
+
+struct stack_walk stack_walk_start(const struct profile *profile)
+{
+    size_t stack_count = result_row_count(profile->result, TABLE_STACKS);
+    return (struct stack_walk){
+        .profile = profile,
+        .visit_of_stack = alloc_zeroed(stack_count, sizeof(uint32_t)),
+    };
+}
+
+/* Adds the stack and those of its callers that are new. Stack 0 counts as one unknown frame. */
+static struct visit *visit_stack(struct stack_walk *walk, uint32_t leaf)
+{
+    const struct result *result = walk->profile->result;
+    size_t added = 0;
+    uint32_t known = leaf;
+    while (!walk->visit_of_stack[known]) {
+        added++;
+        known = result_stack(result, known)->caller;
+        if (!known)
+            break;
+    }
+    uint32_t first = walk->visits.count, base = known ? walk->visit_of_stack[known] : 0;
+    array_reserve(&walk->visits, first + added);
+    walk->visits.count += added;
+    for (uint32_t index = first + added, stack = leaf; index-- > first;) {
+        walk->visits.items[index] =
+            (struct visit){.stack = stack, .caller = index > first ? index - 1 : base};
+        walk->visit_of_stack[stack] = index;
+        stack = result_stack(result, stack)->caller;
+    }
+    return &walk->visits.items[walk->visit_of_stack[leaf]];
+}
+
+bool stack_walk_next(struct stack_walk *walk)
+{
+    const struct stack_weight *weights = walk->profile->weights.items;
+    size_t count = walk->profile->weights.count;
+    if (walk->next_weight == count)
+        return false;
+
+    array_for_each(visit, &walk->visits)
+        walk->visit_of_stack[visit->stack] = 0;
+    walk->visits.count = 0;
+    array_push(&walk->visits, (struct visit){0});
+
+    walk->thread = weights[walk->next_weight].thread;
+    while (walk->next_weight < count && weights[walk->next_weight].thread == walk->thread) {
+        const struct stack_weight *weight = &weights[walk->next_weight++];
+        visit_stack(walk, weight->stack)->self += weight->weight;
+    }
+    for (size_t i = walk->visits.count - 1; i > 0; i--) {
+        struct visit *visit = &walk->visits.items[i];
+        visit->total += visit->self;
+        walk->visits.items[visit->caller].total += visit->total;
+    }
+    return true;
+}
+
+void stack_walk_deinit(struct stack_walk *walk)
+{
+    array_deinit(&walk->visits);
+    free(walk->visit_of_stack);
+}
+
+void frame_vote_cast(struct frame_vote *vote, const struct result *result, uint32_t frame,
+                     uint64_t weight)
+{
+    const struct frame_row *a = result_frame(result, vote->frame), *b = result_frame(result, frame);
+    if (vote->lead && a->function == b->function && a->module == b->module)
+        vote->lead += weight;
+    else if (weight <= vote->lead)
+        vote->lead -= weight;
+    else
+        *vote = (struct frame_vote){.lead = weight - vote->lead, .frame = frame};
+}

@@ -1,0 +1,66 @@
+/*
+ * The samples that a query selects, summed in one pass by stack and group of threads. Everything
+ * after that costs by the distinct stack, however many samples there were.
+ */
+#pragma once
+
+#include "report/query.h"
+
+struct stack_weight {
+    uint32_t thread; /* the one that stands for its group */
+    uint32_t stack;
+    uint64_t weight;
+};
+
+struct profile {
+    const struct result *result;
+    ARRAY(struct stack_weight) weights; /* none is 0; ordered by thread */
+    uint64_t total;
+    uint64_t sample_count;
+    uint64_t *samples_by_flags; /* for each combination of flags */
+    bool has_stacks;            /* false if callers were not collected */
+};
+
+bool stacks_were_collected(const struct result *result);
+
+/* Needs profile_deinit() even after a failure. */
+bool profile_init(struct profile *profile, const struct result *result, const struct query *query,
+                  struct error *error);
+void profile_deinit(struct profile *profile);
+
+/* The number of samples that have any of these SAMPLE_BITs. */
+uint64_t profile_count_flagged(const struct profile *profile, uint32_t bits);
+
+struct visit {
+    uint32_t stack;
+    uint32_t caller; /* the index of the caller's visit */
+    uint64_t self;
+    uint64_t total;
+};
+
+/* Goes through the groups of threads, and lists for each the stacks under its samples. */
+struct stack_walk {
+    uint32_t thread;
+    /* Callers come before their callees. Visit 0 is no stack, but the root above them all. */
+    ARRAY(struct visit) visits;
+
+    const struct profile *profile;
+    size_t next_weight;
+    uint32_t *visit_of_stack;
+};
+
+struct stack_walk stack_walk_start(const struct profile *profile);
+bool stack_walk_next(struct stack_walk *walk);
+void stack_walk_deinit(struct stack_walk *walk);
+
+/*
+ * Elects the frame that stands for a row, by weighted majority vote among pairs of function and
+ * module. It is exact for a function, which has at most two modules: compiled and interpreted.
+ */
+struct frame_vote {
+    uint64_t lead;
+    uint32_t frame;
+};
+
+void frame_vote_cast(struct frame_vote *vote, const struct result *result, uint32_t frame,
+                     uint64_t weight);

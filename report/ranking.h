@@ -1,0 +1,24 @@
+/* Self and total weight by group. */
+#pragma once
+
+#include "report/profile.h"
+
+struct rank {
+    struct subject subject;
+    uint64_t self;
+    uint64_t total; /* a sample counts once, however often the group occurs in its stack */
+};
+
+struct ranking {
+    struct rank *items;
+    size_t count;
+    size_t capacity;
+};
+
+/*
+ * Every group that occurs in a sampled stack, by falling self weight, then total weight, then
+ * name. `grouping` may have no thread key that the profile's query lacked.
+ */
+struct ranking ranking_compute(const struct profile *profile, const struct grouping *grouping,
+                               struct describer *describer);
+void ranking_deinit(struct ranking *ranking);

@@ -1,0 +1,199 @@
+/* Advice, where the data call for it. Each rule returns its text, or NULL. */
+#include <inttypes.h>
+
+#include "common/clock.h"
+#include "report/summary/summary.h"
+#include "result/vocabulary.h"
+
+enum {
+    /* With fewer, a share of one half is uncertain by more than 10 points either way. */
+    ENOUGH_SAMPLES = 100,
+    /* With fewer, not even a rough split can be told. */
+    ENOUGH_FOR_SHARES = 20,
+};
+
+static const char *percent(const struct summary *summary, uint64_t part, uint64_t whole)
+{
+    return describer_format(summary->describer, "%.0f%%", 100.0 * (double)part / (double)whole);
+}
+
+static uint64_t collecting_ns(const struct run_times *times)
+{
+    return times->elapsed - MIN(times->paused, times->elapsed);
+}
+
+static bool has_share(const struct summary *summary, uint64_t weight, unsigned at_least_percent)
+{
+    return summary->profile->sample_count >= ENOUGH_FOR_SHARES &&
+           is_at_least_percent(weight, summary->profile->total, at_least_percent);
+}
+
+static const struct build_client {
+    const char *sign; /* in a process's name or command */
+    const char *remedy;
+} build_clients[] = {
+    {"GradleWrapperMain", "Run Gradle with --no-daemon"},
+    {"org.gradle.launcher.GradleMain", "Run Gradle with --no-daemon"},
+    {"gradle-wrapper.jar", "Run Gradle with --no-daemon"},
+    {"gradle-gradle-cli-main", "Run Gradle with --no-daemon"},
+    {"mvnd", "Run mvn in place of mvnd"},
+    {"sbtn", "Run sbt without its client"},
+    {"bazel", "Run Bazel with --batch"},
+};
+
+static bool has_process_like(const struct result *result, const char *sign)
+{
+    for (uint32_t id = 1; id < result_row_count(result, TABLE_PROCESSES); id++) {
+        const char *command = result_fact(result, id, FACT_COMMAND);
+        if (strstr(process_name(result, id), sign) ||
+            (command && strchr(sign, '.') && strstr(command, sign)))
+            return true;
+    }
+    return false;
+}
+
+static const char *build_daemon(const struct summary *summary)
+{
+    const struct result *result = summary->result;
+    if (summary->times.cpu >= collecting_ns(&summary->times) ||
+        has_process_like(result, "GradleDaemon") || has_process_like(result, "MavenDaemon"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(build_clients); i++)
+        if (has_process_like(result, build_clients[i].sign))
+            return describer_format(summary->describer,
+                                    "This looks like a build client, whose daemon did the work "
+                                    "outside this profile. %s.",
+                                    build_clients[i].remedy);
+    return NULL;
+}
+
+static const char *mostly_waiting(const struct summary *summary)
+{
+    uint64_t collecting = collecting_ns(&summary->times);
+    if (collecting < NS_PER_S || summary->times.cpu > collecting / 5 || build_daemon(summary))
+        return NULL;
+    return describer_format(summary->describer,
+                            "The threads mostly waited: together they kept one CPU busy for %s of "
+                            "the time. Hotspots show only the time spent running.",
+                            percent(summary, summary->times.cpu, collecting));
+}
+
+static const char *few_samples(const struct summary *summary)
+{
+    uint64_t count = summary->profile->sample_count;
+    if (count >= ENOUGH_SAMPLES)
+        return NULL;
+    const char *remedy = summary->times.period > NS_PER_MS
+                             ? "Profile a longer run, or add -knob sampling-interval=1."
+                             : "Profile a longer run.";
+    if (!count)
+        return describer_format(summary->describer, "No sample was taken. %s", remedy);
+    return describer_format(summary->describer,
+                            "With only %" PRIu64 " sample%s, all shares are rough. %s", count,
+                            count == 1 ? "" : "s", remedy);
+}
+
+static const char *lost_samples(const struct summary *summary)
+{
+    uint64_t lost = summary_lost_samples(summary), due = lost + summary->profile->sample_count;
+    if (!is_at_least_percent(lost, due, 1))
+        return NULL;
+    return describer_format(summary->describer,
+                            "%s of the samples were lost, so the tables' times are too low. A "
+                            "longer -knob sampling-interval loses fewer.",
+                            percent(summary, lost, due));
+}
+
+static const char *hidden_kernel(const struct summary *summary)
+{
+    const struct run_times *times = &summary->times;
+    if (!is_at_least_percent(times->hidden_kernel, times->cpu, 10))
+        return NULL;
+    return describer_format(summary->describer,
+                            "%s of the CPU time was in the kernel, which this user may not sample. "
+                            "To see it, run as root or after: sudo sysctl "
+                            "kernel.perf_event_paranoid=1",
+                            percent(summary, times->hidden_kernel, times->cpu));
+}
+
+static const char *short_threads(const struct summary *summary)
+{
+    const struct run_times *times = &summary->times;
+    /* Every JVM has a few idle threads, which matter only in a run of a few samples. */
+    if (!times->short_threads_explain_unseen || times->unseen / 10 < times->period ||
+        !is_at_least_percent(times->unseen, times->cpu, 5))
+        return NULL;
+    return describer_format(summary->describer,
+                            "%s of the CPU time was not sampled, since many threads lived shorter "
+                            "than the sampling interval. To see them, add -knob per-cpu=true.",
+                            percent(summary, times->unseen, times->cpu));
+}
+
+static const char *warming_up(const struct summary *summary)
+{
+    const struct activity_split *split = &summary->split;
+    uint64_t compiling = split->weights[ACTIVITY_JIT];
+    if (!has_share(summary, compiling, 5) ||
+        !has_share(summary, compiling + split->interpreted, 30))
+        return NULL;
+    return describer_format(
+        summary->describer,
+        "The JIT was still warming up: %s of the sampled time went to "
+        "compiling and interpreting. For the steady state, profile a longer "
+        "run.",
+        percent(summary, compiling + split->interpreted, summary->profile->total));
+}
+
+static const char *heavy_gc(const struct summary *summary)
+{
+    uint64_t collecting = summary->split.weights[ACTIVITY_GC];
+    if (!has_share(summary, collecting, 25))
+        return NULL;
+    return describer_format(summary->describer,
+                            "Garbage collection took %s of the sampled time. Allocate less, or "
+                            "give the JVM a larger heap with -Xmx.",
+                            percent(summary, collecting, summary->profile->total));
+}
+
+static const char *partial_stacks(const struct summary *summary)
+{
+    const struct profile *profile = summary->profile;
+    if (!profile->has_stacks)
+        return "Stacks were not collected, so callers and total times are unknown. To get them, "
+               "leave out -knob enable-stack-collection=false.";
+    uint64_t partial = profile_count_flagged(profile, TRUNCATED_BITS | BROKEN_BITS);
+    if (!is_at_least_percent(partial, profile->sample_count, 5))
+        return NULL;
+    return describer_format(summary->describer,
+                            "%s of the stacks do not reach their thread's root, so the total times "
+                            "of outer callers are too low. The top-down report has them under "
+                            "%s and %s.",
+                            percent(summary, partial, profile->sample_count), FUNCTION_TRUNCATED,
+                            FUNCTION_BROKEN);
+}
+
+static const struct rule {
+    const char *id;
+    const char *name;
+    const char *(*advise)(const struct summary *summary);
+} rules[] = {
+    {"build-daemon", "Daemon", build_daemon},
+    {"mostly-waiting", "Waiting", mostly_waiting},
+    {"few-samples", "Few samples", few_samples},
+    {"lost-samples", "Lost samples", lost_samples},
+    {"hidden-kernel", "Kernel time", hidden_kernel},
+    {"short-threads", "Short threads", short_threads},
+    {"partial-stacks", "Stacks", partial_stacks},
+    {"jit-warm-up", "Warm-up", warming_up},
+    {"heavy-gc", "GC", heavy_gc},
+};
+
+void summary_add_advice(struct summary *summary)
+{
+    struct table *section = summary_add_section(summary, "advice", "Advice");
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        const char *advice = rules[i].advise(summary);
+        if (advice)
+            section_add(section, (struct item){rules[i].id, rules[i].name, .detail = advice});
+    }
+}

@@ -1,0 +1,179 @@
+/* The summary's two lists of functions: the hottest, and the application's own. */
+#include "common/text.h"
+#include "report/ranking.h"
+#include "report/summary/summary.h"
+
+enum {
+    DEFAULT_LIMIT = 10,
+    /* Unless a limit is asked for, text goes on past this many rows only while they matter. */
+    ALWAYS_SHOWN = 5,
+    NOTABLE_PERCENT = 2,
+};
+
+static const char *const runtime_packages[] = {
+    "java.",        "javax.", "jdk.",    "sun.",          "com.sun.",
+    "kotlin.",      "scala.", "groovy.", "clojure.lang.", "org.codehaus.groovy.",
+    "clojure.core",
+};
+static const char *const system_folders[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
+static const char *const system_libraries[] = {"libc.so", "libm.so",    "libstdc++.",   "libgcc_s.",
+                                               "ld-",     "libpthread", "libprofagent."};
+
+static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_starts_with(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* A JDK is known by its HOME/lib/server/libjvm.so, or HOME/jre/lib/amd64/server/libjvm.so. */
+static void disown_jdk(const struct result *result, const char *libjvm, bool *is_own)
+{
+    const char *end = NULL;
+    for (const char *lib = libjvm; (lib = strstr(lib, "/lib/")); lib++)
+        end = lib;
+    AUTO_FREE char *home = string_format("%.*s/", end ? (int)(end - libjvm) : 0, libjvm);
+    if (text_ends_with(home, "/jre/"))
+        home[strlen(home) - strlen("jre/")] = '\0';
+    for (uint32_t id = 1; id < result_row_count(result, TABLE_MODULES); id++) {
+        const char *path = result_string(result, result_module(result, id)->path);
+        if (end ? text_starts_with(path, home) : path == libjvm)
+            is_own[id] = false;
+    }
+}
+
+static bool *find_own_modules(const struct result *result)
+{
+    size_t count = result_row_count(result, TABLE_MODULES);
+    bool *is_own = alloc_zeroed(count, sizeof(bool));
+    for (uint32_t id = 1; id < count; id++) {
+        const char *path = result_string(result, result_module(result, id)->path);
+        is_own[id] =
+            *path == '/' && !starts_with_any(path, system_folders, COUNT_OF(system_folders)) &&
+            !starts_with_any(path_base_name(path), system_libraries, COUNT_OF(system_libraries));
+    }
+    for (uint32_t id = 1; id < count; id++) {
+        const char *path = result_string(result, result_module(result, id)->path);
+        if (text_ends_with(path, "/libjvm.so"))
+            disown_jdk(result, path, is_own);
+    }
+    return is_own;
+}
+
+static bool is_own_function(const struct result *result, const bool *is_own_module, uint32_t frame)
+{
+    const struct function_row *function = frame_function(result, frame);
+    const char *name = frame_function_name(result, frame);
+    if (text_equals(name, FUNCTION_UNKNOWN))
+        return false;
+    if (function->kind == KIND_JAVA)
+        return !starts_with_any(name, runtime_packages, COUNT_OF(runtime_packages)) &&
+               !strstr(name, "$$Lambda");
+    return function->kind == KIND_NATIVE && is_own_module[result_frame(result, frame)->module] &&
+           !text_equals(name, "_start") && !text_starts_with(name, "__libc_") &&
+           !text_starts_with(name, "func@0x");
+}
+
+struct function_list {
+    const char *id;
+    const char *title;
+    bool is_by_total;
+    struct column measures[3]; /* what it is ranked by, its share, and the other time */
+};
+
+static const struct function_list hottest = {
+    "top-hotspots",
+    "Top Hotspots",
+    .measures = {{"self", "CPU Time", .audience = IN_ALL, .role = ROLE_VALUE},
+                 {"percent", "% of CPU Time", .audience = IN_ALL, .role = ROLE_PERCENT},
+                 {"total", "Total Time", .audience = IN_DATA}},
+};
+
+static const struct function_list own = {
+    "top-application",
+    "Top Application Methods, with What They Call",
+    .is_by_total = true,
+    .measures = {{"total", "Total Time", .audience = IN_ALL, .role = ROLE_VALUE},
+                 {"percent", "% of CPU Time", .audience = IN_ALL, .role = ROLE_PERCENT},
+                 {"self", "Self Time", .audience = IN_ALL}},
+};
+
+static const enum field fields[] = {FIELD_FUNCTION,  FIELD_FUNCTION_LABEL, FIELD_MODULE,
+                                    FIELD_FULL_NAME, FIELD_KIND,           FIELD_FILE,
+                                    FIELD_PATH};
+
+static struct table *start_list(struct summary *summary, const struct function_list *list)
+{
+    struct table *table = report_add_table(summary->report, list->id, "function", list->title);
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        struct column column = field_column(fields[i]);
+        if (fields[i] == FIELD_FUNCTION)
+            column.id = "name";
+        if (fields[i] == FIELD_FILE || (fields[i] == FIELD_MODULE && list->is_by_total))
+            column.audience &= ~IN_TEXT;
+        column.is_optional = fields[i] == FIELD_MODULE;
+        table_add_columns(table, &column, 1);
+    }
+    table_add_columns(table, list->measures, COUNT_OF(list->measures));
+    return table;
+}
+
+static void add_list(struct summary *summary, const struct function_list *list,
+                     const struct ranking *ranking, size_t limit)
+{
+    const struct profile *profile = summary->profile;
+    struct table *table = start_list(summary, list);
+    for (size_t row = 0; row < MIN(ranking->count, limit ? limit : DEFAULT_LIMIT); row++) {
+        const struct rank *rank = &ranking->items[row];
+        uint64_t weight = list->is_by_total ? rank->total : rank->self;
+        if (!weight)
+            break;
+        struct cell cells[COUNT_OF(fields) + COUNT_OF(list->measures)], *next = cells;
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            *next++ = field_cell(summary->describer, fields[i], rank->subject);
+        *next++ = cell_seconds(weight);
+        *next++ = cell_percent(weight, profile->total);
+        *next = profile->has_stacks ? cell_seconds(list->is_by_total ? rank->self : rank->total)
+                                    : EMPTY_CELL;
+        bool is_minor = !limit && row >= ALWAYS_SHOWN &&
+                        !is_at_least_percent(weight, profile->total, NOTABLE_PERCENT);
+        table_add_row(table, cells)->is_minor = is_minor;
+    }
+}
+
+static int largest_total_first(const void *left, const void *right)
+{
+    const struct rank *a = *(const struct rank *const *)left;
+    const struct rank *b = *(const struct rank *const *)right;
+    return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a, b);
+}
+
+static struct ranking rank_own_functions(const struct result *result, const struct ranking *all)
+{
+    AUTO_FREE bool *is_own_module = find_own_modules(result);
+    ARRAY(const struct rank *) chosen = {0};
+    array_for_each(rank, all)
+        if (is_own_function(result, is_own_module, rank->subject.frame))
+            array_push(&chosen, rank);
+    array_sort(&chosen, largest_total_first);
+
+    struct ranking ranking = {0};
+    array_for_each(rank, &chosen)
+        array_push(&ranking, **rank);
+    array_deinit(&chosen);
+    return ranking;
+}
+
+void summary_add_functions(struct summary *summary, size_t limit)
+{
+    struct grouping by_function = grouping_by(KEY_FUNCTION);
+    CLEANUP(ranking_deinit)
+    struct ranking all = ranking_compute(summary->profile, &by_function, summary->describer);
+    add_list(summary, &hottest, &all, limit);
+
+    CLEANUP(ranking_deinit) struct ranking own_ranking = {0};
+    if (summary->profile->has_stacks)
+        own_ranking = rank_own_functions(summary->result, &all);
+    add_list(summary, &own, &own_ranking, limit);
+}

@@ -1,0 +1,152 @@
+/* Collection and Platform Info: the facts that a result holds. */
+#include <inttypes.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "report/summary/summary.h"
+#include "result/vocabulary.h"
+
+struct shown_fact {
+    const char *key;
+    const char *name;
+    bool is_minor; /* seldom of interest, or said in another row */
+};
+
+static const struct shown_fact run_facts[] = {
+    {FACT_COMMAND, "Command Line", false},
+    {FACT_WORKING_DIR, "Working Directory", true},
+    {FACT_ANALYSIS, "Analysis", true},
+    {FACT_SAMPLING_MODE, "Sampling Mode", true},
+    {FACT_SAMPLING_REASON, "Sampling Mode Reason", true},
+    {FACT_SAMPLING_INTERVAL, "Sampling Interval (ns)", true},
+    {FACT_SAMPLING_SCOPE, "Sampling Scope", true},
+    {FACT_STACKS, "Stacks Collected", true},
+    {FACT_END_REASON, "Ended Because", false},
+};
+
+static const struct shown_fact machine_facts[] = {
+    {FACT_USER, "User Name", false},
+    {FACT_HOST, "Computer Name", false},
+    {FACT_OS, "Operating System", false},
+    {FACT_KERNEL, "Kernel", false},
+    {FACT_CPU_MODEL, "CPU", false},
+    {FACT_CPU_COUNT, "Logical CPU Count", false},
+    {FACT_PROF_VERSION, "prof Version", true},
+};
+
+static void add_text(struct table *section, const char *id, const char *name, const char *text,
+                     bool is_minor)
+{
+    if (text && *text)
+        section_add(section, (struct item){id, name, cell_text(text), .is_minor = is_minor});
+}
+
+static void add_facts(struct table *section, const struct result *result,
+                      const struct shown_fact *facts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_text(section, facts[i].key, facts[i].name, result_fact(result, 0, facts[i].key),
+                 facts[i].is_minor);
+}
+
+/* The facts about sampling, in one line. */
+static void add_sampling(struct table *section, struct summary *summary)
+{
+    const char *mode = result_fact(summary->result, 0, FACT_SAMPLING_MODE);
+    const char *reason = result_fact(summary->result, 0, FACT_SAMPLING_REASON);
+    const char *scope = result_fact(summary->result, 0, FACT_SAMPLING_SCOPE);
+    if (!mode)
+        return;
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    buffer_printf(&text, "%s, every %g ms", mode, (double)summary->times.period / NS_PER_MS);
+    if (scope && !text_equals(scope, "thread"))
+        buffer_printf(&text, ", %s", scope);
+    if (reason && *reason)
+        buffer_printf(&text, " (%s)", reason);
+    add_text(section, "sampling", "Sampling",
+             describer_format(summary->describer, "%s", buffer_text(&text)), false);
+}
+
+/* Text shows only one of the JVMs that are alike: a build may start hundreds. */
+static void add_jvms(struct table *section, struct summary *summary)
+{
+    const struct result *result = summary->result;
+    struct describer *texts = summary->describer;
+    CLEANUP(row_table_deinit) struct row_table kinds;
+    row_table_init(&kinds, sizeof(const char *[3]), sizeof(const char *[3]));
+
+    unsigned count = 0;
+    for (uint32_t id = 1; id < result_row_count(result, TABLE_PROCESSES); id++) {
+        const char *facts[3] = {result_fact(result, id, FACT_JVM_VERSION),
+                                result_fact(result, id, FACT_JVM_AGENT),
+                                result_fact(result, id, FACT_JVM_PROBLEM)};
+        size_t known_kinds = kinds.count;
+        uint32_t kind = row_table_intern(&kinds, facts);
+        if (!kind)
+            continue;
+        bool is_repeat = kind < known_kinds;
+        const char *jvm = describer_format(texts, "jvm.%u", ++count);
+        const char *process = describer_format(texts, "%s (PID: %u)", process_name(result, id),
+                                               result_process(result, id)->pid);
+        add_text(section, jvm, "JVM", process, is_repeat);
+
+        static const char *const ids[] = {"version", "agent", "problem"};
+        static const char *const names[] = {"Version", "Agent", "Problem"};
+        for (size_t i = 0; i < COUNT_OF(facts); i++)
+            if (facts[i])
+                section_add(section,
+                            (struct item){describer_format(texts, "%s.%s", jvm, ids[i]), names[i],
+                                          cell_text(facts[i]), .depth = 1, .is_minor = is_repeat});
+    }
+    add_text(section, "jvm.count", "JVM Count", describer_format(texts, "%u", count),
+             count < kinds.count);
+}
+
+static void add_labels(struct table *section, struct summary *summary)
+{
+    const struct result *result = summary->result;
+    AUTO_FREE bool *is_added = alloc_zeroed(result->strings.strings.count, sizeof(bool));
+    for (uint32_t id = 1; id < result_row_count(result, TABLE_FACTS); id++) {
+        const struct fact_row *fact = RESULT_ROW(result, TABLE_FACTS, fact_row, id);
+        const char *key = result_string(result, fact->key);
+        if (fact->process || is_added[fact->key] || !text_starts_with(key, FACT_LABEL_PREFIX))
+            continue;
+        is_added[fact->key] = true;
+        const char *name =
+            describer_format(summary->describer, "Label %s", key + strlen(FACT_LABEL_PREFIX));
+        section_add(section,
+                    (struct item){key, name, .value = cell_text(result_fact(result, 0, key))});
+    }
+}
+
+static void add_start_time(struct table *section, struct summary *summary)
+{
+    time_t start = (time_t)(summary->result->anchor_unix_ns / NS_PER_S);
+    struct tm parts;
+    char text[32];
+    if (gmtime_r(&start, &parts) && strftime(text, sizeof(text), "%F %T UTC", &parts))
+        add_text(section, "start-time", "Start Time",
+                 describer_format(summary->describer, "%s", text), false);
+}
+
+static void add_storage(struct table *section, struct summary *summary)
+{
+    const struct result *result = summary->result;
+    AUTO_FREE char *path = text_printable(result->path);
+    add_text(section, "result", "Result", describer_format(summary->describer, "%s", path), false);
+    add_text(section, "result.bytes", "Result Size (bytes)",
+             describer_format(summary->describer, "%" PRIu64, result->stored_bytes), true);
+}
+
+void summary_add_platform(struct summary *summary)
+{
+    struct table *section =
+        summary_add_section(summary, "platform", "Collection and Platform Info");
+    add_storage(section, summary);
+    add_start_time(section, summary);
+    add_facts(section, summary->result, run_facts, COUNT_OF(run_facts));
+    add_sampling(section, summary);
+    add_labels(section, summary);
+    add_jvms(section, summary);
+    add_facts(section, summary->result, machine_facts, COUNT_OF(machine_facts));
+}

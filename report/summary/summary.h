@@ -1,0 +1,81 @@
+/* What the sections of the summary share. Internal to report/summary/. */
+#pragma once
+
+#include "report/report.h"
+
+/* All in nanoseconds. */
+struct run_times {
+    uint64_t elapsed;
+    uint64_t paused;
+    uint64_t period; /* of sampling; 0 if unknown */
+    uint64_t sampled;
+    uint64_t hidden_kernel; /* in the kernel, where sampling was not permitted */
+    uint64_t unseen;        /* the rest of the kernel's account, if beyond sampling error */
+    uint64_t cpu;           /* the sum of these three */
+    bool short_threads_explain_unseen;
+};
+
+struct run_times run_times_compute(const struct profile *profile);
+
+enum activity {
+    ACTIVITY_JAVA,
+    ACTIVITY_JIT,
+    ACTIVITY_GC,
+    ACTIVITY_NATIVE,
+    ACTIVITY_KERNEL,
+    ACTIVITY_COUNT,
+};
+
+struct activity_split {
+    uint64_t weights[ACTIVITY_COUNT];
+    uint64_t interpreted; /* a part of ACTIVITY_JAVA */
+};
+
+/* The profile must keep the kinds of threads apart. */
+struct activity_split activity_split_compute(const struct profile *profile);
+
+struct summary {
+    struct report *report;
+    struct describer *describer;
+    const struct result *result;
+    const struct profile *profile;
+    struct run_times times;
+    struct activity_split split;
+};
+
+/* A row of a section that lists named values. */
+struct item {
+    const char *id;
+    const char *name;
+    struct cell value;
+    struct cell percent;
+    const char *detail;
+    uint32_t depth;
+    bool is_minor;
+};
+
+struct table *summary_add_section(struct summary *summary, const char *id, const char *title);
+void section_add(struct table *section, struct item item);
+
+void summary_add_functions(struct summary *summary, size_t limit);
+void summary_add_split(struct summary *summary);
+void summary_add_quality(struct summary *summary);
+void summary_add_platform(struct summary *summary);
+void summary_add_advice(struct summary *summary);
+
+#define TRUNCATED_BITS                                                                             \
+    (SAMPLE_BIT(SAMPLE_TRUNCATED_COPY) | SAMPLE_BIT(SAMPLE_TRUNCATED_PAGE) |                       \
+     SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH))
+#define BROKEN_BITS                                                                                \
+    (SAMPLE_BIT(SAMPLE_BROKEN_NATIVE) | SAMPLE_BIT(SAMPLE_BROKEN_JVM) |                            \
+     SAMPLE_BIT(SAMPLE_BROKEN_UNMAPPED) | SAMPLE_BIT(SAMPLE_BROKEN_UNREADABLE))
+#define UNNAMED_BITS                                                                               \
+    (SAMPLE_BIT(SAMPLE_UNNAMED_JAVA) | SAMPLE_BIT(SAMPLE_UNNAMED_UNLOADED) |                       \
+     SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE) | SAMPLE_BIT(SAMPLE_UNNAMED_KERNEL))
+
+uint64_t summary_lost_samples(const struct summary *summary);
+
+static inline bool is_at_least_percent(uint64_t part, uint64_t whole, unsigned percent)
+{
+    return part && (__uint128_t)part * 100 >= (__uint128_t)whole * percent;
+}

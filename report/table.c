@@ -1,0 +1,147 @@
+#include "report/table.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/clock.h"
+
+#define MILLION UINT64_C(1000000)
+
+struct table *table_create(const char *id, const char *row_id, const char *title)
+{
+    struct table *table = NEW(struct table);
+    table->id = id;
+    table->row_id = row_id;
+    table->title = title;
+    return table;
+}
+
+void table_destroy(struct table *table)
+{
+    while (table) {
+        struct table *details = table->details;
+        array_deinit(&table->attributes);
+        array_deinit(&table->columns);
+        array_deinit(&table->rows);
+        array_deinit(&table->cells);
+        free(table);
+        table = details;
+    }
+}
+
+void table_add_columns(struct table *table, const struct column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        array_push(&table->columns, columns[i]);
+}
+
+void table_add_attribute(struct table *table, const char *id, struct cell value)
+{
+    array_push(&table->attributes, (struct table_attribute){id, value});
+}
+
+struct row *table_add_row(struct table *table, const struct cell *cells)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        array_push(&table->cells, cells[i]);
+    array_push(&table->rows, (struct row){0});
+    return &table->rows.items[table->rows.count - 1];
+}
+
+static uint64_t divide_rounding(__uint128_t dividend, uint64_t divisor)
+{
+    return (uint64_t)((dividend + divisor / 2) / divisor);
+}
+
+struct cell cell_text(const char *text)
+{
+    return text && *text ? (struct cell){.type = CELL_TEXT, .text = text} : EMPTY_CELL;
+}
+
+struct cell cell_seconds(uint64_t ns)
+{
+    return cell_number(CELL_SECONDS, divide_rounding(ns, NS_PER_US));
+}
+
+struct cell cell_percent(uint64_t part, uint64_t whole)
+{
+    if (!whole)
+        return EMPTY_CELL;
+    return cell_number(CELL_PERCENT, divide_rounding((__uint128_t)part * 100 * MILLION, whole));
+}
+
+static const char *print_fixed(struct cell_scratch *scratch, uint64_t millionths, int decimals,
+                               const char *unit)
+{
+    uint64_t scale = 1;
+    for (int i = 0; i < decimals; i++)
+        scale *= 10;
+    uint64_t scaled = divide_rounding(millionths, MILLION / scale);
+    snprintf(scratch->text, sizeof(scratch->text), "%" PRIu64 ".%0*" PRIu64 "%s", scaled / scale,
+             decimals, scaled % scale, unit);
+    return scratch->text;
+}
+
+static const char *print_thousands(struct cell_scratch *scratch, uint64_t number)
+{
+    char *start = scratch->text + sizeof(scratch->text) - 1;
+    *start = '\0';
+    for (int digits = 0; number || !digits; digits++, number /= 10) {
+        if (digits && digits % 3 == 0)
+            *--start = ',';
+        *--start = (char)('0' + number % 10);
+    }
+    return start;
+}
+
+const char *cell_exact(struct cell cell, struct cell_scratch *scratch)
+{
+    switch (cell.type) {
+    case CELL_EMPTY:
+        return "";
+    case CELL_TEXT:
+        return cell.text;
+    case CELL_SECONDS:
+    case CELL_PERCENT:
+        return print_fixed(scratch, cell.number, 6, "");
+    case CELL_ADDRESS:
+        snprintf(scratch->text, sizeof(scratch->text), "0x%" PRIx64, cell.number);
+        break;
+    case CELL_INTEGER:
+    case CELL_COUNT:
+        snprintf(scratch->text, sizeof(scratch->text), "%" PRIu64, cell.number);
+        break;
+    }
+    return scratch->text;
+}
+
+const char *cell_readable(struct cell cell, struct cell_scratch *scratch)
+{
+    switch (cell.type) {
+    case CELL_SECONDS:
+        return print_fixed(scratch, cell.number, 3, "s");
+    case CELL_PERCENT:
+        /* Rounding must not make "some" look like "none" or "all". */
+        if (cell.number > 0 && cell.number < MILLION / 20)
+            return "<0.1%";
+        if (cell.number < 100 * MILLION)
+            cell.number = MIN(cell.number, 100 * MILLION - MILLION / 10);
+        return print_fixed(scratch, cell.number, 1, "%");
+    case CELL_COUNT:
+        return print_thousands(scratch, cell.number);
+    default:
+        return cell_exact(cell, scratch);
+    }
+}
+
+const char *cell_unit(struct cell cell)
+{
+    return cell.type == CELL_SECONDS ? "s" : NULL;
+}
+
+int cell_compare(struct cell a, struct cell b)
+{
+    if (a.type != b.type)
+        return COMPARE(a.type, b.type);
+    return a.type == CELL_TEXT ? strcmp(a.text, b.text) : COMPARE(a.number, b.number);
+}
