@@ -56,7 +56,7 @@ static size_t edit_distance(const char *a, const char *b)
 struct word_list suggest_nearest(const char *word, const struct word_list *candidates)
 {
     struct word_list nearest = {0};
-    size_t length = strlen(word), tolerance = (length + 1) / 3, best = tolerance;
+    size_t length = strnlen(word, LONGEST_WORD), tolerance = (length + 1) / 3, best = tolerance;
     array_for_each(candidate, candidates) {
         size_t distance = edit_distance(word, *candidate);
         if (length >= SHORTEST_FRAGMENT && strcasestr(*candidate, word))
