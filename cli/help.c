@@ -39,7 +39,7 @@ static void print_table(const struct cli_option *table)
 
 void help_print_overview(void)
 {
-    puts("prof is a sampling profiler that shows Java, native and kernel frames in one stack.\n"
+    puts("prof is a sampling profiler: Java, native and kernel frames in one stack.\n"
          "\n"
          "Usage: prof ACTION [OPTION...] [[--] PROGRAM [ARGUMENT...]]\n"
          "\n"
@@ -52,7 +52,7 @@ void help_print_overview(void)
     for (const struct action *const *action = all_actions; *action; action++)
         if ((*action)->examples)
             printf("  %s\n", (*action)->examples[0]);
-    puts("\nOptions take one dash or two, and each word may be cut short while it stays unique.");
+    puts("\nOptions take one dash or two, and may be cut short while they stay unique.");
 }
 
 static void print_usage(const struct action *action, const char *topic)
