@@ -27,12 +27,21 @@ def take_terminal():
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
 
+def new_screen(rows, columns):
+    class Screen(pyte.Screen):
+        def set_margins(self, top=None, bottom=None):
+            """pyte 0.8.0 does not know that `ESC [ r` resets the margins."""
+            super().set_margins(top or 1, bottom or self.lines)
+
+    return Screen(columns, rows)
+
+
 class Terminal:
     """Leaving `with` ends the shell and every process in its session."""
 
     def __init__(self, cwd, rows=24, columns=120):
         require(pyte, "the Python module pyte is not installed; run make test-deps")
-        self.screen = pyte.Screen(columns, rows)
+        self.screen = new_screen(rows, columns)
         self.received = b""
         self._stream = pyte.ByteStream(self.screen)
         self._master, slave = os.openpty()
