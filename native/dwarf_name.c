@@ -195,9 +195,28 @@ static void spell_parameters(struct speller *speller, Dwarf_Die *list, const cha
     }
 }
 
+/* With -g1 or -gline-tables-only a unit has no types, and its functions no scopes or parameters. */
+static bool is_cplusplus_with_types(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+    if (language != DW_LANG_C_plus_plus && language != DW_LANG_C_plus_plus_03 &&
+        language != DW_LANG_C_plus_plus_11 && language != DW_LANG_C_plus_plus_14)
+        return false;
+    Dwarf_Die child;
+    for (int status = dwarf_child(unit, &child); status == 0;
+         status = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_base_type || tag == DW_TAG_pointer_type || tag == DW_TAG_imported_unit)
+            return true;
+    }
+    return false;
+}
+
 bool dwarf_name_needs_spelling(struct dwarf_parents *parents, Dwarf_Die *function)
 {
-    Dwarf_Die declaration = declaration_of(function), parent;
+    Dwarf_Die declaration = declaration_of(function), unit, parent;
+    if (!dwarf_diecu(function, &unit, NULL, NULL) || !is_cplusplus_with_types(&unit))
+        return false;
     if (find_parent(parents, &declaration, &parent) && dwarf_tag(&parent) != DW_TAG_namespace)
         return true;
     return !dwarf_hasattr_integrate(function, DW_AT_external) &&

@@ -16,7 +16,7 @@ struct dwarf_parents {
 
 void dwarf_parents_deinit(struct dwarf_parents *parents);
 
-/* False for `main` and `extern "C"` functions, which go by their plain names. */
+/* False for other languages, `main` and `extern "C"`, and where DWARF has too little to go by. */
 bool dwarf_name_needs_spelling(struct dwarf_parents *parents, Dwarf_Die *function);
 void dwarf_name_spell(struct dwarf_parents *parents, Dwarf_Die *function,
                       struct function_name *name);

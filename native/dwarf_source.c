@@ -161,13 +161,6 @@ static const char *symbol_of(const struct dwarf_source *source, const struct dwa
     return NULL;
 }
 
-static bool is_cplusplus(Dwarf_Die *unit_die)
-{
-    int language = dwarf_srclang(unit_die);
-    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
-}
-
 static void name_function(struct dwarf_source *source, struct dwarf_unit *unit, Dwarf_Die *origin,
                           struct function_name *name)
 {
@@ -175,8 +168,7 @@ static void name_function(struct dwarf_source *source, struct dwarf_unit *unit, 
     if (linkage && function_name_from_symbol(name, linkage))
         return;
     function_name_deinit(name);
-    if (plain && !linkage && is_cplusplus(&unit->die) &&
-        dwarf_name_needs_spelling(&source->parents, origin)) {
+    if (plain && !linkage && dwarf_name_needs_spelling(&source->parents, origin)) {
         dwarf_name_spell(&source->parents, origin, name);
         return;
     }
@@ -265,4 +257,14 @@ void dwarf_source_resolve(struct dwarf_source *source, uint64_t vaddr, struct na
         if (index != NO_SCOPE)
             find_call_site(source, &scope->die, &location);
     }
+}
+
+const char *dwarf_source_file_at(struct dwarf_source *source, uint64_t vaddr)
+{
+    struct native_locations locations = {0};
+    dwarf_source_resolve(source, vaddr, &locations);
+    size_t count = locations.list.count;
+    const char *file = count ? locations.list.items[count - 1].file : "";
+    array_deinit(&locations.list);
+    return file;
 }

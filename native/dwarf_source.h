@@ -21,6 +21,8 @@ struct dwarf_source *dwarf_source_create(struct elf_image *image, struct elf_ima
                                          const struct symbol_index *symbols);
 void dwarf_source_destroy(struct dwarf_source *source);
 
+/* The file of the real function's line at `vaddr`, or "". */
+const char *dwarf_source_file_at(struct dwarf_source *source, uint64_t vaddr);
 /*
  * Appends the functions at `vaddr`, innermost first, or nothing. A function that DWARF does not
  * name has the name "". The strings live as long as `source`.

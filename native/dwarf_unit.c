@@ -54,9 +54,10 @@ static ptrdiff_t add_scope(struct walk *walk, Dwarf_Die *die, ptrdiff_t caller)
     struct dwarf_scope scope = {.die = *die, .caller = caller};
     scope.entry_vaddr = dwarf_add_ranges(die, walk->image, &unit->ranges, unit->scopes.count);
     if (!scope.entry_vaddr) {
-        Dwarf_Addr start, end;
-        if (dwarf_lowpc(die, &start) == 0 && start == 0 && dwarf_highpc(die, &end) == 0)
-            unit->discarded_end = MAX(unit->discarded_end, end + 1);
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+            if (start == 0)
+                unit->discarded_end = MAX(unit->discarded_end, end + 1);
         return NO_SCOPE;
     }
     if (caller == NO_SCOPE)

@@ -114,6 +114,9 @@ static bool name_real_function(struct symbolizer *symbolizer, uint64_t vaddr,
         function_name_mark_clone(name, symbol.name);
         function->start_vaddr = symbol.start_vaddr;
     }
+    /* Assembly and -gline-tables-only have lines, but do not say where functions are declared. */
+    if (!function->file[0] && symbolizer->source)
+        function->file = dwarf_source_file_at(symbolizer->source, function->start_vaddr);
     function->name = buffer_text(&name->name);
     function->full_name = buffer_text(&name->full_name);
     return true;
