@@ -70,7 +70,7 @@ static bool read_delimiter(const struct arguments *arguments, const char **delim
         return true;
     error_usage(error, "-csv-delimiter cannot be '%s'", *delimiter);
     return error_hint(error,
-                      "Use comma, tab, semicolon, colon, or printable text without double quotes.");
+                      "use comma, tab, semicolon, colon, or printable text without double quotes");
 }
 
 /* The list is NULL-terminated. */

@@ -52,7 +52,7 @@ struct result *report_input_open(const struct arguments *arguments, struct error
 {
     if (arguments_value_at(arguments, "result-dir", 1)) {
         error_usage(error, "comparing results is not available in this version");
-        error_hint(error, "Give -r once.");
+        error_hint(error, "give -r once");
         return NULL;
     }
     const char *pattern = arguments_value(arguments, "result-dir", NULL);
@@ -69,9 +69,9 @@ static bool refuse_key(const char *user, const char *name, unsigned allowed, str
         if (allowed & KEY_BIT(key))
             array_push(&names, group_keys[key].name);
     if (!names.count)
-        return error_hint(error, "Use -report hotspots -group-by %s.", name);
+        return error_hint(error, "use -report hotspots -group-by %s", name);
     AUTO_FREE char *list = word_list_join(&names, "");
-    return error_hint(error, "Use %s; or -report hotspots.", list);
+    return error_hint(error, "use %s, or else -report hotspots", list);
 }
 
 bool report_input_grouping(const struct arguments *arguments, const char *user, unsigned allowed,

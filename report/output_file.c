@@ -98,14 +98,14 @@ static bool fail_to_write(const struct output_file *file, struct error *error)
     switch (error->system_code) {
     case ENOSPC:
     case EDQUOT:
-        return error_hint(error, "Make room there, or write somewhere else.");
+        return error_hint(error, "make room there, or write somewhere else");
     case ENOENT:
-        return error_hint(error, "Create its folder first.");
+        return error_hint(error, "create its folder first");
     case EISDIR:
-        return error_hint(error, "Name a file, not a folder.");
+        return error_hint(error, "name a file, not a folder");
     case EACCES:
     case EROFS:
-        return error_hint(error, "Both the file and its folder must be writable.");
+        return error_hint(error, "both the file and its folder must be writable");
     default:
         return false;
     }
