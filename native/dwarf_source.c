@@ -124,7 +124,7 @@ static const char *whole_path(struct dwarf_source *source, Dwarf_Die *unit_die, 
     return path;
 }
 
-/* Not dwarf_decl_file(): before elfutils 0.189 it refuses file 0, which clang uses in DWARF 5. */
+/* Not dwarf_decl_file(): in elfutils 0.188 it refuses file 0, which clang uses in DWARF 5. */
 static const char *file_attribute(struct dwarf_source *source, Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -241,9 +241,9 @@ void dwarf_source_resolve(struct dwarf_source *source, uint64_t vaddr, struct na
     struct dwarf_unit *unit = unit_at(source, vaddr);
     if (!unit)
         return;
-    struct native_location location = {.function = {"", "", ""}, .file = ""};
+    struct native_location location = UNKNOWN_LOCATION;
     find_line(source, unit, vaddr, &location);
-    ptrdiff_t index = dwarf_unit_find(unit, vaddr);
+    ptrdiff_t index = unit->scopes.items ? dwarf_unit_find(unit, vaddr) : NO_SCOPE;
     if (index == NO_SCOPE)
         array_push(&out->list, location);
     while (index != NO_SCOPE) {

@@ -7,6 +7,9 @@
 
 struct dwarf_source;
 
+#define UNKNOWN_LOCATION                                                                           \
+    ((struct native_location){.function = {.name = "", .full_name = "", .file = ""}, .file = ""})
+
 struct native_locations {
     ARRAY(struct native_location) list;
 };

@@ -132,7 +132,7 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, uint64_t vaddr,
     if (symbolizer->source)
         dwarf_source_resolve(symbolizer->source, vaddr, &symbolizer->locations);
     if (list->count == 0)
-        array_push(list, (struct native_location){.function = {"", "", ""}, .file = ""});
+        array_push(list, UNKNOWN_LOCATION);
     *locations = list->items;
     bool is_named = name_real_function(symbolizer, vaddr, &list->items[list->count - 1].function);
     return is_named ? list->count : 0;

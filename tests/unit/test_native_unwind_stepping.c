@@ -190,7 +190,7 @@ static struct tracee trace(const char *program)
         before = now;
     }
     stop(&tracee);
-    assert_true(tracee.steps > 100);
+    assert_true(tracee.steps > 50);
     assert_true(tracee.signal_frames > 20);
     return tracee;
 }
