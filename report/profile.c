@@ -6,7 +6,8 @@
 #include "result/vocabulary.h"
 
 enum {
-    FLAG_COMBINATIONS = 1 << SAMPLE_FLAG_COUNT
+    FLAG_COMBINATIONS = 1 << SAMPLE_FLAG_COUNT,
+    PREFETCH_DISTANCE = 16,
 };
 
 struct tally {
@@ -44,6 +45,8 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
     struct tally *tally = context;
     struct profile *profile = tally->profile;
     for (const struct sample_row *sample = samples; sample < samples + count; sample++) {
+        if (samples + count - sample > PREFETCH_DISTANCE)
+            __builtin_prefetch(&tally->first_of_stack[sample[PREFETCH_DISTANCE].stack]);
         if (!tally->is_wanted_metric[sample->metric])
             continue;
         profile->sample_count++;
