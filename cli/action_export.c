@@ -17,6 +17,22 @@ static const struct choices export_choices = {
     .planned = (const char *const[]){"jfr", "pprof", "speedscope", "callgrind", "trace", NULL},
 };
 
+static struct choice thread_key_at(size_t index)
+{
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        if (THREAD_KEYS & KEY_BIT(key) && index-- == 0)
+            return choices_at(&group_key_choices, key);
+    return (struct choice){0};
+}
+
+static const struct choices thread_key_choices = {.noun = "grouping", .at = thread_key_at};
+
+static const struct cli_option options[] = {
+    {"group-by", NULL, "KEY,...", .help = "Start each stack with these names.",
+     .choices = &thread_key_choices, .is_repeatable = true},
+    {0},
+};
+
 static bool run(const struct arguments *arguments, UNUSED int *exit_status, struct error *error)
 {
     size_t index;
@@ -46,7 +62,7 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
 const struct action action_export = {
     .option = {"export", NULL, "FORMAT", .help = "Write the whole profile for another tool.",
                .choices = &export_choices},
-    .option_tables = {report_input_options},
+    .option_tables = {report_input_options, options},
     .examples =
         (const char *const[]){
             "prof -export collapsed | flamegraph.pl > flames.svg",

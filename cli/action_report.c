@@ -34,6 +34,10 @@ static const struct choices format_choices = {
 
 static const struct cli_option options[] = {
     {"format", NULL, "FORMAT", .help = "Default: text.", .choices = &format_choices},
+    {"group-by", NULL, "KEY,...",
+     .help = "What a row of hotspots stands for. Default: function. In top-down, thread, "
+             "thread-kind and process make the first levels.",
+     .choices = &group_key_choices, .is_repeatable = true},
     {"csv-delimiter", NULL, "TEXT",
      .help = "For -format csv: comma (the default), tab, semicolon, colon, or any text."},
     {"limit", NULL, "N",

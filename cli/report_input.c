@@ -11,7 +11,7 @@ static struct choice group_key_at(size_t index)
     return (struct choice){group_keys[index].name, group_keys[index].help};
 }
 
-static const struct choices group_key_choices = {
+const struct choices group_key_choices = {
     .noun = "grouping",
     .at = group_key_at,
     .planned =
@@ -22,12 +22,7 @@ static const struct choices group_key_choices = {
 const struct cli_option report_input_options[] = {
     {"result-dir", "r", "DIR",
      .help = "The result to read. A pattern such as r@@@hs stands for its newest match. Default: "
-             "the newest result in the working directory.",
-     .is_repeatable = true},
-    {"group-by", NULL, "KEY,...",
-     .help = "What a row stands for. Default: function. In a call tree or a stack, the thread, "
-             "its kind or its process comes first.",
-     .choices = &group_key_choices, .is_repeatable = true},
+             "the newest result in the working directory."},
     {"report-output", NULL, "FILE",
      .help = "Write to this file, whole or not at all. Default: stdout."},
     {0},

@@ -5,6 +5,7 @@
 #include "report/query.h"
 
 extern const struct cli_option report_input_options[];
+extern const struct choices group_key_choices;
 
 /* Opens the result of `-r`, or else the newest one. */
 struct result *report_input_open(const struct arguments *arguments, struct error *error);

@@ -138,7 +138,7 @@ static const char *line_label(struct describer *describer, uint32_t frame)
     const struct result *result = describer->result;
     uint32_t file = frame_line_file(result, frame), line = result_frame(result, frame)->line;
     if (!line)
-        return FUNCTION_UNKNOWN;
+        return describer_format(describer, "%s (no line)", frame_function_name(result, frame));
     return describer_format(describer, "%s:%u", path_base_name(name_or_unknown(result, file)),
                             line);
 }

@@ -8,7 +8,7 @@ enum {
     NARROWEST_PROSE = 24,
     WIDEST_PROSE_LINE = 110,
     /* An optional column stays only if the names keep this much room. */
-    COMFORTABLE_TEXT = 60,
+    COMFORTABLE_TEXT = 48,
     /* Without a terminal, a longer name pushes its own row to the right, not all rows. */
     WIDEST_PADDED_TEXT = 120,
 };

@@ -109,11 +109,11 @@ static const char *hidden_kernel(const struct summary *summary)
     const struct run_times *times = &summary->times;
     if (!is_at_least_percent(times->hidden_kernel, times->cpu, 10))
         return NULL;
-    return describer_format(summary->describer,
-                            "%s of the CPU time was in the kernel, which this user may not sample. "
-                            "To see it, run as root or after: sudo sysctl "
-                            "kernel.perf_event_paranoid=1",
-                            percent(summary, times->hidden_kernel, times->cpu));
+    return describer_format(
+        summary->describer,
+        "%s of the CPU time was in the kernel, where sampling was not permitted, so the tables "
+        "understate code that makes system calls. Collection Quality says how to see it.",
+        percent(summary, times->hidden_kernel, times->cpu));
 }
 
 static const char *short_threads(const struct summary *summary)

@@ -92,7 +92,7 @@ static const struct function_list hottest = {
 
 static const struct function_list own = {
     "top-application",
-    "Top Application Methods, with What They Call",
+    "Top Application Methods by Total Time",
     .is_by_total = true,
     .measures = {{"total", "Total Time", .audience = IN_ALL, .role = ROLE_VALUE},
                  {"percent", "% of CPU Time", .audience = IN_ALL, .role = ROLE_PERCENT},

@@ -4,6 +4,8 @@
 #include "report/summary/summary.h"
 #include "result/vocabulary.h"
 
+#define KERNEL_REMEDY "to see it, run as root or set the sysctl kernel.perf_event_paranoid=1"
+
 static const struct loss {
     const char *id;
     const char *count_key;
@@ -102,14 +104,22 @@ static const char *explain_unseen(const struct summary *summary)
     return "in the kernel's account but in no sample, such as each thread's last part-interval";
 }
 
+static const char *explain_hidden_kernel(const struct summary *summary)
+{
+    const char *why = result_fact(summary->result, 0, FACT_KERNEL_HIDDEN);
+    if (!why)
+        return NULL;
+    return describer_format(summary->describer, "%s; " KERNEL_REMEDY, why);
+}
+
 static void add_unsampled(struct table *section, const struct summary *summary)
 {
     const struct run_times *times = &summary->times;
-    const char *why_hidden = result_fact(summary->result, 0, FACT_KERNEL_HIDDEN);
-    section_add(section, (struct item){"unsampled.kernel", "Unsampled kernel time",
-                                       cell_seconds(times->hidden_kernel),
-                                       cell_percent(times->hidden_kernel, MAX(times->cpu, 1)),
-                                       why_hidden, .is_minor = !times->hidden_kernel});
+    section_add(section,
+                (struct item){"unsampled.kernel", "Unsampled kernel time",
+                              cell_seconds(times->hidden_kernel),
+                              cell_percent(times->hidden_kernel, MAX(times->cpu, 1)),
+                              explain_hidden_kernel(summary), .is_minor = !times->hidden_kernel});
     section_add(section,
                 (struct item){"unsampled.other", "Unsampled time", cell_seconds(times->unseen),
                               cell_percent(times->unseen, MAX(times->cpu, 1)),

@@ -161,7 +161,8 @@ TEST(hidden_kernel_time_is_part_of_the_cpu_time)
     const char *csv = finish(&builder, 2);
     assert_contains(csv, "|cpu-time|CPU Time|2.000000|");
     assert_contains(csv, "|sampled-time|Sampled|1.100000|");
-    assert_contains(csv, "|Unsampled kernel time|0.900000|s|45.000000|perf_event_paranoid is 2");
+    assert_contains(csv, "|Unsampled kernel time|0.900000|s|45.000000|");
+    assert_contains(csv, "perf_event_paranoid is 2; to see it, run as root");
     assert_contains(csv, "|unsampled.other|Unsampled time|0.000000|");
     assert_contains(csv, "advice|hidden-kernel|");
     assert_contains(csv, "|App.run|1.100000|s|100.000000|");
