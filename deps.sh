@@ -30,6 +30,9 @@ test   python   pyte                      python3-pyte          python3-pyte
 test   command  g++                       g++                   gcc-c++
 test   command  objcopy                   binutils              binutils
 test   command  xz                        xz-utils              xz
+test   command  clang                     clang                 clang
+test   command  ld.lld                    lld                   lld
+test   command  dwz                       dwz                   dwz
 test   command  xmllint                   libxml2-utils         libxml2
 test   library  libc.a                    libc6-dev             glibc-static
 test   library  libasan.so                gcc                   libasan

@@ -4,7 +4,14 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define UNUSED __attribute__((unused))
 
-#ifndef MIN
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-#endif
+/* Each argument is evaluated once. The counter keeps nested uses from shadowing each other. */
+#define PICK_NAMED(a, comparison, b, n)                                                            \
+    ({                                                                                             \
+        __typeof__((a) + (b)) first_##n = (a), second_##n = (b);                                   \
+        first_##n comparison second_##n ? first_##n : second_##n;                                  \
+    })
+#define PICK(a, comparison, b, n) PICK_NAMED(a, comparison, b, n)
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)

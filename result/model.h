@@ -190,6 +190,7 @@ enum sample_flag {
     SAMPLE_LIVE_READ,         /* finished from live memory */
     SAMPLE_HEAP_FRAMES,       /* a virtual thread with frames still on the heap */
     SAMPLE_COARSE_INLINING,   /* the leaf was compiled without DebugNonSafepoints */
+    SAMPLE_UNWOUND_LATE,      /* so long after the sample that its code may have been replaced */
     SAMPLE_FLAG_COUNT,
 };
 

@@ -52,6 +52,8 @@ static const struct doubt {
      "a caller was found by a checked search, not by a rule"},
     {"live-read", "Finished by a live read", SAMPLE_BIT(SAMPLE_LIVE_READ),
      "frames beyond the copy were read from the running thread, and checked"},
+    {"late", "Unwound late", SAMPLE_BIT(SAMPLE_UNWOUND_LATE),
+     "prof was held up, and the JVM may have replaced the code meanwhile"},
     {"heap-frames", "Frames on the heap", SAMPLE_BIT(SAMPLE_HEAP_FRAMES),
      "a virtual thread's older frames, shown as " FUNCTION_HEAP_FRAMES},
     {"coarse-inlining", "Coarse inlining", SAMPLE_BIT(SAMPLE_COARSE_INLINING),

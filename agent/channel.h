@@ -1,0 +1,18 @@
+/* The agent's ends of its channels to collectors. Any thread may call these; no signal handler. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "agent/record.h"
+#include "common/agent_wire.h"
+
+/* The channel closes itself, and frees all that it holds, when its collector goes or never comes.
+ */
+bool channel_open(const char *token, pid_t collector_pid, uint32_t features);
+bool channels_are_open(void);
+
+/* Never waits for a collector: a record that finds no room is counted and dropped. */
+void channels_send(enum agent_record_type type, const struct record *body);
+
+/* Lets the collectors read what they still need of this process. Waits a second at most. */
+void channels_wait_before_exit(void);

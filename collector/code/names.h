@@ -1,0 +1,67 @@
+/*
+ * Names of generated code: Java methods, stubs and markers. Equal names are one object. Only the
+ * unwinding thread counts references; the recorder reads names while they are in its queue.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/map.h"
+#include "result/model.h"
+
+struct code_name {
+    enum function_kind kind;
+    uint32_t references;
+    const char *name;
+    const char *full_name;
+    const char *file;
+
+    /* The recorder's own. */
+    uint64_t segment;
+    uint32_t function_id;
+
+    char text[];
+};
+
+struct name_pool {
+    struct map names;
+    struct code_name *unknown;
+    struct code_name *unknown_java;
+    struct code_name *truncated;
+    struct code_name *broken;
+    struct code_name *heap_frames;
+};
+
+void name_pool_init(struct name_pool *pool);
+void name_pool_deinit(struct name_pool *pool);
+/* Frees the names that nobody holds. No queued sample may be left. */
+void name_pool_sweep(struct name_pool *pool);
+
+/* A name lasts until the next sweep, or for as long as it is held. */
+struct code_name *name_pool_get(struct name_pool *pool, enum function_kind kind, const char *name);
+
+/* A method as the JVM spells it: `java/util/Map$Entry`, `get`, `(I)V`, `Map.java`. */
+struct java_method_spelling {
+    const char *class_name;
+    const char *name;
+    const char *signature;
+    const char *source_file; /* may be empty */
+};
+
+/* NULL if the spelling is not that of a method. */
+struct code_name *name_pool_get_java(struct name_pool *pool,
+                                     const struct java_method_spelling *spelling);
+
+static inline struct code_name *code_name_hold(struct code_name *name)
+{
+    if (name)
+        name->references++;
+    return name;
+}
+
+static inline void code_name_release(struct code_name *name)
+{
+    if (name)
+        name->references--;
+}

@@ -1,0 +1,90 @@
+/* The blobs of the code cache, and places in them. Internal to collector/hotspot/. */
+#pragma once
+
+#include "collector/hotspot/jvm.h"
+
+enum blob_kind {
+    BLOB_METHOD, /* an nmethod */
+    BLOB_INTERPRETER,
+    BLOB_ADAPTER, /* between the calling conventions of interpreted and compiled code */
+    BLOB_STUB,
+};
+
+/* What tells a blob from an earlier or later one at its address. */
+struct blob_identity {
+    uint64_t used;
+    uint64_t name;
+    uint64_t size;
+    uint64_t compile_id;
+};
+
+struct pc_desc {
+    int32_t pc_offset;
+    uint32_t scope_offset;
+};
+
+struct compiled_code {
+    uint64_t method;
+    enum tier tier;
+    uint64_t verified_entry;
+    uint64_t frame_complete;
+    uint64_t stubs_start;
+    uint64_t deopt_handlers[2];
+    int32_t original_pc_offset;
+    uint64_t descs_start;
+    uint64_t descs_end;
+    uint64_t scopes;
+    uint64_t metadata;
+    uint64_t oop_maps;
+
+    bool descs_loaded;
+    bool is_coarse; /* compiled without DebugNonSafepoints */
+    ARRAY(struct pc_desc) descs;
+};
+
+struct blob {
+    enum blob_kind kind;
+    uint64_t block; /* the address of its HeapBlock */
+    uint64_t code_start;
+    uint64_t end;
+    uint64_t frame_size; /* in bytes, with the return address; 0 if it has none or does not say */
+    struct blob_identity identity;
+    uint64_t confirmed_epoch;
+    bool is_replaced;
+    uint64_t first_seen_ns;
+    uint64_t certain_from_ns;
+    struct code_name *name; /* for all but methods */
+    struct compiled_code compiled;
+    struct map sites;
+    struct map decoded; /* instructions, for all but methods */
+};
+
+/* A pc, either as a return address or as the next instruction to run. */
+struct site {
+    struct blob *blob;
+    uint64_t pc;
+    uint64_t call_target; /* if the call before it says */
+    bool interrupted;
+    bool follows_call;
+    bool has_own_desc;
+    bool frame_is_steady; /* the instructions from here leave the stack pointer alone */
+    uint32_t frame_count;
+    struct frame *frames; /* once they all have names, which they hold */
+};
+
+void blobs_deinit(struct hotspot *jvm);
+
+/* NULL if the pc is in no blob. Sites last until the next hotspot_confirm(). */
+struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted);
+
+/* False if they cannot be read. */
+bool descs_load(struct hotspot *jvm, struct blob *blob);
+/* The first at or after `pc`, or NULL. */
+const struct pc_desc *desc_from(const struct blob *blob, uint64_t pc);
+
+/* Adds the Java frames of a site in a method, the inlined ones first. */
+void site_add_frames(struct hotspot *jvm, struct site *site, uint64_t time_ns,
+                     struct frame_list *out, uint32_t *flags);
+
+/* The finest name for the generated code at a site that is not in a method. */
+struct code_name *site_stub_name(struct hotspot *jvm, struct site *site);

@@ -1,0 +1,69 @@
+/* The state of the HotSpot reader. Internal to collector/hotspot/. */
+#pragma once
+
+#include "collector/hotspot/hotspot.h"
+#include "collector/hotspot/layout.h"
+
+enum {
+    MAX_CODE_HEAPS = 8
+};
+
+struct code_heap {
+    uint64_t start;
+    uint64_t end;
+    uint64_t segment_map;
+    unsigned segment_bits;
+};
+
+/* Follows class unloading, after which the address of a method can mean another method. */
+struct unloading {
+    uint64_t counter_address; /* 0 with -XX:-UsePerfData */
+    uint64_t counter_searched_ns;
+    uint64_t count;
+    uint64_t epoch;   /* names read in an earlier one must be read again */
+    uint64_t seen_ns; /* when the count was last seen to move */
+};
+
+struct hotspot {
+    struct jvm_library library;
+    struct target_memory *memory;
+    const struct code_map *code_map;
+    struct name_pool *names;
+    struct vm_layout layout;
+    unsigned version;
+
+    struct code_heap heaps[MAX_CODE_HEAPS];
+    size_t heap_count;
+    uint64_t heaps_epoch; /* of the target's memory, when they were read */
+    struct range_list blobs;
+    ARRAY(struct blob *) unconfirmed; /* relied on since the last hotspot_confirm() */
+    ARRAY(struct blob *) replaced;    /* to be freed by the next */
+
+    struct map methods;
+    struct unloading unloading;
+
+    struct range_list method_entries; /* of the interpreter */
+    struct code_map stubs;            /* from the JVM's own list */
+    uint64_t stub_list;
+    uint64_t newest_stub;
+    struct map flags;
+    struct heap_shape *heap_shape;
+};
+
+static inline uint64_t jvm_read(const struct hotspot *jvm, uint64_t address, struct vm_field field)
+{
+    return vm_field_read(jvm->memory, address, field);
+}
+
+static inline uint64_t jvm_static(const struct hotspot *jvm, struct vm_field field)
+{
+    return vm_field_read(jvm->memory, 0, field);
+}
+
+/* HotSpot's UNSIGNED5 encoding, as in scopes and line tables. */
+uint32_t jvm_unpack(const struct hotspot *jvm, struct cursor *in);
+
+/* Reads the count now, and says whether it has moved. */
+bool unloading_poll(struct hotspot *jvm);
+/* The earliest time for which what was read just now is sure to have been true. */
+uint64_t unloading_certain_from_ns(const struct hotspot *jvm);

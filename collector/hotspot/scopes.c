@@ -1,0 +1,136 @@
+/* From a pc in a compiled method to its methods, inlined ones included, and their bytecodes. */
+#include "collector/hotspot/blob.h"
+#include "collector/hotspot/method.h"
+#include "common/cleanup.h"
+
+enum {
+    MAX_DESCS_SIZE = 16 << 20,
+    MAX_SCOPE_SIZE = 15
+};
+
+static uint32_t desc_field(struct cursor descs, size_t at, struct vm_field field)
+{
+    cursor_seek(&descs, at + field.place);
+    return cursor_u32(&descs);
+}
+
+bool descs_load(struct hotspot *jvm, struct blob *blob)
+{
+    struct compiled_code *code = &blob->compiled;
+    if (code->descs_loaded)
+        return true;
+    size_t size = code->descs_end - code->descs_start, stride = jvm->layout.desc_size.place;
+    if (size > MAX_DESCS_SIZE || size < stride)
+        return false;
+    AUTO_FREE uint8_t *bytes = alloc_resize(NULL, size, 1);
+    struct cursor descs = cursor_over(bytes, size);
+    /* They start with a sentinel, unless the method is still being installed. */
+    if (!target_read(jvm->memory, code->descs_start, bytes, size) ||
+        desc_field(descs, 0, jvm->layout.desc_pc) != UINT32_MAX)
+        return false;
+
+    array_reserve(&code->descs, size / stride);
+    for (size_t at = stride; at + stride <= size; at += stride) {
+        struct pc_desc desc = {(int32_t)desc_field(descs, at, jvm->layout.desc_pc),
+                               desc_field(descs, at, jvm->layout.desc_scope)};
+        if (desc.scope_offset)
+            array_push(&code->descs, desc);
+    }
+    /* Each safepoint has one of each, so more descriptors than oop maps are the finer kind. */
+    code->is_coarse =
+        code->descs.count <= target_read_uint(jvm->memory, code->oop_maps, sizeof(int32_t));
+    return code->descs_loaded = true;
+}
+
+const struct pc_desc *desc_from(const struct blob *blob, uint64_t pc)
+{
+    const struct pc_desc *descs = blob->compiled.descs.items;
+    size_t low = 0, high = blob->compiled.descs.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (blob->code_start + descs[middle].pc_offset < pc)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < blob->compiled.descs.count ? &descs[low] : NULL;
+}
+
+static bool add_scopes(struct hotspot *jvm, const struct compiled_code *code, uint32_t offset,
+                       uint64_t time_ns, struct frame_list *out, uint32_t *flags)
+{
+    for (unsigned depth = 0; offset; depth++) {
+        uint8_t bytes[MAX_SCOPE_SIZE];
+        if (depth == MAX_INLINE_DEPTH ||
+            !target_read(jvm->memory, code->scopes + offset, bytes, sizeof(bytes)))
+            return false;
+        struct cursor in = cursor_over(bytes, sizeof(bytes));
+        offset = jvm_unpack(jvm, &in);
+        uint64_t index = jvm_unpack(jvm, &in);
+        int64_t bytecode_index = (int64_t)jvm_unpack(jvm, &in) - 1;
+        if (in.failed || index == 0)
+            return false;
+        uint64_t address =
+            target_read_word(jvm->memory, code->metadata + (index - 1) * sizeof(address));
+        struct frame frame = method_frame(jvm, method_find(jvm, address, METHOD_COMPARE),
+                                          bytecode_index, time_ns, flags);
+        frame.tier = code->tier;
+        frame.inlined = offset != 0;
+        frame_list_add(out, frame);
+    }
+    return true;
+}
+
+static void decode_frames(struct hotspot *jvm, const struct site *site, uint64_t time_ns,
+                          struct frame_list *out, uint32_t *flags)
+{
+    /* A descriptor covers the instructions before it. */
+    const struct compiled_code *code = &site->blob->compiled;
+    const struct pc_desc *desc = desc_from(site->blob, site->pc + site->interrupted);
+    size_t first = out->frames.count;
+    if (desc && add_scopes(jvm, code, desc->scope_offset, time_ns, out, flags))
+        return;
+    out->frames.count = first;
+    struct frame frame = method_frame(
+        jvm, desc ? NULL : method_find(jvm, code->method, METHOD_COMPARE), -1, time_ns, flags);
+    frame.tier = code->tier;
+    frame.line = 0;
+    frame_list_add(out, frame);
+}
+
+void site_add_frames(struct hotspot *jvm, struct site *site, uint64_t time_ns,
+                     struct frame_list *out, uint32_t *flags)
+{
+    if (time_ns < site->blob->certain_from_ns) {
+        *flags |= SAMPLE_BIT(SAMPLE_UNNAMED_UNLOADED);
+        frame_list_add(out, (struct frame){.name = jvm->names->unknown_java,
+                                           .tier = site->blob->compiled.tier});
+        return;
+    }
+    if (site->frames) {
+        for (uint32_t i = 0; i < site->frame_count; i++)
+            frame_list_add(out, site->frames[i]);
+        return;
+    }
+
+    size_t first = out->frames.count;
+    uint32_t unnamed = 0;
+    decode_frames(jvm, site, time_ns, out, &unnamed);
+    *flags |= unnamed;
+    if (unnamed)
+        return;
+    site->frame_count = out->frames.count - first;
+    site->frames = alloc_copy(out->frames.items + first, site->frame_count * sizeof(*site->frames));
+    for (uint32_t i = 0; i < site->frame_count; i++)
+        code_name_hold(site->frames[i].name);
+}
+
+bool hotspot_resolve(struct hotspot *jvm, uint64_t address, struct frame_list *out)
+{
+    struct site *site = site_find(jvm, address, true);
+    if (!site || site->blob->kind != BLOB_METHOD)
+        return false;
+    uint32_t flags = 0;
+    site_add_frames(jvm, site, UINT64_MAX, out, &flags);
+    return true;
+}

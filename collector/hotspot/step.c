@@ -1,0 +1,77 @@
+#include "collector/hotspot/step.h"
+
+#include "common/clock.h"
+
+/* Code that we first see this long after a sample may have taken the place of what ran. */
+#define LATE_NS (250 * NS_PER_MS)
+
+static bool is_deopt_handler(const struct site *site)
+{
+    const uint64_t *handlers = site->blob->compiled.deopt_handlers;
+    return site->pc == handlers[0] || site->pc == handlers[1];
+}
+
+static struct site *return_site(struct hotspot *jvm, uint64_t address)
+{
+    struct site *site = hotspot_contains(jvm, address) ? site_find(jvm, address, false) : NULL;
+    if (!site || site->follows_call)
+        return site;
+    switch (site->blob->kind) {
+    case BLOB_METHOD:
+        return site->has_own_desc || is_deopt_handler(site) ? site : NULL;
+    case BLOB_INTERPRETER:
+        return interpreter_returns_to(jvm, site) ? site : NULL;
+    default:
+        return is_continuation_barrier(jvm, site) ? site : NULL;
+    }
+}
+
+bool hotspot_is_return_address(struct hotspot *jvm, uint64_t address)
+{
+    return return_site(jvm, address);
+}
+
+bool caller_is_sane(struct hotspot *jvm, const struct walk *walk, const struct registers *caller)
+{
+    const struct site *site = return_site(jvm, caller->value[REGISTER_PC]);
+    if (!site)
+        return false;
+    if (site->blob->kind == BLOB_INTERPRETER)
+        return interpreter_frame_is_sane(jvm, walk, caller);
+    uint64_t sp = caller->value[REGISTER_SP], next;
+    if (sp < walk_sp(walk))
+        return false;
+    return !site->has_own_desc ||
+           !stack_copy_read(&walk->stack, sp + site->blob->frame_size - sizeof(next), &next) ||
+           return_site(jvm, next);
+}
+
+/* A deoptimised frame returns to its method's handler, and keeps the pc that it was at. */
+static struct site *original_site(struct hotspot *jvm, struct walk *walk, struct site *site)
+{
+    uint64_t pc;
+    if (!stack_copy_read(&walk->stack, walk_sp(walk) + site->blob->compiled.original_pc_offset,
+                         &pc) ||
+        pc < site->blob->code_start || pc >= site->blob->end)
+        return site;
+    struct site *original = site_find(jvm, pc, false);
+    return original && original->has_own_desc ? original : site;
+}
+
+enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk)
+{
+    struct site *site = site_find(jvm, walk_pc(walk), walk->registers.interrupted);
+    if (!site)
+        return UNWIND_NO_RULE;
+    switch (site->blob->kind) {
+    case BLOB_METHOD:
+        if (site->blob->first_seen_ns > walk->time_ns + LATE_NS)
+            walk->flags |= SAMPLE_BIT(SAMPLE_UNWOUND_LATE);
+        return step_compiled(jvm, walk,
+                             is_deopt_handler(site) ? original_site(jvm, walk, site) : site);
+    case BLOB_INTERPRETER:
+        return step_interpreted(jvm, walk, site);
+    default:
+        return step_stub(jvm, walk, site);
+    }
+}

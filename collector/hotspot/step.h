@@ -1,0 +1,46 @@
+/*
+ * The rules for each kind of generated code. Internal to collector/hotspot/.
+ *
+ * At a call, a frame is as HotSpot describes it and a step is plain arithmetic. An interrupt can
+ * come anywhere, though: there the rules propose a caller, mostly by running the code ahead, and
+ * only one that passes caller_is_sane() is taken.
+ */
+#pragma once
+
+#include "collector/hotspot/blob.h"
+#include "collector/unwind/emulator_x86_64.h"
+
+enum unwind_step step_compiled(struct hotspot *jvm, struct walk *walk, struct site *site);
+enum unwind_step step_interpreted(struct hotspot *jvm, struct walk *walk, struct site *site);
+enum unwind_step step_stub(struct hotspot *jvm, struct walk *walk, struct site *site);
+
+/* Follows frameless or unknown code to where it returns or jumps away. */
+bool caller_by_exit(struct hotspot *jvm, const struct walk *walk, struct site *site,
+                    struct registers *caller);
+
+/* The return address is one, in generated code, and the frame that it belongs to looks right. */
+bool caller_is_sane(struct hotspot *jvm, const struct walk *walk, const struct registers *caller);
+
+bool interpreter_frame_is_sane(struct hotspot *jvm, const struct walk *walk,
+                               const struct registers *registers);
+bool interpreter_returns_to(struct hotspot *jvm, const struct site *site);
+/* The method of the interpreted frame at `fp`, or NULL. */
+const struct method *interpreter_frame_method(struct hotspot *jvm, const struct walk *walk,
+                                              uint64_t fp);
+
+/* Where the lowest frame of a virtual thread returns to, while more frames wait on the heap. */
+bool is_continuation_barrier(struct hotspot *jvm, struct site *site);
+/* Marks the gap, and goes on at the carrier's frame that runs the virtual thread. */
+enum unwind_step step_to_carrier(struct hotspot *jvm, struct walk *walk);
+
+static inline struct code_view blob_view(const struct walk *walk, struct blob *blob)
+{
+    return (struct code_view){walk->decoder, walk->space, blob->code_start, blob->end,
+                              blob->kind == BLOB_METHOD ? NULL : &blob->decoded};
+}
+
+static inline enum unwind_step step_to(struct walk *walk, const struct registers *caller)
+{
+    walk->registers = *caller;
+    return UNWIND_STEPPED;
+}

@@ -1,0 +1,173 @@
+/* Steps over a frame of a JIT-compiled method. */
+#include "collector/hotspot/step.h"
+
+enum {
+    MAX_PROLOGUE_INSTRUCTIONS = 256,
+    /* How far to look for the next move of the stack pointer: past an epilogue's return poll, or
+     * past all that a collector's barrier does between saving registers and restoring them. */
+    NEAR_INSTRUCTIONS = 5,
+    FAR_INSTRUCTIONS = 200,
+    MAX_INSTRUCTIONS = 600,
+};
+
+static bool returns_from(struct hotspot *jvm, const struct walk *walk,
+                         const struct machine *machine, const struct instruction *exit,
+                         struct registers *caller)
+{
+    return (exit->operation == OP_RETURN || exit->operation == OP_JUMP) &&
+           machine_return(machine, caller) && caller_is_sane(jvm, walk, caller);
+}
+
+static bool caller_from_prologue(struct hotspot *jvm, const struct walk *walk, struct blob *blob,
+                                 struct registers *caller)
+{
+    /* The entry itself may since have been patched into a jump. */
+    if (walk_pc(walk) <= blob->compiled.verified_entry)
+        return walk_caller_in_slot(walk, walk_sp(walk), caller) &&
+               caller_is_sane(jvm, walk, caller);
+
+    struct code_view code = blob_view(walk, blob);
+    struct machine machine;
+    machine_init(&machine, &walk->registers, &walk->stack);
+    uint64_t *value = machine.registers.value;
+    if (!machine_run_to(&machine, &code, blob->compiled.frame_complete,
+                        MAX_PROLOGUE_INSTRUCTIONS)) {
+        struct instruction exit = code_view_decode(&code, value[REGISTER_PC]);
+        return returns_from(jvm, walk, &machine, &exit, caller);
+    }
+    /* Take the finished frame down again, as its epilogue will. */
+    value[REGISTER_SP] += blob->frame_size - 2 * sizeof(uint64_t);
+    machine_execute(&machine, &code,
+                    &(struct instruction){.operation = OP_POP, .target = REGISTER_FP});
+    return machine_return(&machine, caller) && caller_is_sane(jvm, walk, caller);
+}
+
+enum outlook {
+    FRAME_STEADY,
+    FRAME_SHIFTS,
+    FRAME_RETURNS
+};
+
+/*
+ * Runs ahead while the stack pointer keeps moving. That either returns, which gives `caller`, or
+ * pops what was pushed on top of the frame, which gives the frame's own stack pointer.
+ */
+static enum outlook look_ahead(struct hotspot *jvm, const struct walk *walk, struct blob *blob,
+                               unsigned reach, uint64_t *frame_sp, struct registers *caller)
+{
+    struct code_view code = blob_view(walk, blob);
+    struct machine machine;
+    machine_init(&machine, &walk->registers, &walk->stack);
+    enum outlook outlook = FRAME_STEADY;
+    *frame_sp = walk_sp(walk);
+    for (unsigned count = 0, left = reach; left-- > 0 && count < MAX_INSTRUCTIONS; count++) {
+        uint64_t sp = machine.registers.value[REGISTER_SP];
+        struct instruction next = code_view_decode(&code, machine.registers.value[REGISTER_PC]);
+        if (!machine_execute(&machine, &code, &next))
+            return returns_from(jvm, walk, &machine, &next, caller) ? FRAME_RETURNS : FRAME_SHIFTS;
+        if (!register_is_known(&machine.registers, REGISTER_SP))
+            return FRAME_SHIFTS;
+        if (machine.registers.value[REGISTER_SP] != sp) {
+            *frame_sp = MAX(*frame_sp, machine.registers.value[REGISTER_SP]);
+            outlook = FRAME_SHIFTS;
+            left = reach;
+        }
+    }
+    return outlook;
+}
+
+static bool caller_above(struct hotspot *jvm, const struct walk *walk, const struct blob *blob,
+                         uint64_t frame_sp, struct registers *caller)
+{
+    return walk_caller_at(walk, frame_sp + blob->frame_size, caller) &&
+           caller_is_sane(jvm, walk, caller);
+}
+
+static bool caller_from_body(struct hotspot *jvm, const struct walk *walk, struct site *site,
+                             struct registers *caller)
+{
+    struct blob *blob = site->blob;
+    if ((site->has_own_desc || site->frame_is_steady) &&
+        caller_above(jvm, walk, blob, walk_sp(walk), caller))
+        return true;
+
+    /* Registers are saved around calls of the runtime, from out-of-line code with no descriptors.
+     */
+    bool may_hold_registers = !site->interrupted || !desc_from(blob, site->pc + 1);
+    for (unsigned reach = may_hold_registers ? FAR_INSTRUCTIONS : NEAR_INSTRUCTIONS;;
+         reach = FAR_INSTRUCTIONS) {
+        uint64_t frame_sp;
+        enum outlook outlook = look_ahead(jvm, walk, blob, reach, &frame_sp, caller);
+        if (outlook == FRAME_RETURNS)
+            return true;
+        if (caller_above(jvm, walk, blob, frame_sp, caller)) {
+            site->frame_is_steady = outlook == FRAME_STEADY;
+            return true;
+        }
+        if (reach == FAR_INSTRUCTIONS)
+            return caller_above(jvm, walk, blob, walk_sp(walk), caller);
+    }
+}
+
+/* The frames inlined into a method that is not running yet, or no longer, are not there. */
+static void keep_outermost(struct frame_list *out, size_t first)
+{
+    out->frames.items[first] = out->frames.items[out->frames.count - 1];
+    out->frames.count = first + 1;
+}
+
+/* For code that has gone from the JVM's memory before we could read it. */
+static void add_frames(struct hotspot *jvm, struct walk *walk, struct site *site)
+{
+    size_t first = walk->out->frames.count;
+    uint32_t unnamed = 0;
+    site_add_frames(jvm, site, walk->time_ns, walk->out, &unnamed);
+    if (unnamed == SAMPLE_BIT(SAMPLE_UNNAMED_JAVA)) {
+        size_t count = walk->out->frames.count - first;
+        if (code_map_resolve(jvm->code_map, site->pc - !site->interrupted, walk->time_ns,
+                             walk->out)) {
+            array_splice(&walk->out->frames, first, count, 0);
+            unnamed = 0;
+        }
+    }
+    walk->flags |= unnamed;
+}
+
+enum unwind_step step_compiled(struct hotspot *jvm, struct walk *walk, struct site *site)
+{
+    struct blob *blob = site->blob;
+    const struct compiled_code *code = &blob->compiled;
+    struct registers caller;
+    /* The stub that a static call goes through lies in the caller, whose frame comes next. */
+    if (site->interrupted && site->pc >= code->stubs_start &&
+        walk_caller_in_slot(walk, walk_sp(walk), &caller) &&
+        caller.value[REGISTER_PC] - blob->code_start < code->stubs_start - blob->code_start &&
+        caller_is_sane(jvm, walk, &caller))
+        return step_to(walk, &caller);
+
+    size_t first = walk->out->frames.count;
+    add_frames(jvm, walk, site);
+    if (site->interrupted && code->is_coarse)
+        walk->flags |= SAMPLE_BIT(SAMPLE_COARSE_INLINING);
+
+    bool found;
+    if (blob->frame_size == 0)
+        found = caller_by_exit(jvm, walk, site, &caller);
+    else if (site->interrupted && site->pc < code->frame_complete)
+        found = caller_from_prologue(jvm, walk, blob, &caller);
+    else if (site->pc >= code->stubs_start)
+        found = caller_above(jvm, walk, blob, walk_sp(walk), &caller);
+    else if (site->has_own_desc &&
+             walk_caller_at(walk, walk_sp(walk) + blob->frame_size, &caller) &&
+             hotspot_is_return_address(jvm, caller.value[REGISTER_PC]))
+        return step_to(walk, &caller);
+    else
+        found = caller_from_body(jvm, walk, site, &caller);
+
+    if (!found)
+        return walk_sp(walk) + blob->frame_size > stack_copy_end(&walk->stack) ? UNWIND_PAST_STACK
+                                                                               : UNWIND_FAILED;
+    if (caller.value[REGISTER_SP] < walk_sp(walk) + blob->frame_size)
+        keep_outermost(walk->out, first);
+    return step_to(walk, &caller);
+}

@@ -1,0 +1,83 @@
+/*
+ * A sample is unwound a little after it was taken. If its class was unloaded in between, another
+ * method may lie at the same address, and no check of the memory alone can tell. So we watch the
+ * JVM's count of unloaded classes, and give no name that a moved count puts in doubt.
+ */
+#include "collector/hotspot/jvm.h"
+#include "common/clock.h"
+#include "common/text.h"
+
+/* No class can run, be collected, and have another loaded in its place in less than this. */
+#define MIN_REUSE_NS (3 * NS_PER_MS)
+#define UNLOADING_LASTS_NS NS_PER_S
+#define SEARCH_PERIOD_NS (100 * NS_PER_MS)
+
+/* The layout of hsperfdata is a public format, and the same in every release. */
+enum {
+    PROLOGUE_FIRST_ENTRY = 24,
+    PROLOGUE_ENTRY_COUNT = 28,
+    ENTRY_LENGTH = 0,
+    ENTRY_NAME = 4,
+    ENTRY_DATA = 16,
+    MAX_COUNTERS = 4096,
+};
+
+static uint64_t find_counter(struct hotspot *jvm, const char *wanted)
+{
+    struct target_memory *memory = jvm->memory;
+    uint64_t start = jvm_static(jvm, jvm->layout.perf_memory);
+    uint64_t entry = start + target_read_uint(memory, start + PROLOGUE_FIRST_ENTRY, 4);
+    uint64_t count = target_read_uint(memory, start + PROLOGUE_ENTRY_COUNT, 4);
+    char name[64];
+    for (uint64_t i = 0; i < MIN(count, (uint64_t)MAX_COUNTERS); i++) {
+        if (target_read_string(memory, entry + target_read_uint(memory, entry + ENTRY_NAME, 4),
+                               name, sizeof(name)) &&
+            text_equals(name, wanted))
+            return entry + target_read_uint(memory, entry + ENTRY_DATA, 4);
+        entry += target_read_uint(memory, entry + ENTRY_LENGTH, 4);
+    }
+    return 0;
+}
+
+bool unloading_poll(struct hotspot *jvm)
+{
+    struct unloading *unloading = &jvm->unloading;
+    /* Without the counter, any collection may have unloaded classes. */
+    uint64_t address = unloading->counter_address;
+    if (!address)
+        address = jvm_static(jvm, jvm->layout.java_heap) + jvm->layout.heap_collections.place;
+    uint32_t count;
+    if (target_read_now(jvm->memory, address, &count, sizeof(count)) != sizeof(count) ||
+        count == unloading->count)
+        return false;
+    unloading->count = count;
+    unloading->epoch++;
+    unloading->seen_ns = monotonic_ns();
+    target_memory_refresh(jvm->memory);
+    return true;
+}
+
+void hotspot_refresh(struct hotspot *jvm)
+{
+    struct unloading *unloading = &jvm->unloading;
+    if (!unloading->counter_address) {
+        uint64_t now_ns = monotonic_ns();
+        if (now_ns - unloading->counter_searched_ns >= SEARCH_PERIOD_NS) {
+            unloading->counter_searched_ns = now_ns;
+            unloading->counter_address = find_counter(jvm, "java.cls.unloadedClasses");
+        }
+        /* A concurrent collector unloads at any time, so no name is trusted for long. */
+        unloading->epoch += !jvm->memory->refusal;
+    }
+    unloading_poll(jvm);
+}
+
+bool hotspot_is_unloading(const struct hotspot *jvm, uint64_t now_ns)
+{
+    return now_ns < jvm->unloading.seen_ns + UNLOADING_LASTS_NS;
+}
+
+uint64_t unloading_certain_from_ns(const struct hotspot *jvm)
+{
+    return MIN(jvm->unloading.seen_ns, monotonic_ns() - MIN_REUSE_NS);
+}

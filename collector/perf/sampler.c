@@ -1,0 +1,217 @@
+#include "collector/perf/sampler.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+
+#include "collector/perf/records.h"
+#include "collector/perf/refusal.h"
+#include "collector/procfs.h"
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "result/vocabulary.h"
+
+/* A ring should last through a pause of ours this long. */
+#define RING_TIME_NS (250 * NS_PER_MS)
+
+enum {
+    MIN_RING_SIZE = 128 << 10,
+    MAX_RING_SIZE = 8 << 20,
+    MAX_ALL_RINGS_SIZE = 256 << 20,
+    RECORD_OVERHEAD = 512,
+    FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
+};
+
+struct cpu_stream {
+    int ring_fd; /* the first of `fds` */
+    ARRAY(int) fds;
+    struct perf_ring ring;
+    struct record_reader reader;
+};
+
+struct perf_sampler {
+    struct perf_event_attr attributes;
+    bool per_cpu;
+    ARRAY(struct cpu_stream) streams;
+    size_t ring_size;
+    char *kernel_hidden;
+    uint64_t scratch[MAX_RECORD_SIZE / sizeof(uint64_t)];
+};
+
+static int open_event(const struct perf_sampler *sampler, pid_t tid, int cpu)
+{
+    return (int)syscall(SYS_perf_event_open, &sampler->attributes, tid, cpu, -1,
+                        PERF_FLAG_FD_CLOEXEC);
+}
+
+/* Gives up, one by one, what this kernel or this user cannot have. */
+static int open_best_event(struct perf_sampler *sampler, pid_t tid, int cpu)
+{
+    struct perf_event_attr *attributes = &sampler->attributes;
+    for (;;) {
+        int fd = open_event(sampler, tid, cpu);
+        if (fd >= 0 || sampler->streams.count > 0)
+            return fd;
+        if (errno == EINVAL && attributes->read_format)
+            attributes->read_format = 0;
+        else if (errno == EACCES && !attributes->exclude_kernel)
+            attributes->exclude_kernel = attributes->exclude_callchain_kernel = 1;
+        else
+            return -1;
+    }
+}
+
+static bool open_events(struct perf_sampler *sampler, pid_t tid, struct error *error)
+{
+    int code = ENODEV;
+    for (int cpu = 0, count = get_nprocs_conf(); cpu < count; cpu++) {
+        int fd = open_best_event(sampler, tid, cpu);
+        if (fd < 0 && (code = errno) != ENODEV)
+            return perf_explain_refusal(code, sampler->per_cpu, error);
+        if (fd < 0)
+            continue; /* the CPU is offline */
+        struct cpu_stream stream = {
+            .ring_fd = fd, .reader = {.cpu = cpu, .period_ns = sampler->attributes.sample_period}};
+        array_push(&stream.fds, fd);
+        array_push(&sampler->streams, stream);
+    }
+    return sampler->streams.count > 0 || perf_explain_refusal(code, sampler->per_cpu, error);
+}
+
+static size_t record_size(const struct perf_sampler *sampler)
+{
+    return sampler->attributes.sample_stack_user + RECORD_OVERHEAD;
+}
+
+static bool try_rings(struct perf_sampler *sampler)
+{
+    array_for_each(stream, &sampler->streams)
+        perf_ring_deinit(&stream->ring);
+    array_for_each(stream, &sampler->streams)
+        if (!perf_ring_init(&stream->ring, stream->ring_fd, sampler->ring_size))
+            return false;
+    return true;
+}
+
+/* Rings are locked memory, of which an ordinary user may have little. */
+static bool map_rings(struct perf_sampler *sampler, struct error *error)
+{
+    size_t wanted = RING_TIME_NS / sampler->attributes.sample_period * record_size(sampler);
+    size_t limit = MIN((size_t)MAX_RING_SIZE, MAX_ALL_RINGS_SIZE / sampler->streams.count);
+    for (sampler->ring_size = 512 << 10;
+         sampler->ring_size < wanted && 2 * sampler->ring_size <= limit;)
+        sampler->ring_size *= 2;
+    for (; sampler->ring_size >= MIN_RING_SIZE; sampler->ring_size /= 2)
+        if (try_rings(sampler))
+            return true;
+    struct rlimit locked = {0};
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    error_system(error,
+                 "no room for the sample buffers within kernel.perf_event_mlock_kb (%ld KB a CPU, "
+                 "for all of a user's "
+                 "profilers) and the limit on locked memory (%lu KB)",
+                 procfs_setting("kernel/perf_event_mlock_kb", 0), locked.rlim_cur >> 10);
+    return error_hint(error, "end another profiler, or raise the limit with ulimit -l");
+}
+
+struct perf_sampler *perf_sampler_create(const struct perf_options *options, pid_t pid,
+                                         struct error *error)
+{
+    struct perf_sampler *sampler = NEW(struct perf_sampler);
+    sampler->per_cpu = options->per_cpu;
+    sampler->attributes = (struct perf_event_attr){
+        .size = PERF_ATTR_SIZE_VER5,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = options->period_ns,
+        .read_format = FORMAT_LOST,
+        .inherit = !options->per_cpu,
+        .disabled = !options->per_cpu,
+        .enable_on_exec = !options->per_cpu,
+        .exclude_idle = 1,
+    };
+    perf_records_configure(&sampler->attributes, options->whole_stacks);
+    if (!open_events(sampler, options->per_cpu ? -1 : pid, error) || !map_rings(sampler, error)) {
+        perf_sampler_destroy(sampler);
+        return NULL;
+    }
+    if (sampler->attributes.exclude_kernel)
+        sampler->kernel_hidden = string_format("kernel.perf_event_paranoid is %ld",
+                                               procfs_setting("kernel/perf_event_paranoid", 2));
+    return sampler;
+}
+
+void perf_sampler_destroy(struct perf_sampler *sampler)
+{
+    array_for_each(stream, &sampler->streams) {
+        perf_ring_deinit(&stream->ring);
+        array_for_each(fd, &stream->fds)
+            close(*fd);
+        array_deinit(&stream->fds);
+    }
+    array_deinit(&sampler->streams);
+    free(sampler->kernel_hidden);
+    free(sampler);
+}
+
+void perf_sampler_stop(struct perf_sampler *sampler)
+{
+    array_for_each(stream, &sampler->streams)
+        array_for_each(fd, &stream->fds)
+            ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* The kernel reports a loss along with the next record, and there may be none. */
+static void report_last_losses(struct perf_sampler *sampler, struct tracker *tracker,
+                               uint64_t now_ns)
+{
+    array_for_each(stream, &sampler->streams) {
+        uint64_t lost = 0, counts[2];
+        array_for_each(fd, &stream->fds)
+            if (sampler->attributes.read_format &&
+                read(*fd, counts, sizeof(counts)) == sizeof(counts))
+                lost += counts[1];
+        if (lost > stream->reader.lost)
+            tracker_on_loss(tracker, now_ns, COUNT_LOST_RING, lost - stream->reader.lost);
+    }
+}
+
+/*
+ * Merges the rings by time. The clock is read before the rings: whatever a record until then
+ * depends on, such as the mapping of its code on another CPU, is then sure to be in them too.
+ */
+void perf_sampler_drain(struct perf_sampler *sampler, struct tracker *tracker, bool is_last)
+{
+    uint64_t now_ns = monotonic_ns();
+    array_for_each(stream, &sampler->streams)
+        perf_ring_refresh(&stream->ring);
+    for (;;) {
+        struct cpu_stream *earliest = NULL;
+        uint64_t earliest_ns = is_last ? UINT64_MAX : now_ns;
+        array_for_each(stream, &sampler->streams) {
+            uint64_t time_ns =
+                perf_ring_is_empty(&stream->ring) ? UINT64_MAX : perf_record_time_ns(&stream->ring);
+            if (time_ns < earliest_ns)
+                earliest = stream, earliest_ns = time_ns;
+        }
+        if (!earliest)
+            break;
+        perf_record_report(&earliest->reader, perf_ring_record(&earliest->ring, sampler->scratch),
+                           earliest_ns, tracker);
+        perf_ring_advance(&earliest->ring);
+    }
+    if (is_last)
+        report_last_losses(sampler, tracker, now_ns);
+}
+
+uint64_t perf_sampler_patience_ns(const struct perf_sampler *sampler)
+{
+    return sampler->ring_size * sampler->attributes.sample_period / record_size(sampler) / 4;
+}
+
+const char *perf_sampler_kernel_hidden(const struct perf_sampler *sampler)
+{
+    return sampler->kernel_hidden;
+}

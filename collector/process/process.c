@@ -1,0 +1,106 @@
+#include "collector/process/process.h"
+
+#include "collector/process/process_jvm.h"
+#include "collector/procfs.h"
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "result/vocabulary.h"
+
+struct process *process_create(struct process_commons *commons, pid_t pid, uint64_t start_ns)
+{
+    struct process *process = NEW(struct process);
+    process->subject = (struct subject){.pid = pid, .process_start_ns = start_ns};
+    process->commons = commons;
+    process->name = string_copy("");
+    target_memory_init(&process->memory, pid);
+    address_space_init(&process->space, &commons->binaries, &process->memory);
+    code_map_init(&process->code_map, &commons->names);
+    return process;
+}
+
+void process_destroy(struct process *process)
+{
+    process_jvm_deinit(process);
+    map_for_each(entry, &process->threads)
+        thread_destroy(entry->value);
+    map_deinit(&process->threads);
+    code_map_deinit(&process->code_map);
+    address_space_deinit(&process->space);
+    target_memory_deinit(&process->memory);
+    free(process->name);
+    free(process);
+}
+
+void process_set_name(struct process *process, const char *name)
+{
+    free(process->name);
+    process->name = string_copy(name);
+    process->described_segment = 0;
+}
+
+void process_map(struct process *process, const struct mapping_event *mapping)
+{
+    const struct mapping *mapped = address_space_map(&process->space, mapping);
+    if (mapped)
+        process_jvm_notice_mapping(process, mapped);
+}
+
+static void map_if_new(void *context, const struct mapping_event *mapping, bool executable)
+{
+    struct process *process = context;
+    const struct mapping *known = range_list_value(&process->space.mappings, mapping->start);
+    bool is_known =
+        known && known->event.inode == mapping->inode && known->event.end >= mapping->end &&
+        known->event.start - known->event.file_offset == mapping->start - mapping->file_offset;
+    if (executable && !is_known)
+        process_map(process, mapping);
+}
+
+void process_read_procfs(struct process *process)
+{
+    pid_t pid = process->subject.pid;
+    procfs_read_mappings(pid, map_if_new, process);
+    /* The list is by address, and the code cache lies below libjvm as often as not. */
+    array_for_each(range, &process->space.mappings.ranges)
+        if (!((const struct mapping *)range->value)->binary)
+            process_jvm_notice_mapping(process, range->value);
+
+    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
+    procfs_list_threads(pid, &tids);
+    array_for_each(tid, &tids.pids) {
+        uint64_t now_ns = monotonic_ns();
+        AUTO_FREE char *name = file_read_text("/proc/%d/task/%d/comm", pid, *tid);
+        if (!name)
+            continue;
+        struct thread *thread = process_thread(process, *tid, process->subject.process_start_ns);
+        if (!thread->has_java_name)
+            thread_set_kernel_name(thread, name, now_ns);
+        if (*tid == pid && !process->name[0])
+            process_set_name(process, name);
+    }
+}
+
+struct thread *process_thread(struct process *process, pid_t tid, uint64_t time_ns)
+{
+    struct thread *thread = map_get(&process->threads, tid);
+    if (!thread) {
+        thread = thread_create(&process->subject, tid, time_ns);
+        map_put(&process->threads, tid, thread);
+        process->live_threads++;
+        process->commons->new_threads++;
+    }
+    return thread;
+}
+
+void process_describe(struct process *process, struct recorder *recorder)
+{
+    if (process->described_segment == recorder_segment(recorder))
+        return;
+    process->described_segment = recorder_segment(recorder);
+    const char *main_class = process->jvm.main_class;
+    AUTO_FREE char *name =
+        main_class ? string_format("%s %s", process->name, main_class) : string_copy(process->name);
+    recorder_add_fact(recorder, &process->subject, FACT_NAME, name);
+    process_jvm_describe(process, recorder);
+}

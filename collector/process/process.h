@@ -1,0 +1,71 @@
+/* One program of a target, from its fork or exec to its end or its next exec. */
+#pragma once
+
+#include "collector/agent_link.h"
+#include "collector/process/thread.h"
+#include "collector/unwind/unwinder.h"
+
+/* What all the processes of a collection have in common. */
+struct process_commons {
+    struct binary_store binaries;
+    struct name_pool names;
+    char agent_token[AGENT_TOKEN_SIZE + 1];
+    const char *agent_absence; /* why no JVM gets an agent, or NULL */
+    uint64_t new_threads;      /* not yet counted in the result */
+};
+
+struct process {
+    struct subject subject;
+    struct process_commons *commons;
+    char *name;
+    struct map threads;
+    size_t live_threads;
+    uint64_t exited_ns;
+    uint64_t described_segment;
+    uint64_t drain; /* the last in which it was sampled */
+    bool is_sampled;
+
+    struct target_memory memory;
+    struct address_space space;
+    struct code_map code_map;
+
+    struct process_jvm {
+        uint64_t library_address; /* in libjvm's code; 0 if this is no JVM */
+        struct binary *library;   /* held for the reader */
+        bool is_listed;
+        bool has_code_cache;
+        struct hotspot *reader;
+        char *problem; /* why there is no reader */
+        char *release;
+        char *main_class;
+
+        pid_t inner_pid;
+        uint64_t next_thread_names_ns;
+        bool has_read_names;
+        bool wants_all_names;
+        ARRAY(struct reported_name {
+            pid_t inner_tid;
+            uint64_t time_ns;
+            char *name;
+        }) new_names; /* from the agent, until the end of the drain */
+
+        struct agent_link *agent;
+        uint64_t agent_expected_until_ns;
+        bool agent_wants_exit;
+        char *agent_absence; /* why it has no agent, if we know */
+    } jvm;
+};
+
+struct process *process_create(struct process_commons *commons, pid_t pid, uint64_t start_ns);
+void process_destroy(struct process *process);
+
+void process_set_name(struct process *process, const char *name);
+void process_map(struct process *process, const struct mapping_event *mapping);
+/* For a process whose start, or some of whose records, we have missed. */
+void process_read_procfs(struct process *process);
+
+/* Creates the thread if it is new. */
+struct thread *process_thread(struct process *process, pid_t tid, uint64_t time_ns);
+
+/* Tells the recorder its facts, unless it knows them. */
+void process_describe(struct process *process, struct recorder *recorder);

@@ -1,0 +1,207 @@
+#include "collector/process/process_jvm.h"
+
+#include <errno.h>
+
+#include "collector/procfs.h"
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "result/vocabulary.h"
+
+#define AGENT_WAIT_NS (10 * NS_PER_S)
+#define MIN_THREAD_NAMES_PERIOD_NS (100 * NS_PER_MS)
+
+/* Reading the names of threads may take this part of our time. */
+enum {
+    THREAD_NAMES_DUTY = 500
+};
+
+void process_jvm_deinit(struct process *process)
+{
+    struct process_jvm *jvm = &process->jvm;
+    if (jvm->reader)
+        hotspot_destroy(jvm->reader);
+    if (jvm->agent)
+        agent_link_destroy(jvm->agent);
+    if (jvm->library)
+        jvm->library->references--;
+    free(jvm->problem);
+    free(jvm->release);
+    free(jvm->main_class);
+    free(jvm->agent_absence);
+    *jvm = (struct process_jvm){0};
+}
+
+void process_jvm_notice_mapping(struct process *process, const struct mapping *mapping)
+{
+    struct process_jvm *jvm = &process->jvm;
+    if (!mapping->binary) {
+        /* By the time that it maps memory for code, libjvm has filled its tables in. */
+        jvm->has_code_cache = jvm->library_address;
+        return;
+    }
+    const char *name = path_base_name(mapping->binary->path);
+    if (text_equals(name, "libjvm.so") && !jvm->library)
+        jvm->library_address = mapping->event.start;
+    else if (text_equals(name, AGENT_LIBRARY))
+        jvm->agent_expected_until_ns = monotonic_ns() + AGENT_WAIT_NS;
+}
+
+static struct hotspot *create_reader(struct process *process, struct error *error)
+{
+    const struct mapping *mapping =
+        address_space_find(&process->space, process->jvm.library_address);
+    if (!mapping || !mapping->usable) {
+        error_set(error, "its libjvm.so cannot be read");
+        return NULL;
+    }
+    process->jvm.library = mapping->binary;
+    mapping->binary->references++;
+    struct jvm_library library = {&process->memory, mapping->binary->image, mapping->load_bias};
+    return hotspot_create(&library, &process->code_map, error);
+}
+
+void process_jvm_start_reader(struct process *process)
+{
+    struct process_jvm *jvm = &process->jvm;
+    if (!jvm->has_code_cache || jvm->reader || jvm->problem)
+        return;
+    struct error error;
+    target_memory_refresh(&process->memory);
+    jvm->reader = create_reader(process, &error);
+    process->described_segment = 0;
+    if (!jvm->reader) {
+        jvm->problem = string_format(
+            "%s%s; stacks end at their first Java frame, and only compiled methods that the agent "
+            "reported have names",
+            error.system_code == ESRCH ? "it ended before it could be read" : error.message,
+            error.system_code == EPERM ? " (run prof as root, or see kernel.yama.ptrace_scope)"
+                                       : "");
+        return;
+    }
+    jvm->release = hotspot_release(jvm->reader);
+    AUTO_FREE char *command = hotspot_java_command(jvm->reader);
+    if (command && command[0]) {
+        /* A class, a module's class, or the path of a jar, which may have spaces in it. */
+        const char *jar_end = strstr(command, ".jar");
+        size_t length = strcspn(command, " ");
+        if (jar_end && command[0] == '/' && (jar_end[4] == ' ' || !jar_end[4]))
+            length = MAX(length, (size_t)(jar_end + 4 - command));
+        command[length] = '\0';
+        jvm->main_class = string_copy(path_base_name(command));
+    }
+}
+
+/* The JVM knows its threads by the ids of its own pid namespace. */
+static struct thread *find_inner_thread(struct process *process, pid_t inner_tid)
+{
+    struct process_jvm *jvm = &process->jvm;
+    if (!jvm->inner_pid)
+        jvm->inner_pid = procfs_inner_id(process->subject.pid);
+    if (jvm->inner_pid == process->subject.pid)
+        return map_get(&process->threads, inner_tid);
+    map_for_each(entry, &process->threads) {
+        struct thread *thread = entry->value;
+        if (!thread->inner_tid)
+            thread->inner_tid = procfs_inner_id(thread->subject.tid);
+        if (thread->inner_tid == inner_tid && !thread->exited_ns)
+            return thread;
+    }
+    return NULL;
+}
+
+static void on_agent_record(void *context, const struct agent_record_header *header,
+                            struct cursor body)
+{
+    struct process *process = context;
+    if (header->type != AGENT_THREAD_NAME)
+        return;
+    pid_t tid = (pid_t)cursor_varint(&body);
+    const char *name = cursor_string(&body);
+    /* Its fork may still be waiting among the samples. */
+    if (!body.failed)
+        array_push(&process->jvm.new_names,
+                   (struct reported_name){tid, header->time_ns, string_copy(name)});
+}
+
+uint64_t process_jvm_begin_drain(struct process *process, uint64_t now_ns)
+{
+    struct process_jvm *jvm = &process->jvm;
+    if (!jvm->agent && now_ns < jvm->agent_expected_until_ns &&
+        (jvm->agent = agent_link_connect(process->subject.pid, process->commons->agent_token)))
+        process->described_segment = 0;
+    process_jvm_start_reader(process);
+    if (!jvm->agent)
+        return 0;
+    jvm->agent_wants_exit = agent_link_wants_exit(jvm->agent);
+    return agent_link_drain(jvm->agent, &process->code_map, on_agent_record, process);
+}
+
+static bool wants_name(void *context, uint32_t tid)
+{
+    const struct thread *thread = find_inner_thread(context, (pid_t)tid);
+    return thread && thread->is_sampled &&
+           (thread->is_active || ((struct process *)context)->jvm.wants_all_names);
+}
+
+static void found_name(void *context, uint32_t tid, const char *name)
+{
+    thread_set_java_name(find_inner_thread(context, (pid_t)tid), name, monotonic_ns());
+}
+
+static void read_thread_names(struct process *process, bool of_all)
+{
+    struct process_jvm *jvm = &process->jvm;
+    bool any_active = false;
+    map_for_each(entry, &process->threads)
+        any_active |= ((struct thread *)entry->value)->is_active;
+    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    jvm->wants_all_names = of_all;
+    if (any_active || of_all)
+        hotspot_read_thread_names(jvm->reader,
+                                  &(struct thread_name_visitor){wants_name, found_name, process});
+    map_for_each(entry, &process->threads)
+        ((struct thread *)entry->value)->is_active = false;
+    uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    /* The first time includes looking up symbols and flags. */
+    jvm->next_thread_names_ns =
+        monotonic_ns() +
+        MAX(MIN_THREAD_NAMES_PERIOD_NS, jvm->has_read_names ? cost_ns * THREAD_NAMES_DUTY : 0);
+    jvm->has_read_names |= any_active;
+}
+
+void process_jvm_end_drain(struct process *process, uint64_t now_ns, bool is_last)
+{
+    struct process_jvm *jvm = &process->jvm;
+    array_for_each(reported, &jvm->new_names) {
+        struct thread *thread = find_inner_thread(process, reported->inner_tid);
+        if (thread)
+            thread_set_java_name(thread, reported->name, reported->time_ns);
+        free(reported->name);
+    }
+    array_deinit(&jvm->new_names);
+
+    is_last |= jvm->agent_wants_exit;
+    if (jvm->reader && !process->exited_ns && (is_last || now_ns >= jvm->next_thread_names_ns))
+        read_thread_names(process, is_last);
+    if (jvm->agent_wants_exit)
+        agent_link_allow_exit(jvm->agent);
+}
+
+void process_jvm_describe(const struct process *process, struct recorder *recorder)
+{
+    const struct process_jvm *jvm = &process->jvm;
+    if (!jvm->reader && !jvm->problem)
+        return;
+    const char *agent = jvm->agent           ? "loaded"
+                        : jvm->agent_absence ? jvm->agent_absence
+                                             : process->commons->agent_absence;
+    if (!agent)
+        agent = jvm->agent_expected_until_ns ? "the agent did not answer"
+                                             : "another program started this JVM";
+    recorder_add_fact(recorder, &process->subject, FACT_JVM_VERSION,
+                      jvm->release ? jvm->release : "unknown");
+    recorder_add_fact(recorder, &process->subject, FACT_JVM_AGENT, agent);
+    if (jvm->problem)
+        recorder_add_fact(recorder, &process->subject, FACT_JVM_PROBLEM, jvm->problem);
+}

@@ -1,0 +1,82 @@
+#include "collector/process/thread.h"
+
+#include "common/text.h"
+
+/* How HotSpot's own threads begin their names, within the 15 bytes that the kernel keeps. */
+static const struct {
+    enum thread_kind kind;
+    const char *prefixes[24];
+} jvm_threads[] = {
+    {THREAD_JIT,
+     {"C1 Compiler", "C2 Compiler", "JVMCI Compiler", "JVMCI-native", "Sweeper thread"}},
+    {THREAD_GC,
+     {"GC Thread#",      "GC task thread", "ParGC Thread#",  "Gang worker#", "G1 ",        "CMS ",
+      "Concurrent Mark", "Shenandoah ",    "ZWorker",        "ZDriver",      "ZDirector",  "ZStat",
+      "ZUncommitter",    "ZUnmapper",      "XWorker",        "XDriver",      "XDirector",  "XStat",
+      "XUncommitter",    "XUnmapper",      "RuntimeWorker#", "StrDedup",     "StringDedup"}},
+    {THREAD_JVM_OTHER,
+     {"VM Thread", "VM Periodic Tas", "Service Thread", "Signal Dispatch", "Monitor Deflati",
+      "Notification Th", "Attach Listener", "Reference Handl", "Common-Cleaner", "Surrogate Locke",
+      "Safepoint Clean", "ArchiveWorker", "JFR ", "AsyncLog Thread", "prof agent"}},
+};
+
+struct thread *thread_create(const struct subject *process, pid_t tid, uint64_t start_ns)
+{
+    struct thread *thread = NEW(struct thread);
+    thread->subject = *process;
+    thread->subject.tid = tid;
+    thread->subject.thread_start_ns = start_ns;
+    return thread;
+}
+
+void thread_destroy(struct thread *thread)
+{
+    deep_stack_deinit(&thread->deep);
+    free(thread->name);
+    free(thread);
+}
+
+static void set_name(struct thread *thread, const char *name, uint64_t time_ns, bool is_java)
+{
+    if (time_ns < thread->named_ns)
+        return;
+    thread->named_ns = time_ns;
+    thread->has_java_name = is_java;
+    if (thread->name && text_equals(thread->name, name))
+        return;
+    free(thread->name);
+    thread->name = string_copy(name);
+    thread->described_segment = 0;
+}
+
+void thread_set_kernel_name(struct thread *thread, const char *name, uint64_t time_ns)
+{
+    if (!thread->has_java_name || !text_starts_with(thread->name, name))
+        set_name(thread, name, time_ns, false);
+}
+
+void thread_set_java_name(struct thread *thread, const char *name, uint64_t time_ns)
+{
+    /* The main thread takes this name on once `main` has returned. */
+    if (name[0] && !text_equals(name, "DestroyJavaVM"))
+        set_name(thread, name, time_ns, true);
+}
+
+static enum thread_kind kind_by_name(const struct thread *thread)
+{
+    for (size_t i = 0; i < COUNT_OF(jvm_threads); i++)
+        for (const char *const *prefix = jvm_threads[i].prefixes; *prefix; prefix++)
+            if (text_starts_with(thread->name, *prefix))
+                return jvm_threads[i].kind == THREAD_GC && thread->runs_java ? THREAD_APPLICATION
+                                                                             : jvm_threads[i].kind;
+    return THREAD_APPLICATION;
+}
+
+void thread_describe(struct thread *thread, bool is_in_jvm, struct recorder *recorder)
+{
+    if (!thread->name || thread->described_segment == recorder_segment(recorder))
+        return;
+    thread->described_segment = recorder_segment(recorder);
+    recorder_add_thread_name(recorder, &thread->subject, thread->name,
+                             is_in_jvm ? kind_by_name(thread) : THREAD_APPLICATION);
+}

@@ -1,0 +1,131 @@
+#include "collector/procfs.h"
+
+#include <sys/sysmacros.h>
+
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/file.h"
+
+enum {
+    MAX_MAPS_SIZE = 256 << 20
+};
+
+static uint64_t next_number(char **text, int base)
+{
+    uint64_t number = strtoull(*text, text, base);
+    *text += **text != '\0';
+    return number;
+}
+
+bool procfs_read_mappings(pid_t pid, mapping_visitor *visit, void *context)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/maps", pid);
+    CLEANUP(buffer_deinit) struct buffer maps = {0};
+    struct error ignored;
+    if (!file_read(path, MAX_MAPS_SIZE, &maps, &ignored))
+        return false;
+    char *rest = buffer_text(&maps);
+    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+        struct mapping_event mapping;
+        mapping.start = next_number(&line, 16);
+        mapping.end = next_number(&line, 16);
+        if (strlen(line) < sizeof("rwxp"))
+            continue;
+        bool executable = line[2] == 'x';
+        line += sizeof("rwxp");
+        mapping.file_offset = next_number(&line, 16);
+        unsigned major = next_number(&line, 16);
+        mapping.device = makedev(major, next_number(&line, 16));
+        mapping.inode = next_number(&line, 10);
+        mapping.path = line + strspn(line, " ");
+        visit(context, &mapping, executable);
+    }
+    return true;
+}
+
+bool procfs_read_stat(pid_t pid, struct process_stat *stat)
+{
+    /* Numbered as in proc(5). The name before them may hold anything. */
+    enum {
+        PARENT = 4,
+        GROUP,
+        USER = 14,
+        KERNEL,
+        CHILDREN_USER,
+        CHILDREN_KERNEL,
+        START = 22,
+        END
+    };
+    AUTO_FREE char *text = file_read_text("/proc/%d/stat", pid);
+    char *next = text ? strrchr(text, ')') : NULL;
+    if (!next || strlen(next) < sizeof(") S "))
+        return false;
+    char state = next[2];
+    next += strlen(") S ");
+    uint64_t field[END], tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+    for (int i = PARENT; i < END; i++)
+        field[i] = next_number(&next, 10);
+    *stat = (struct process_stat){
+        .state = state,
+        .parent = (pid_t)field[PARENT],
+        .group = (pid_t)field[GROUP],
+        .start_ticks = field[START],
+        .user_ns = field[USER] * tick_ns,
+        .kernel_ns = field[KERNEL] * tick_ns,
+        .children_user_ns = field[CHILDREN_USER] * tick_ns,
+        .children_kernel_ns = field[CHILDREN_KERNEL] * tick_ns,
+    };
+    return true;
+}
+
+void pid_list_deinit(struct pid_list *list)
+{
+    array_deinit(&list->pids);
+}
+
+static bool list_numbered_entries(const char *dir, struct pid_list *list)
+{
+    CLEANUP(closedirp) DIR *entries = opendir(dir);
+    list->pids.count = 0;
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0)
+            array_push(&list->pids, pid);
+    }
+    return entries;
+}
+
+bool procfs_list_threads(pid_t pid, struct pid_list *list)
+{
+    AUTO_FREE char *dir = string_format("/proc/%d/task", pid);
+    return list_numbered_entries(dir, list);
+}
+
+bool procfs_list_processes(struct pid_list *list)
+{
+    return list_numbered_entries("/proc", list);
+}
+
+char *procfs_status_field(pid_t tid, const char *key)
+{
+    AUTO_FREE char *status = file_read_text("/proc/%d/status", tid);
+    AUTO_FREE char *label = string_format("\n%s:\t", key);
+    const char *value = status ? strstr(status, label) : NULL;
+    if (!value)
+        return NULL;
+    value += strlen(label);
+    return string_format("%.*s", (int)strcspn(value, "\n"), value);
+}
+
+pid_t procfs_inner_id(pid_t tid)
+{
+    AUTO_FREE char *ids = procfs_status_field(tid, "NSpid");
+    const char *last = ids ? strrchr(ids, '\t') : NULL;
+    return last ? (pid_t)strtol(last, NULL, 10) : tid;
+}
+
+long procfs_setting(const char *name, long if_absent)
+{
+    AUTO_FREE char *text = file_read_text("/proc/sys/%s", name);
+    return text ? strtol(text, NULL, 10) : if_absent;
+}

@@ -1,0 +1,32 @@
+/* What /proc says of a process. Any of it can vanish between two calls. */
+#pragma once
+
+#include "collector/code/binary.h"
+
+typedef void mapping_visitor(void *context, const struct mapping_event *mapping, bool executable);
+bool procfs_read_mappings(pid_t pid, mapping_visitor *visit, void *context);
+
+struct process_stat {
+    char state;
+    pid_t parent;
+    pid_t group;
+    uint64_t start_ticks;
+    uint64_t user_ns, kernel_ns;
+    uint64_t children_user_ns, children_kernel_ns; /* of those that it has waited for */
+};
+bool procfs_read_stat(pid_t pid, struct process_stat *stat);
+
+struct pid_list {
+    ARRAY(pid_t) pids;
+};
+void pid_list_deinit(struct pid_list *list);
+bool procfs_list_threads(pid_t pid, struct pid_list *list);
+bool procfs_list_processes(struct pid_list *list);
+
+/* The text after `key:` in a thread's status file, or NULL. Free it. */
+char *procfs_status_field(pid_t tid, const char *key);
+/* A thread's id in its own pid namespace. */
+pid_t procfs_inner_id(pid_t tid);
+
+/* A number in /proc/sys, such as "kernel/perf_event_paranoid". */
+long procfs_setting(const char *name, long if_absent);

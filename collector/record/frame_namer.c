@@ -1,0 +1,259 @@
+#include "collector/record/frame_namer.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "common/text.h"
+#include "native/kernel_symbols.h"
+#include "native/symbolizer.h"
+
+/* The frames at one address, the outermost first. */
+struct named_address {
+    bool has_symbol;
+    uint32_t count;
+    uint32_t frame_ids[];
+};
+
+struct binary_names {
+    struct elf_image *image;
+    struct symbolizer *symbolizer;
+    int root_fd;
+    uint64_t segment;
+    struct map addresses;
+};
+
+struct frame_namer {
+    struct result_writer *writer;
+    uint64_t segment;
+    uint32_t compiled_module, interpreted_module, stub_module;
+    struct kernel_symbols *kernel_symbols;
+    struct map kernel_addresses;
+    /* The last stack, from its root. The next one mostly starts the same. */
+    ARRAY(struct known_frame {
+        struct frame frame;
+        uint32_t function_id;
+        uint32_t stack_id;
+    }) last;
+};
+
+struct frame_namer *frame_namer_create(void)
+{
+    return NEW(struct frame_namer);
+}
+
+void frame_namer_destroy(struct frame_namer *namer)
+{
+    if (namer->kernel_symbols)
+        kernel_symbols_destroy(namer->kernel_symbols);
+    map_deinit_values(&namer->kernel_addresses);
+    array_deinit(&namer->last);
+    free(namer);
+}
+
+static uint32_t add_module(struct result_writer *writer, const char *name, const char *path,
+                           const char *build_id)
+{
+    struct module_row module = {.name = result_writer_string(writer, name)};
+    module.path = result_writer_string(writer, path);
+    module.build_id = result_writer_string(writer, build_id);
+    return result_writer_add(writer, TABLE_MODULES, &module);
+}
+
+void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *writer)
+{
+    namer->writer = writer;
+    namer->segment++;
+    namer->last.count = 0;
+    map_deinit_values(&namer->kernel_addresses);
+    namer->compiled_module = add_module(writer, MODULE_COMPILED_JAVA, NULL, NULL);
+    namer->interpreted_module = add_module(writer, MODULE_INTERPRETED_JAVA, NULL, NULL);
+    namer->stub_module = add_module(writer, MODULE_DYNAMIC_CODE, NULL, NULL);
+}
+
+static uint32_t add_function(struct result_writer *writer, enum function_kind kind, uint32_t module,
+                             const struct native_function *function)
+{
+    struct function_row row = {
+        .kind = kind, .module = module, .start_address = function->start_vaddr};
+    row.name = result_writer_string(writer, function->name);
+    row.full_name = result_writer_string(writer, function->full_name);
+    row.file = result_writer_string(writer, function->file);
+    /* Static functions may share a name, and without a file only their addresses differ. */
+    row.variant = kind == KIND_NATIVE && !row.file ? (uint32_t)function->start_vaddr : 0;
+    return result_writer_add(writer, TABLE_FUNCTIONS, &row);
+}
+
+static struct named_address *add_locations(struct result_writer *writer, enum function_kind kind,
+                                           uint32_t module, uint64_t address,
+                                           const struct native_location *locations, size_t count)
+{
+    static const struct native_location unknown = {
+        .function = {FUNCTION_UNKNOWN, FUNCTION_UNKNOWN}};
+    if (count == 0)
+        locations = &unknown, count = 1;
+    struct named_address *named =
+        alloc_zeroed(1, sizeof(*named) + count * sizeof(*named->frame_ids));
+    named->has_symbol = locations[0].function.has_symbol;
+    named->count = count;
+    for (size_t i = 0; i < count; i++) {
+        const struct native_location *location = &locations[count - 1 - i];
+        struct frame_row frame = {
+            .address = address, .module = module, .line = location->line, .inlined = i > 0};
+        frame.function = add_function(writer, kind, module, &location->function);
+        if (location->line && !text_equals(location->file, location->function.file))
+            frame.file = result_writer_string(writer, location->file);
+        named->frame_ids[i] = result_writer_add(writer, TABLE_FRAMES, &frame);
+    }
+    return named;
+}
+
+static const struct named_address *name_kernel_address(struct frame_namer *namer, uint64_t address)
+{
+    struct named_address *named = map_get(&namer->kernel_addresses, address);
+    if (named)
+        return named;
+    if (!namer->kernel_symbols)
+        namer->kernel_symbols = kernel_symbols_create("/proc/kallsyms");
+    struct kernel_symbol symbol = {0};
+    bool found = kernel_symbols_find(namer->kernel_symbols, address, &symbol);
+    struct native_location location = {
+        .function = {symbol.name, symbol.name, "", symbol.start_address, true}};
+    uint32_t module = add_module(namer->writer, found ? symbol.module : MODULE_KERNEL, NULL, NULL);
+    named = add_locations(namer->writer, KIND_KERNEL, module, address, &location, found);
+    map_put(&namer->kernel_addresses, address, named);
+    return named;
+}
+
+/* -1 if the process has the same root as we do. */
+static int open_other_root(pid_t pid)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/root", pid);
+    AUTO_CLOSE int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct stat theirs, ours;
+    if (fd < 0 || fstat(fd, &theirs) < 0 || stat("/", &ours) < 0 ||
+        (theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino))
+        return -1;
+    return take_fd(&fd);
+}
+
+static struct binary_names *binary_names_create(const struct binary *binary)
+{
+    struct binary_names *names = NEW(struct binary_names);
+    names->root_fd = open_other_root(binary->pid);
+    names->image = binary_create_image(binary);
+    if (names->image)
+        names->symbolizer =
+            symbolizer_create(names->image, &(struct debug_search){binary->path, names->root_fd});
+    return names;
+}
+
+void binary_names_destroy(struct binary_names *names)
+{
+    if (names->symbolizer)
+        symbolizer_destroy(names->symbolizer);
+    if (names->image)
+        elf_image_destroy(names->image);
+    closep(&names->root_fd);
+    map_deinit_values(&names->addresses);
+    free(names);
+}
+
+static const struct named_address *name_native_address(struct frame_namer *namer,
+                                                       struct binary *binary, uint64_t vaddr)
+{
+    if (!binary->names)
+        binary->names = binary_names_create(binary);
+    struct binary_names *names = binary->names;
+    if (names->segment != namer->segment) {
+        map_deinit_values(&names->addresses);
+        names->segment = namer->segment;
+    }
+    struct named_address *named = map_get(&names->addresses, vaddr);
+    if (named)
+        return named;
+    const struct native_location *locations = NULL;
+    size_t count = names->symbolizer ? symbolizer_resolve(names->symbolizer, vaddr, &locations) : 0;
+    uint32_t module = add_module(namer->writer, path_base_name(binary->path), binary->path,
+                                 names->image ? elf_image_build_id(names->image) : NULL);
+    named = add_locations(namer->writer, KIND_NATIVE, module, vaddr, locations, count);
+    map_put(&names->addresses, vaddr, named);
+    return named;
+}
+
+static uint32_t function_of(struct frame_namer *namer, struct code_name *name)
+{
+    if (name->segment != namer->segment) {
+        name->segment = namer->segment;
+        name->function_id = add_function(
+            namer->writer, name->kind, name->kind == KIND_STUB ? namer->stub_module : 0,
+            &(struct native_function){name->name, name->full_name, name->file, 0, true});
+    }
+    return name->function_id;
+}
+
+static uint32_t add_named_frame(struct frame_namer *namer, const struct frame *frame,
+                                uint32_t function)
+{
+    enum function_kind kind = frame->name->kind;
+    uint32_t java_module =
+        frame->tier == TIER_INTERPRETED ? namer->interpreted_module : namer->compiled_module;
+    return result_writer_add(namer->writer, TABLE_FRAMES,
+                             &(struct frame_row){
+                                 .address = frame->address,
+                                 .function = function,
+                                 .module = kind == KIND_JAVA   ? java_module
+                                           : kind == KIND_STUB ? namer->stub_module
+                                                               : 0,
+                                 .line = frame->line,
+                                 .bytecode = frame->bytecode,
+                                 .tier = frame->tier,
+                                 .inlined = frame->inlined,
+                             });
+}
+
+static uint32_t push(struct frame_namer *namer, uint32_t caller, uint32_t frame_id)
+{
+    return result_writer_add(namer->writer, TABLE_STACKS, &(struct stack_row){caller, frame_id});
+}
+
+/* By id and not by pointer, since a name may have been freed and its memory used again. */
+static bool is_same(const struct known_frame *known, const struct frame *frame,
+                    uint32_t function_id)
+{
+    return known->function_id == function_id && known->frame.address == frame->address &&
+           known->frame.line == frame->line && known->frame.bytecode == frame->bytecode &&
+           known->frame.tier == frame->tier && known->frame.inlined == frame->inlined;
+}
+
+uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames, size_t count,
+                               uint32_t *flags)
+{
+    size_t last_count = namer->last.count;
+    array_reserve(&namer->last, count);
+    namer->last.count = count;
+    uint32_t stack = 0, last_caller = 0;
+    for (size_t depth = 0; depth < count; depth++) {
+        const struct frame *frame = &frames[count - 1 - depth];
+        struct known_frame *known = &namer->last.items[depth];
+        bool on_last_path = depth < last_count && stack == last_caller;
+        last_caller = depth < last_count ? known->stack_id : 0;
+        uint32_t function = 0;
+        if (frame->kind == FRAME_NAMED) {
+            function = function_of(namer, frame->name);
+            stack = on_last_path && is_same(known, frame, function)
+                        ? known->stack_id
+                        : push(namer, stack, add_named_frame(namer, frame, function));
+        } else {
+            bool is_kernel = frame->kind == FRAME_KERNEL;
+            const struct named_address *named =
+                is_kernel ? name_kernel_address(namer, frame->address)
+                          : name_native_address(namer, frame->binary, frame->address);
+            for (uint32_t i = 0; i < named->count; i++)
+                stack = push(namer, stack, named->frame_ids[i]);
+            if (depth + 1 == count && !named->has_symbol)
+                *flags |= SAMPLE_BIT(is_kernel ? SAMPLE_UNNAMED_KERNEL : SAMPLE_UNNAMED_NATIVE);
+        }
+        *known = (struct known_frame){*frame, function, stack};
+    }
+    return stack;
+}

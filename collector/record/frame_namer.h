@@ -1,0 +1,19 @@
+/* Gives unwound frames their names and their place in a result. Runs on the recorder's thread. */
+#pragma once
+
+#include "collector/code/binary.h"
+#include "collector/code/frame.h"
+#include "result/writer.h"
+
+struct frame_namer;
+struct frame_namer *frame_namer_create(void);
+void frame_namer_destroy(struct frame_namer *namer);
+
+/* Call whenever the ids of the writer, or the writer itself, are new. */
+void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *writer);
+
+/* Returns the stack's id, and adds to `flags` if its leaf has no name. */
+uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames, size_t count,
+                               uint32_t *flags);
+
+void binary_names_destroy(struct binary_names *names);

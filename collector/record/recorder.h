@@ -1,0 +1,51 @@
+/*
+ * Writes the result on a thread of its own. Naming native code can take seconds for a large debug
+ * file, and a disk can stall, while samples must be unwound within milliseconds.
+ *
+ * One thread calls all of these. What it adds is queued, in order, until recorder_submit(). The
+ * names and binaries in queued frames must live until the recorder is idle.
+ */
+#pragma once
+
+#include "collector/code/frame.h"
+#include "collector/raw_sample.h"
+#include "common/error.h"
+
+/* A thread; with tid 0 a process; with pid 0 too, the collection as a whole. */
+struct subject {
+    pid_t pid;
+    pid_t tid;
+    uint64_t process_start_ns;
+    uint64_t thread_start_ns;
+};
+
+#define WHOLE_COLLECTION (&(const struct subject){0})
+
+struct recorder;
+
+/* Writes a part of the result `dir` that starts at `start_ns`, on the monotonic clock. */
+struct recorder *recorder_create(const char *dir, uint64_t start_ns, struct error *error);
+/* Closes the part at `end_ns`, once all is written, and frees the recorder. */
+bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *error);
+
+/* False if the queue is full, and the sample dropped. */
+bool recorder_add_sample(struct recorder *recorder, const struct subject *thread,
+                         const struct raw_sample *sample, const struct frame_list *stack,
+                         uint32_t flags);
+void recorder_add_thread_name(struct recorder *recorder, const struct subject *thread,
+                              const char *name, enum thread_kind kind);
+/* Keys must be string constants. */
+void recorder_add_fact(struct recorder *recorder, const struct subject *subject, const char *key,
+                       const char *value);
+void recorder_add_count(struct recorder *recorder, const char *key, uint64_t amount,
+                        uint64_t time_ns);
+
+/* Has all that came before stored on disk. */
+void recorder_flush(struct recorder *recorder, uint64_t now_ns);
+void recorder_submit(struct recorder *recorder);
+bool recorder_is_idle(struct recorder *recorder);
+/* After a failure to write, the rest is dropped; recorder_finish() tells why. */
+bool recorder_has_failed(const struct recorder *recorder);
+
+/* Changes with each new segment, in which threads and processes must be described again. */
+uint64_t recorder_segment(const struct recorder *recorder);

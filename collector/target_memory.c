@@ -1,0 +1,119 @@
+#include "collector/target_memory.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "common/alloc.h"
+#include "common/hash.h"
+
+enum {
+    LINE_SIZE = 1024,
+    LINE_COUNT = 256
+};
+
+struct memory_line {
+    uint64_t address;
+    uint64_t epoch;
+    bool readable;
+    uint8_t bytes[LINE_SIZE];
+};
+
+static ssize_t read_process(void *context, const struct memory_range *ranges, size_t count)
+{
+    const struct target_memory *memory = context;
+    struct iovec local[MAX_MEMORY_RANGES], remote[MAX_MEMORY_RANGES];
+    for (size_t i = 0; i < count; i++) {
+        local[i] = (struct iovec){ranges[i].bytes, ranges[i].size};
+        remote[i] = (struct iovec){(void *)ranges[i].address, ranges[i].size};
+    }
+    return process_vm_readv(memory->pid, local, count, remote, count, 0);
+}
+
+void target_memory_init(struct target_memory *memory, pid_t pid)
+{
+    *memory = (struct target_memory){read_process, memory, .pid = pid, .epoch = 1};
+}
+
+void target_memory_deinit(struct target_memory *memory)
+{
+    free(memory->lines);
+    memory->lines = NULL;
+}
+
+void target_memory_refresh(struct target_memory *memory)
+{
+    memory->epoch++;
+}
+
+size_t target_read_ranges(struct target_memory *memory, const struct memory_range *ranges,
+                          size_t count)
+{
+    ssize_t size = memory->source(memory->context, ranges, MIN(count, (size_t)MAX_MEMORY_RANGES));
+    memory->refusal = size < 0 && errno != EFAULT && errno != EINVAL ? errno : 0;
+    return MAX(size, 0);
+}
+
+size_t target_read_now(struct target_memory *memory, uint64_t address, void *out, size_t size)
+{
+    return target_read_ranges(memory, &(struct memory_range){address, out, size}, 1);
+}
+
+static const uint8_t *line_at(struct target_memory *memory, uint64_t address)
+{
+    if (!memory->lines)
+        memory->lines = alloc_zeroed(LINE_COUNT, sizeof(*memory->lines));
+    struct memory_line *line = &memory->lines[hash_word(address) % LINE_COUNT];
+    if (line->address != address || line->epoch != memory->epoch) {
+        line->address = address;
+        line->epoch = memory->epoch;
+        line->readable = target_read_now(memory, address, line->bytes, LINE_SIZE) == LINE_SIZE;
+    }
+    return line->readable ? line->bytes : NULL;
+}
+
+static bool read_cached(struct target_memory *memory, uint64_t address, uint8_t *out, size_t size)
+{
+    while (size > 0) {
+        size_t offset = address % LINE_SIZE, step = MIN(size, LINE_SIZE - offset);
+        const uint8_t *line = line_at(memory, address - offset);
+        if (!line)
+            return false;
+        memcpy(out, line + offset, step);
+        address += step, out += step, size -= step;
+    }
+    return true;
+}
+
+bool target_read(struct target_memory *memory, uint64_t address, void *out, size_t size)
+{
+    bool is_whole = address >= LINE_SIZE &&
+                    (size > LINE_SIZE ? target_read_now(memory, address, out, size) == size
+                                      : read_cached(memory, address, out, size));
+    if (!is_whole)
+        memset(out, 0, size);
+    return is_whole;
+}
+
+uint64_t target_read_uint(struct target_memory *memory, uint64_t address, size_t size)
+{
+    uint64_t value = 0;
+    target_read(memory, address, &value, MIN(size, sizeof(value)));
+    return value;
+}
+
+bool target_read_string(struct target_memory *memory, uint64_t address, char *out, size_t size)
+{
+    size_t length = 0;
+    while (length < size - 1) {
+        size_t step = MIN(size - 1 - length, LINE_SIZE - (address + length) % LINE_SIZE);
+        if (!target_read(memory, address + length, out + length, step))
+            return false;
+        if (memchr(out + length, '\0', step))
+            return true;
+        length += step;
+    }
+    out[length] = '\0';
+    return true;
+}

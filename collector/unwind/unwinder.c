@@ -1,0 +1,221 @@
+#include "collector/unwind/unwinder.h"
+
+#include "collector/unwind/instruction_x86_64.h"
+#include "collector/unwind/native_step.h"
+
+enum {
+    MAX_ATTEMPTS = 8,
+    INTERPRETER_METHOD_OFFSET = 24
+};
+
+#define TRUNCATED_BITS                                                                             \
+    (SAMPLE_BIT(SAMPLE_TRUNCATED_COPY) | SAMPLE_BIT(SAMPLE_TRUNCATED_PAGE) |                       \
+     SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH))
+#define BROKEN_BITS                                                                                \
+    (SAMPLE_BIT(SAMPLE_BROKEN_NATIVE) | SAMPLE_BIT(SAMPLE_BROKEN_JVM) |                            \
+     SAMPLE_BIT(SAMPLE_BROKEN_UNMAPPED) | SAMPLE_BIT(SAMPLE_BROKEN_UNREADABLE))
+
+struct unwinder {
+    bool whole_stacks;
+    struct decoder *decoder;
+    struct buffer joined_stack;
+    struct frame_list deep_frames;
+};
+
+/* One try at the user-mode part of a stack. */
+struct attempt {
+    const struct unwinder *unwinder;
+    const struct unwind_target *target;
+    const struct raw_sample *sample;
+    struct stack_copy stack;
+    struct stack_copy rival; /* an earlier live reading, to compare the live part with */
+    bool rival_agrees;
+};
+
+struct unwinder *unwinder_create(bool whole_stacks)
+{
+    struct unwinder *unwinder = NEW(struct unwinder);
+    unwinder->whole_stacks = whole_stacks;
+    unwinder->decoder = decoder_create();
+    return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+    decoder_destroy(unwinder->decoder);
+    buffer_deinit(&unwinder->joined_stack);
+    array_deinit(&unwinder->deep_frames.frames);
+    free(unwinder);
+}
+
+static bool is_return_address(void *context, uint64_t address)
+{
+    const struct unwind_target *target = context;
+    return target->jvm && hotspot_contains(target->jvm, address)
+               ? hotspot_is_return_address(target->jvm, address)
+               : native_is_return_address(target->space, address);
+}
+
+/* Code that we cannot step over can still have a name. */
+static void add_reported_frames(const struct unwind_target *target, struct walk *walk)
+{
+    if (code_map_resolve(target->code_map, walk_instruction(walk), walk->time_ns, walk->out))
+        return;
+    const struct range *stub = code_map_find_stub(target->code_map, walk_instruction(walk));
+    if (stub)
+        frame_list_add(walk->out, (struct frame){.name = stub->value});
+}
+
+/* Sets `failure` to what it means if the step fails. */
+static enum unwind_step step(const struct unwind_target *target, struct walk *walk,
+                             enum sample_flag *failure)
+{
+    const struct mapping *mapping = NULL;
+    bool is_in_jvm = target->jvm && hotspot_contains(target->jvm, walk_pc(walk));
+    if (is_in_jvm) {
+        enum unwind_step outcome = hotspot_step(target->jvm, walk);
+        *failure = target->space->memory->refusal ? SAMPLE_BROKEN_UNREADABLE : SAMPLE_BROKEN_JVM;
+        if (outcome != UNWIND_NO_RULE)
+            return outcome;
+    } else if ((mapping = address_space_find(target->space, walk_instruction(walk))) &&
+               mapping->binary) {
+        *failure = SAMPLE_BROKEN_NATIVE;
+        return native_step(walk, mapping,
+                           &(struct return_address_test){is_return_address, (void *)target});
+    } else {
+        *failure = mapping && target->jvm_is_unreadable ? SAMPLE_BROKEN_UNREADABLE
+                                                        : SAMPLE_BROKEN_UNMAPPED;
+    }
+    add_reported_frames(target, walk);
+    return UNWIND_FAILED;
+}
+
+static void compare_with_rival(struct attempt *attempt, uint64_t address)
+{
+    uint64_t ours, theirs;
+    if (address >= stack_copy_end(&attempt->sample->stack) &&
+        stack_copy_read(&attempt->stack, address, &ours) &&
+        stack_copy_read(&attempt->rival, address, &theirs) && ours != theirs)
+        attempt->rival_agrees = false;
+}
+
+/* Compares the words that decided a step: the return address, and an interpreted method. */
+static void compare_step_with_rival(struct attempt *attempt, const struct walk *walk,
+                                    uint64_t callee_fp)
+{
+    const struct frame_list *out = walk->out;
+    if (out->frames.count && out->frames.items[out->frames.count - 1].tier == TIER_INTERPRETED) {
+        compare_with_rival(attempt, callee_fp - INTERPRETER_METHOD_OFFSET);
+        compare_with_rival(attempt, callee_fp + sizeof(callee_fp));
+    } else {
+        compare_with_rival(attempt, walk_sp(walk) - sizeof(callee_fp));
+    }
+}
+
+static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
+{
+    struct walk walk = {
+        .registers = attempt->sample->registers,
+        .stack = attempt->stack,
+        .time_ns = attempt->sample->time_ns,
+        .out = out,
+        .space = attempt->target->space,
+        .decoder = attempt->unwinder->decoder,
+    };
+    out->frames.count = 0;
+    attempt->rival_agrees = true;
+    for (size_t steps = 0; steps < MAX_STACK_DEPTH && out->frames.count < MAX_STACK_DEPTH;
+         steps++) {
+        enum sample_flag failure;
+        uint64_t fp = walk.registers.value[REGISTER_FP];
+        enum unwind_step outcome = step(attempt->target, &walk, &failure);
+        if (outcome == UNWIND_ROOT ||
+            (!attempt->unwinder->whole_stacks && (out->frames.count || outcome != UNWIND_STEPPED)))
+            return walk.flags;
+        if (outcome == UNWIND_PAST_STACK)
+            failure =
+                attempt->sample->stack_is_full ? SAMPLE_TRUNCATED_COPY : SAMPLE_TRUNCATED_PAGE;
+        if (outcome != UNWIND_STEPPED)
+            return walk.flags | SAMPLE_BIT(failure);
+        if (attempt->rival.size)
+            compare_step_with_rival(attempt, &walk, fp);
+    }
+    return walk.flags | SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH);
+}
+
+static uint32_t walk_until_confirmed(struct attempt *attempt, struct frame_list *out)
+{
+    for (int i = 0; i < MAX_ATTEMPTS; i++) {
+        uint32_t flags = walk_stack(attempt, out);
+        if (!attempt->target->jvm || hotspot_confirm(attempt->target->jvm))
+            return flags;
+    }
+    out->frames.count = 0;
+    return SAMPLE_BIT(SAMPLE_BROKEN_JVM);
+}
+
+/* Replaces the frames and flags of a truncated stack, if live memory can finish it. */
+static void finish_from_live_memory(struct unwinder *unwinder, struct attempt *attempt,
+                                    struct frame_list *out, uint32_t *flags)
+{
+    const struct unwind_target *target = attempt->target;
+    const struct stack_copy *copy = &attempt->sample->stack;
+    uint32_t deep_flags;
+    do {
+        if (!deep_stack_extend(target->deep, target->space->memory, target->drain, copy,
+                               &unwinder->joined_stack))
+            return;
+        attempt->stack = (struct stack_copy){copy->address, unwinder->joined_stack.data,
+                                             unwinder->joined_stack.size};
+        attempt->rival = deep_stack_rival(target->deep, copy);
+        deep_flags = walk_until_confirmed(attempt, &unwinder->deep_frames);
+    } while (deep_flags & (TRUNCATED_BITS & ~SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH)) &&
+             deep_stack_reach_further(target->deep));
+
+    if (deep_flags & (TRUNCATED_BITS | BROKEN_BITS) ||
+        !deep_stack_judge(target->deep, attempt->rival_agrees))
+        return;
+    struct frame_list truncated = *out;
+    *out = unwinder->deep_frames;
+    unwinder->deep_frames = truncated;
+    *flags = deep_flags | SAMPLE_BIT(SAMPLE_LIVE_READ);
+}
+
+static uint32_t unwind_user_frames(struct unwinder *unwinder, const struct unwind_target *target,
+                                   const struct raw_sample *sample, struct frame_list *out)
+{
+    struct attempt attempt = {unwinder, target, sample, .stack = sample->stack};
+    uint32_t flags = walk_until_confirmed(&attempt, out);
+    if (flags & (TRUNCATED_BITS & ~SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH)) && target->deep)
+        finish_from_live_memory(unwinder, &attempt, out, &flags);
+
+    const struct name_pool *names = target->code_map->names;
+    if (out->frames.count == 0)
+        frame_list_add(out, (struct frame){.name = names->unknown});
+    if (out->frames.items[0].kind == FRAME_NAMED && out->frames.items[0].tier != TIER_INTERPRETED)
+        out->frames.items[0].address = sample->registers.value[REGISTER_PC];
+    if (flags & (TRUNCATED_BITS | BROKEN_BITS))
+        frame_list_add(
+            out, (struct frame){.name = flags & BROKEN_BITS ? names->broken : names->truncated});
+    return flags;
+}
+
+uint32_t unwinder_run(struct unwinder *unwinder, const struct unwind_target *target,
+                      const struct raw_sample *sample, struct frame_list *out)
+{
+    size_t kernel_depth =
+        unwinder->whole_stacks ? sample->kernel_depth : MIN(sample->kernel_depth, 1);
+    uint32_t flags = 0;
+    out->frames.count = 0;
+    if (sample->registers.known && (unwinder->whole_stacks || kernel_depth == 0))
+        flags = unwind_user_frames(unwinder, target, sample, out);
+    else if (kernel_depth == 0)
+        frame_list_add(out, (struct frame){.name = target->code_map->names->unknown});
+
+    if (kernel_depth > 0)
+        array_splice(&out->frames, 0, 0, kernel_depth);
+    for (size_t i = 0; i < kernel_depth; i++)
+        out->frames.items[i] =
+            (struct frame){.kind = FRAME_KERNEL, .address = sample->kernel_chain[i] - (i > 0)};
+    return flags;
+}
