@@ -31,7 +31,7 @@ void hotspot_destroy(struct hotspot *jvm)
 {
     blobs_deinit(jvm);
     methods_deinit(jvm);
-    range_list_deinit(&jvm->method_entries, free);
+    range_list_deinit(&jvm->codelets, free);
     code_map_deinit(&jvm->stubs);
     map_deinit_values(&jvm->flags);
     free(jvm->heap_shape);

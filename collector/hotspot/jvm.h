@@ -42,7 +42,7 @@ struct hotspot {
     struct map methods;
     struct unloading unloading;
 
-    struct range_list method_entries; /* of the interpreter */
+    struct range_list codelets; /* of the interpreter */
     struct code_map stubs;            /* from the JVM's own list */
     uint64_t stub_list;
     uint64_t newest_stub;

@@ -10,6 +10,12 @@
 #include "collector/hotspot/blob.h"
 #include "collector/unwind/emulator_x86_64.h"
 
+/* The roles that HotSpot gives to registers. */
+#define METHOD_REGISTER REGISTER_RBX    /* on entry to the interpreter */
+#define SENDER_SP_REGISTER REGISTER_R13 /* the same */
+#define BYTECODE_REGISTER REGISTER_R13  /* in the interpreter */
+#define EXCEPTION_PC_REGISTER REGISTER_RDX
+
 enum unwind_step step_compiled(struct hotspot *jvm, struct walk *walk, struct site *site);
 enum unwind_step step_interpreted(struct hotspot *jvm, struct walk *walk, struct site *site);
 enum unwind_step step_stub(struct hotspot *jvm, struct walk *walk, struct site *site);
@@ -17,6 +23,10 @@ enum unwind_step step_stub(struct hotspot *jvm, struct walk *walk, struct site *
 /* Follows frameless or unknown code to where it returns or jumps away. */
 bool caller_by_exit(struct hotspot *jvm, const struct walk *walk, struct site *site,
                     struct registers *caller);
+
+/* The same for an interpreted method that has thrown, and has already left its frame. */
+bool caller_by_rethrow(struct hotspot *jvm, const struct walk *walk, struct site *site,
+                       struct registers *caller);
 
 /* The return address is one, in generated code, and the frame that it belongs to looks right. */
 bool caller_is_sane(struct hotspot *jvm, const struct walk *walk, const struct registers *caller);

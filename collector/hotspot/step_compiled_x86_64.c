@@ -8,6 +8,7 @@ enum {
     NEAR_INSTRUCTIONS = 5,
     FAR_INSTRUCTIONS = 200,
     MAX_INSTRUCTIONS = 600,
+    MAX_SEARCHED_INSTRUCTIONS = 2000,
 };
 
 static bool returns_from(struct hotspot *jvm, const struct walk *walk,
@@ -76,6 +77,31 @@ static enum outlook look_ahead(struct hotspot *jvm, const struct walk *walk, str
     return outlook;
 }
 
+struct return_search {
+    struct hotspot *jvm;
+    const struct walk *walk;
+    struct registers *caller;
+};
+
+static bool try_return(void *context, const struct machine *machine, const struct instruction *exit)
+{
+    const struct return_search *search = context;
+    return exit->operation == OP_RETURN &&
+           returns_from(search->jvm, search->walk, machine, exit, search->caller);
+}
+
+/* String intrinsics keep data on top of the frame, through loops that the straight way never
+ * leaves. */
+static bool caller_by_any_path(struct hotspot *jvm, const struct walk *walk, struct blob *blob,
+                               struct registers *caller)
+{
+    struct code_view code = blob_view(walk, blob);
+    struct machine machine;
+    machine_init(&machine, &walk->registers, &walk->stack);
+    return machine_search_exit(&machine, &code, MAX_SEARCHED_INSTRUCTIONS, try_return,
+                               &(struct return_search){jvm, walk, caller});
+}
+
 static bool caller_above(struct hotspot *jvm, const struct walk *walk, const struct blob *blob,
                          uint64_t frame_sp, struct registers *caller)
 {
@@ -87,6 +113,8 @@ static bool caller_from_body(struct hotspot *jvm, const struct walk *walk, struc
                              struct registers *caller)
 {
     struct blob *blob = site->blob;
+    if (!site->interrupted && walk_sp(walk) + blob->frame_size > stack_copy_end(&walk->stack))
+        return false;
     if ((site->has_own_desc || site->frame_is_steady) &&
         caller_above(jvm, walk, blob, walk_sp(walk), caller))
         return true;
@@ -105,7 +133,8 @@ static bool caller_from_body(struct hotspot *jvm, const struct walk *walk, struc
             return true;
         }
         if (reach == FAR_INSTRUCTIONS)
-            return caller_above(jvm, walk, blob, walk_sp(walk), caller);
+            return caller_by_any_path(jvm, walk, blob, caller) ||
+                   caller_above(jvm, walk, blob, walk_sp(walk), caller);
     }
 }
 

@@ -13,18 +13,20 @@ enum {
 };
 
 enum {
-    METHOD_REGISTER = REGISTER_RBX,    /* on entry */
-    SENDER_SP_REGISTER = REGISTER_R13, /* on entry */
-    BYTECODE_REGISTER = REGISTER_R13,
     MAX_CODELETS = 4096,
     MAX_CODELET_SIZE = 1 << 16,
     MAX_ENTRY_INSTRUCTIONS = 64,
     MAX_EXIT_INSTRUCTIONS = 10,
 };
 
-/* The code through which the interpreter enters one kind of method. */
-struct method_entry {
-    uint64_t frame_start; /* the `push rbp`; 0 for an intrinsic that builds no frame */
+/* A part of the interpreter in which rbp need not be the running method's frame. */
+struct codelet {
+    enum {
+        ENTRY_WITH_FRAME,
+        ENTRY_OF_INTRINSIC,
+        EXCEPTION_HANDLING
+    } kind;
+    uint64_t frame_start; /* the `push rbp` of an entry */
 };
 
 static uint64_t find_frame_start(struct hotspot *jvm, uint64_t codelet, size_t size)
@@ -41,7 +43,25 @@ static uint64_t find_frame_start(struct hotspot *jvm, uint64_t codelet, size_t s
     return 0;
 }
 
-static void read_method_entries(struct hotspot *jvm)
+static void add_if_special(struct hotspot *jvm, uint64_t address, size_t size)
+{
+    char description[64];
+    struct codelet codelet = {.kind = EXCEPTION_HANDLING};
+    if (!target_read_string(jvm->memory, jvm_read(jvm, address, jvm->layout.codelet_description),
+                            description, sizeof(description)))
+        return;
+    if (strstr(description, "method entry point")) {
+        codelet.frame_start = find_frame_start(jvm, address, size);
+        codelet.kind = codelet.frame_start ? ENTRY_WITH_FRAME : ENTRY_OF_INTRINSIC;
+    } else if (!text_equals(description, "exception handling")) {
+        return;
+    }
+    range_list_replace(
+        &jvm->codelets,
+        (struct range){address, address + size, alloc_copy(&codelet, sizeof(codelet))}, free);
+}
+
+static void read_codelets(struct hotspot *jvm)
 {
     const struct vm_layout *layout = &jvm->layout;
     uint64_t queue = jvm_static(jvm, layout->interpreter_queue);
@@ -49,32 +69,24 @@ static void read_method_entries(struct hotspot *jvm)
     uint64_t end = codelet + jvm_read(jvm, queue, layout->queue_end);
     for (size_t i = 0; codelet < end && i < MAX_CODELETS; i++) {
         uint64_t size = jvm_read(jvm, codelet, layout->codelet_size);
-        char description[32];
         if (size == 0 || size > MAX_CODELET_SIZE)
             return;
-        if (target_read_string(jvm->memory, jvm_read(jvm, codelet, layout->codelet_description),
-                               description, sizeof(description)) &&
-            text_starts_with(description, "method entry point")) {
-            struct method_entry entry = {find_frame_start(jvm, codelet, size)};
-            range_list_replace(
-                &jvm->method_entries,
-                (struct range){codelet, codelet + size, alloc_copy(&entry, sizeof(entry))}, free);
-        }
+        add_if_special(jvm, codelet, size);
         codelet += size;
     }
 }
 
-static const struct method_entry *method_entry_at(struct hotspot *jvm, uint64_t pc)
+static const struct codelet *codelet_at(struct hotspot *jvm, uint64_t pc)
 {
-    if (jvm->method_entries.ranges.count == 0)
-        read_method_entries(jvm);
-    return range_list_value(&jvm->method_entries, pc);
+    if (jvm->codelets.ranges.count == 0)
+        read_codelets(jvm);
+    return range_list_value(&jvm->codelets, pc);
 }
 
 bool interpreter_returns_to(struct hotspot *jvm, const struct site *site)
 {
     /* An invoke pushes its return address and jumps. */
-    return site->follows_call || !method_entry_at(jvm, site->pc);
+    return site->follows_call || !codelet_at(jvm, site->pc);
 }
 
 /* False for a slot that the frame has not been given yet. */
@@ -103,6 +115,10 @@ const struct method *interpreter_frame_method(struct hotspot *jvm, const struct 
 bool interpreter_frame_is_sane(struct hotspot *jvm, const struct walk *walk,
                                const struct registers *registers)
 {
+    const struct codelet *codelet = codelet_at(jvm, registers->value[REGISTER_PC]);
+    if (codelet && !registers->interrupted &&
+        (codelet->kind != ENTRY_WITH_FRAME || registers->value[REGISTER_PC] < codelet->frame_start))
+        return true;
     uint64_t fp = registers->value[REGISTER_FP], return_address;
     if (!register_is_known(registers, REGISTER_FP) || fp <= walk_sp(walk) || fp % sizeof(fp))
         return false;
@@ -121,9 +137,15 @@ static void add_frame(struct hotspot *jvm, struct walk *walk, const struct metho
 
 static const struct method *entered_method(struct hotspot *jvm, const struct walk *walk)
 {
-    return register_is_known(&walk->registers, (enum register_id)METHOD_REGISTER)
+    return register_is_known(&walk->registers, METHOD_REGISTER)
                ? method_find(jvm, walk->registers.value[METHOD_REGISTER], METHOD_COMPARE)
                : NULL;
+}
+
+static bool take_top_at_end(void *caller, const struct machine *machine,
+                            const struct instruction *exit)
+{
+    return exit->operation == OP_STOP && machine_return(machine, caller);
 }
 
 static enum unwind_step step_before_frame(struct hotspot *jvm, struct walk *walk, struct site *site,
@@ -132,15 +154,16 @@ static enum unwind_step step_before_frame(struct hotspot *jvm, struct walk *walk
     add_frame(jvm, walk, entered_method(jvm, walk), -1);
     /* Wherever the return address is now, it is on top of the stack when the frame begins. */
     struct code_view code = blob_view(walk, site->blob);
+    code.end = frame_start;
     struct machine machine;
     machine_init(&machine, &walk->registers, &walk->stack);
-    if (site->pc > frame_start)
-        machine.registers.value[REGISTER_SP] += sizeof(uint64_t);
-    else if (!machine_run_to(&machine, &code, frame_start, MAX_ENTRY_INSTRUCTIONS))
-        return UNWIND_FAILED;
     struct registers caller;
-    if (!machine_return(&machine, &caller))
-        return UNWIND_FAILED;
+    /* In JDK 8 an intrinsic shares its codelet with the entry that it falls back on. */
+    if (site->pc > frame_start
+            ? !walk_caller_in_slot(walk, walk_sp(walk) + sizeof(uint64_t), &caller)
+            : !machine_search_exit(&machine, &code, MAX_ENTRY_INSTRUCTIONS, take_top_at_end,
+                                   &caller))
+        return caller_by_exit(jvm, walk, site, &caller) ? step_to(walk, &caller) : UNWIND_FAILED;
     caller.value[REGISTER_SP] = MAX(walk->registers.value[SENDER_SP_REGISTER], walk_sp(walk));
     return caller_is_sane(jvm, walk, &caller) ? step_to(walk, &caller) : UNWIND_FAILED;
 }
@@ -212,17 +235,19 @@ enum unwind_step step_interpreted(struct hotspot *jvm, struct walk *walk, struct
     enum {
         FRAME_SETUP_SIZE = 4
     };
-    const struct method_entry *entry = method_entry_at(jvm, site->pc);
+    const struct codelet *codelet = codelet_at(jvm, site->pc);
     struct registers caller;
-    if (entry && !entry->frame_start) {
+    if (codelet && codelet->kind == ENTRY_OF_INTRINSIC) {
         const struct method *method = entered_method(jvm, walk);
         if (method)
             add_frame(jvm, walk, method, -1);
         return caller_by_exit(jvm, walk, site, &caller) ? step_to(walk, &caller) : UNWIND_FAILED;
     }
-    if (entry && site->pc < entry->frame_start + FRAME_SETUP_SIZE)
-        return step_before_frame(jvm, walk, site, entry->frame_start);
-    if (site->interrupted && caller_after_leave(jvm, walk, site, &caller))
+    if (codelet && site->pc < codelet->frame_start + FRAME_SETUP_SIZE)
+        return step_before_frame(jvm, walk, site, codelet->frame_start);
+    if (codelet && codelet->kind == EXCEPTION_HANDLING
+            ? caller_by_rethrow(jvm, walk, site, &caller)
+            : site->interrupted && caller_after_leave(jvm, walk, site, &caller))
         return step_to(walk, &caller);
-    return step_over_frame(jvm, walk, entry);
+    return step_over_frame(jvm, walk, codelet && codelet->kind == ENTRY_WITH_FRAME);
 }

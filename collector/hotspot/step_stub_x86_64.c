@@ -6,7 +6,6 @@ enum {
     MAX_EXIT_INSTRUCTIONS = 4000,
     MAX_ADAPTER_SHIFT = 4096,
     MAX_SCANNED_WORDS = 1024,
-    SENDER_SP_REGISTER = REGISTER_R13,
 };
 
 struct exit_search {
@@ -27,59 +26,120 @@ static bool is_caller_of(struct hotspot *jvm, const struct walk *walk, enum blob
            native_is_return_address(walk->space, pc);
 }
 
+/* The code has taken the return address off the stack, and jumps on. */
+static bool is_caller_at(const struct exit_search *search, const struct machine *machine,
+                         uint64_t pc)
+{
+    machine_return(machine, search->caller);
+    search->caller->value[REGISTER_PC] = pc;
+    search->caller->value[REGISTER_SP] = machine->registers.value[REGISTER_SP];
+    return register_is_known(&machine->registers, REGISTER_SP) &&
+           is_caller_of(search->jvm, search->walk, search->kind, search->caller);
+}
+
+static bool is_caller_in(const struct exit_search *search, const struct machine *machine,
+                         const struct registers *registers, enum register_id id)
+{
+    return register_is_known(registers, id) && is_caller_at(search, machine, registers->value[id]);
+}
+
+/* An exception goes to a frame's handler by a jump, with the pc that the frame was at in rdx. */
+static bool throws_to_caller(const struct exit_search *search, const struct machine *machine)
+{
+    if (register_is_known(&machine->registers, EXCEPTION_PC_REGISTER))
+        return is_caller_in(search, machine, &machine->registers, EXCEPTION_PC_REGISTER);
+    /* The exception blob pops it, and then loads it again from the thread. */
+    uint64_t popped;
+    return machine_load(machine, machine->registers.value[REGISTER_SP] - sizeof(popped), &popped)
+               ? is_caller_at(search, machine, popped)
+               : is_caller_in(search, machine, &search->walk->registers, EXCEPTION_PC_REGISTER);
+}
+
+static bool jumps_by_register(const struct instruction *exit)
+{
+    return exit->operation == OP_JUMP_INDIRECT && exit->source != NO_REGISTER;
+}
+
 static bool try_exit(void *context, const struct machine *machine, const struct instruction *exit)
 {
     const struct exit_search *search = context;
     const struct registers *now = &machine->registers;
+    if (jumps_by_register(exit) && search->kind != BLOB_ADAPTER &&
+        ((search->kind == BLOB_STUB && throws_to_caller(search, machine)) ||
+         is_caller_in(search, machine, now, exit->source)))
+        return true;
     struct registers *caller = search->caller;
-    bool is_indirect = exit->operation == OP_JUMP_INDIRECT;
-    bool has_top = machine_return(machine, caller);
-
-    /* A jump to the address that was popped is a return. */
-    if (is_indirect && search->kind != BLOB_ADAPTER && exit->source != NO_REGISTER &&
-        register_is_known(now, exit->source) && register_is_known(now, REGISTER_SP)) {
-        struct registers jumped = *caller;
-        jumped.value[REGISTER_PC] = now->value[exit->source];
-        jumped.value[REGISTER_SP] = now->value[REGISTER_SP];
-        if (is_caller_of(search->jvm, search->walk, search->kind, &jumped)) {
-            *caller = jumped;
-            return true;
-        }
-    }
-    if (!has_top)
+    if (exit->operation == OP_STOP || !machine_return(machine, caller))
         return false;
 
     /* A jump into the interpreter passes the stack pointer that the caller had in a register. */
     uint64_t sender_sp = now->value[SENDER_SP_REGISTER];
-    bool enters_interpreter = search->kind == BLOB_ADAPTER ? is_indirect
+    bool enters_interpreter = search->kind == BLOB_ADAPTER ? exit->operation == OP_JUMP_INDIRECT
                                                            : search->kind == BLOB_INTERPRETER &&
                                                                  exit->operation != OP_RETURN;
-    if (enters_interpreter && register_is_known(now, (enum register_id)SENDER_SP_REGISTER) &&
+    if (enters_interpreter && register_is_known(now, SENDER_SP_REGISTER) &&
         sender_sp - caller->value[REGISTER_SP] <= MAX_ADAPTER_SHIFT)
         caller->value[REGISTER_SP] = sender_sp;
     return is_caller_of(search->jvm, search->walk, search->kind, caller);
 }
 
-bool caller_by_exit(struct hotspot *jvm, const struct walk *walk, struct site *site,
-                    struct registers *caller)
+static bool try_rethrow(void *context, const struct machine *machine,
+                        const struct instruction *exit)
+{
+    return jumps_by_register(exit) && !machine->left_frame &&
+           is_caller_in(context, machine, &machine->registers, EXCEPTION_PC_REGISTER);
+}
+
+static bool search_exits(struct hotspot *jvm, const struct walk *walk, struct site *site,
+                         exit_handler *handle, struct registers *caller)
 {
     struct code_view code = blob_view(walk, site->blob);
-    if (site->blob->kind == BLOB_INTERPRETER) {
-        const struct range *entry = range_list_find(&jvm->method_entries, site->pc);
-        code.start = entry->start;
-        code.end = entry->end;
+    const struct range *codelet = range_list_find(&jvm->codelets, site->pc);
+    if (codelet) {
+        code.start = codelet->start;
+        code.end = codelet->end;
     }
     struct machine machine;
     machine_init(&machine, &walk->registers, &walk->stack);
     struct exit_search search = {jvm, walk, site->blob->kind, caller};
-    return machine_search_exit(&machine, &code, MAX_EXIT_INSTRUCTIONS, try_exit, &search);
+    return machine_search_exit(&machine, &code, MAX_EXIT_INSTRUCTIONS, handle, &search);
 }
 
-static bool calls_into(struct hotspot *jvm, const struct registers *caller, const struct blob *blob)
+bool caller_by_exit(struct hotspot *jvm, const struct walk *walk, struct site *site,
+                    struct registers *caller)
+{
+    return search_exits(jvm, walk, site, try_exit, caller);
+}
+
+bool caller_by_rethrow(struct hotspot *jvm, const struct walk *walk, struct site *site,
+                       struct registers *caller)
+{
+    return search_exits(jvm, walk, site, try_rethrow, caller);
+}
+
+/* Where in the blob the caller's call goes, or 0. */
+static uint64_t called_entry(struct hotspot *jvm, const struct registers *caller,
+                             const struct blob *blob)
 {
     uint64_t pc = caller->value[REGISTER_PC];
     const struct site *site = hotspot_contains(jvm, pc) ? site_find(jvm, pc, false) : NULL;
-    return site && site->call_target >= blob->code_start && site->call_target < blob->end;
+    return site && site->call_target >= blob->code_start && site->call_target < blob->end
+               ? site->call_target
+               : 0;
+}
+
+/*
+ * The quick way out of a long intrinsic. The stub must have set rbp itself: under a dispatch stub,
+ * rbp may be that of an older frame that was called through the same blob.
+ */
+static bool caller_by_own_fp(struct hotspot *jvm, const struct walk *walk, struct blob *blob,
+                             struct registers *caller)
+{
+    uint64_t entry = walk_caller_by_fp(walk, caller) ? called_entry(jvm, caller, blob) : 0;
+    struct code_view code = blob_view(walk, blob);
+    struct instruction first = code_view_decode(&code, entry);
+    return first.operation == OP_PUSH && first.source == REGISTER_FP &&
+           caller_is_sane(jvm, walk, caller);
 }
 
 static bool caller_by_frame_size(struct hotspot *jvm, const struct walk *walk,
@@ -104,9 +164,10 @@ static bool caller_by_scan(struct hotspot *jvm, const struct walk *walk, const s
         uint64_t slot = walk_sp(walk) + i * sizeof(slot);
         if (!walk_caller_in_slot(walk, slot, caller))
             return false;
-        if (calls_into(jvm, caller, blob) && (caller_is_sane(jvm, walk, caller) ||
-                                              (walk_caller_at(walk, slot + sizeof(slot), caller) &&
-                                               caller_is_sane(jvm, walk, caller))))
+        if (called_entry(jvm, caller, blob) &&
+            (caller_is_sane(jvm, walk, caller) ||
+             (walk_caller_at(walk, slot + sizeof(slot), caller) &&
+              caller_is_sane(jvm, walk, caller))))
             return true;
     }
     return false;
@@ -127,8 +188,7 @@ enum unwind_step step_stub(struct hotspot *jvm, struct walk *walk, struct site *
                                                                   : UNWIND_FAILED;
     }
     if ((!site->interrupted && caller_by_frame_size(jvm, walk, blob, &caller)) ||
-        (walk_caller_by_fp(walk, &caller) && calls_into(jvm, &caller, blob) &&
-         caller_is_sane(jvm, walk, &caller)) ||
+        caller_by_own_fp(jvm, walk, site->blob, &caller) ||
         caller_by_exit(jvm, walk, site, &caller))
         return step_to(walk, &caller);
 

@@ -8,17 +8,20 @@ enum {
     VISITED_SLOTS = 1024
 };
 
+static bool is_inside(const struct code_view *code, uint64_t address)
+{
+    return address >= code->start && address < code->end;
+}
+
 struct instruction code_view_decode(const struct code_view *code, uint64_t address)
 {
+    if (!is_inside(code, address))
+        return (struct instruction){.operation = OP_STOP};
     const struct instruction *cached = code->decoded ? map_get(code->decoded, address) : NULL;
     if (cached)
         return *cached;
     uint8_t bytes[MAX_INSTRUCTION_SIZE];
-    size_t size = address >= code->start && address < code->end
-                      ? address_space_read_code(code->space, address, bytes, sizeof(bytes))
-                      : 0;
-    if (size == 0)
-        return (struct instruction){.operation = OP_STOP};
+    size_t size = address_space_read_code(code->space, address, bytes, sizeof(bytes));
     struct instruction instruction = decoder_decode(code->decoder, bytes, size, address);
     if (code->decoded && instruction.operation != OP_STOP)
         map_put(code->decoded, address, alloc_copy(&instruction, sizeof(instruction)));
@@ -107,11 +110,6 @@ static void pop(struct machine *machine, uint8_t target)
 {
     machine->registers.value[REGISTER_SP] += WORD;
     load(machine, target, REGISTER_SP, -(uint64_t)WORD);
-}
-
-static bool is_inside(const struct code_view *code, uint64_t address)
-{
-    return address >= code->start && address < code->end;
 }
 
 bool machine_execute(struct machine *machine, const struct code_view *code,
@@ -216,7 +214,8 @@ bool machine_search_exit(const struct machine *start, const struct code_view *co
         }
         if (goes_on && machine_execute(&machine, code, &next))
             continue;
-        if (goes_on && next.operation != OP_STOP && handle(context, &machine, &next))
+        if (goes_on && (next.operation != OP_STOP || pc == code->end) &&
+            handle(context, &machine, &next))
             return true;
         if (pending_count == 0)
             break;

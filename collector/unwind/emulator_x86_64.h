@@ -53,7 +53,7 @@ bool machine_execute(struct machine *machine, const struct code_view *code,
 bool machine_run_to(struct machine *machine, const struct code_view *code, uint64_t address,
                     size_t max_instructions);
 
-/* Told of each way out of the code; returns true to end the search. */
+/* Told of each way out of the code, its very end as an OP_STOP. Returns true to end the search. */
 typedef bool exit_handler(void *context, const struct machine *machine,
                           const struct instruction *exit);
 

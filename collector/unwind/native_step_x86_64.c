@@ -42,7 +42,8 @@ static bool try_exit(void *context, const struct machine *machine, const struct 
     struct exit_search *search = context;
     /* A call may never return, and a jump through a table may stay in the function. */
     search->crossed_call = machine->crossed_call || exit->operation != OP_RETURN;
-    return machine_return(machine, &search->caller) && is_caller(search);
+    return exit->operation != OP_STOP && machine_return(machine, &search->caller) &&
+           is_caller(search);
 }
 
 static enum unwind_step step_without_rule(struct walk *walk, const struct return_address_test *test)
