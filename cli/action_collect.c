@@ -20,8 +20,6 @@ enum {
 static void on_started(void *target_pid, const char *result_dir, pid_t pid)
 {
     *(pid_t *)target_pid = pid;
-    /* Only now that the target has inherited its own: a closed stderr must not end the run. */
-    signal(SIGPIPE, SIG_IGN);
     message_notice("collecting from process %d into %s", pid, result_dir);
 }
 
@@ -86,17 +84,16 @@ static bool collect(const struct collection_options *options, struct collection_
         .warning = on_warning,
         .context = &target_pid,
     };
-    struct sigaction on_broken_pipe;
-    sigaction(SIGPIPE, NULL, &on_broken_pipe);
-
     bool collected = collection_run(options, &observer, outcome, error);
     status_line_hide();
+
+    /* That nobody reads stderr any more should cost neither the summary nor the exit status. */
+    sighandler_t on_broken_pipe = signal(SIGPIPE, SIG_IGN);
     if (collected)
         describe_outcome(outcome, target_pid);
     else if (outcome->result_dir)
         message_warning("what was collected before the failure is in %s", outcome->result_dir);
-
-    sigaction(SIGPIPE, &on_broken_pipe, NULL);
+    signal(SIGPIPE, on_broken_pipe);
     return collected;
 }
 
