@@ -22,7 +22,7 @@ static struct site *return_site(struct hotspot *jvm, uint64_t address)
     case BLOB_INTERPRETER:
         return interpreter_returns_to(jvm, site) ? site : NULL;
     default:
-        return is_continuation_barrier(jvm, site) ? site : NULL;
+        return is_continuation_stub(jvm, site) ? site : NULL;
     }
 }
 

@@ -38,8 +38,8 @@ bool interpreter_returns_to(struct hotspot *jvm, const struct site *site);
 const struct method *interpreter_frame_method(struct hotspot *jvm, const struct walk *walk,
                                               uint64_t fp);
 
-/* Where the lowest frame of a virtual thread returns to, while more frames wait on the heap. */
-bool is_continuation_barrier(struct hotspot *jvm, struct site *site);
+/* It thaws frames of a virtual thread, and the lowest frame that is thawed returns to one. */
+bool is_continuation_stub(struct hotspot *jvm, struct site *site);
 /* Marks the gap, and goes on at the carrier's frame that runs the virtual thread. */
 enum unwind_step step_to_carrier(struct hotspot *jvm, struct walk *walk);
 

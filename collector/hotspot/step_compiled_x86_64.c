@@ -68,10 +68,12 @@ static enum outlook look_ahead(struct hotspot *jvm, const struct walk *walk, str
             return returns_from(jvm, walk, &machine, &next, caller) ? FRAME_RETURNS : FRAME_SHIFTS;
         if (!register_is_known(&machine.registers, REGISTER_SP))
             return FRAME_SHIFTS;
-        if (machine.registers.value[REGISTER_SP] != sp) {
+        /* Only the checks in an epilogue compare the stack pointer. */
+        if (machine.registers.value[REGISTER_SP] != sp ||
+            (next.operation == OP_COMPARE && next.source == REGISTER_SP)) {
             *frame_sp = MAX(*frame_sp, machine.registers.value[REGISTER_SP]);
             outlook = FRAME_SHIFTS;
-            left = reach;
+            left = FAR_INSTRUCTIONS;
         }
     }
     return outlook;

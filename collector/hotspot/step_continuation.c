@@ -12,13 +12,12 @@ enum {
     MAX_SEARCHED_WORDS = 4096
 };
 
-bool is_continuation_barrier(struct hotspot *jvm, struct site *site)
+bool is_continuation_stub(struct hotspot *jvm, struct site *site)
 {
-    if (jvm->version < FIRST_WITH_CONTINUATIONS || site->blob->kind != BLOB_STUB ||
-        site->follows_call)
+    if (jvm->version < FIRST_WITH_CONTINUATIONS || site->blob->kind != BLOB_STUB)
         return false;
     const char *name = site_stub_name(jvm, site)->name;
-    return strcasestr(name, "cont") && strcasestr(name, "barrier");
+    return text_starts_with(name, "Cont ") || text_starts_with(name, "cont_");
 }
 
 static bool is_in_run(struct hotspot *jvm, struct walk *walk, const struct registers *caller)

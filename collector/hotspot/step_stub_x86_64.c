@@ -60,13 +60,34 @@ static bool jumps_by_register(const struct instruction *exit)
     return exit->operation == OP_JUMP_INDIRECT && exit->source != NO_REGISTER;
 }
 
+/* The jump goes into the middle of a compiled method, whose frame is then on top. */
+static bool resumes_method(const struct exit_search *search, const struct machine *machine,
+                           enum register_id target)
+{
+    const struct registers *now = &machine->registers;
+    uint64_t pc = now->value[target];
+    const struct site *site = register_is_known(now, target) &&
+                                      register_is_known(now, REGISTER_SP) &&
+                                      hotspot_contains(search->jvm, pc)
+                                  ? site_find(search->jvm, pc, true)
+                                  : NULL;
+    if (!site || site->blob->kind != BLOB_METHOD || !site->blob->frame_size ||
+        pc < site->blob->compiled.frame_complete)
+        return false;
+    *search->caller = *now;
+    search->caller->value[REGISTER_PC] = pc;
+    search->caller->interrupted = true;
+    return true;
+}
+
 static bool try_exit(void *context, const struct machine *machine, const struct instruction *exit)
 {
     const struct exit_search *search = context;
     const struct registers *now = &machine->registers;
     if (jumps_by_register(exit) && search->kind != BLOB_ADAPTER &&
         ((search->kind == BLOB_STUB && throws_to_caller(search, machine)) ||
-         is_caller_in(search, machine, now, exit->source)))
+         is_caller_in(search, machine, now, exit->source) ||
+         resumes_method(search, machine, exit->source)))
         return true;
     struct registers *caller = search->caller;
     if (exit->operation == OP_STOP || !machine_return(machine, caller))
@@ -138,8 +159,10 @@ static bool caller_by_own_fp(struct hotspot *jvm, const struct walk *walk, struc
     uint64_t entry = walk_caller_by_fp(walk, caller) ? called_entry(jvm, caller, blob) : 0;
     struct code_view code = blob_view(walk, blob);
     struct instruction first = code_view_decode(&code, entry);
+    /* The interpreter's intrinsics need more registers back than this recovers. */
     return first.operation == OP_PUSH && first.source == REGISTER_FP &&
-           caller_is_sane(jvm, walk, caller);
+           caller_is_sane(jvm, walk, caller) &&
+           !range_list_find(&jvm->codelets, caller->value[REGISTER_PC]);
 }
 
 static bool caller_by_frame_size(struct hotspot *jvm, const struct walk *walk,
@@ -176,9 +199,11 @@ static bool caller_by_scan(struct hotspot *jvm, const struct walk *walk, const s
 enum unwind_step step_stub(struct hotspot *jvm, struct walk *walk, struct site *site)
 {
     const struct blob *blob = site->blob;
-    if (!site->interrupted && is_continuation_barrier(jvm, site))
+    bool thaws = is_continuation_stub(jvm, site);
+    if (!thaws || site->interrupted || site->follows_call)
+        frame_list_add(walk->out, (struct frame){.name = site_stub_name(jvm, site)});
+    if (thaws)
         return step_to_carrier(jvm, walk);
-    frame_list_add(walk->out, (struct frame){.name = site_stub_name(jvm, site)});
 
     struct registers caller;
     if (!site->interrupted && site->pc == jvm_static(jvm, jvm->layout.call_stub_return)) {
@@ -197,8 +222,6 @@ enum unwind_step step_stub(struct hotspot *jvm, struct walk *walk, struct site *
         walk->flags |= SAMPLE_BIT(SAMPLE_SCANNED);
         return step_to(walk, &caller);
     }
-    if (strcasestr(site_stub_name(jvm, site)->name, "thaw") || is_continuation_barrier(jvm, site))
-        return step_to_carrier(jvm, walk);
     return walk_sp(walk) + blob->frame_size > stack_copy_end(&walk->stack) ? UNWIND_PAST_STACK
                                                                            : UNWIND_FAILED;
 }

@@ -155,6 +155,7 @@ bool machine_execute(struct machine *machine, const struct code_view *code,
             REGISTERS_CALLEE_SAVED | REGISTER_BIT(REGISTER_SP) | REGISTER_BIT(REGISTER_PC);
         machine->crossed_call = true;
         break;
+    case OP_COMPARE:
     case OP_BRANCH:
         break;
     case OP_JUMP:

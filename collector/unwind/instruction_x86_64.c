@@ -163,6 +163,10 @@ static struct instruction classify(const struct decoder *decoder, const cs_insn 
         if (with_constant)
             return make(OP_AND, reg, NO_REGISTER, second->imm);
         break;
+    case X86_INS_CMP:
+    case X86_INS_TEST:
+        return make(OP_COMPARE, NO_REGISTER,
+                    first->type == X86_OP_REG ? decoder->registers[first->reg] : NO_REGISTER, 0);
     case X86_INS_PUSH:
     case X86_INS_PUSHFQ:
         return make(OP_PUSH, NO_REGISTER, reg, 0);
@@ -191,9 +195,6 @@ static struct instruction classify(const struct decoder *decoder, const cs_insn 
 
 static uint32_t written_registers(const struct decoder *decoder, const cs_insn *decoded)
 {
-    /* Capstone 4 takes some forms of these for writes. */
-    if (decoded->id == X86_INS_TEST || decoded->id == X86_INS_CMP)
-        return 0;
     cs_regs read, written;
     uint8_t read_count, written_count;
     if (cs_regs_access(decoder->handle, decoded, read, &read_count, written, &written_count))

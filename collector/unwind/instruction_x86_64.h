@@ -11,13 +11,14 @@ enum {
 };
 
 enum operation {
-    OP_OTHER, /* only clobbers */
-    OP_SET,   /* target = source + value; the source may be absent */
-    OP_AND,   /* target &= value */
-    OP_LOAD,  /* target = [source + value] */
-    OP_STORE, /* [target + value] = source, which may be absent and so unknown */
-    OP_PUSH,  /* the source, or something unknown */
-    OP_POP,   /* into the target, or nowhere */
+    OP_OTHER,   /* only clobbers */
+    OP_COMPARE, /* the source, with anything */
+    OP_SET,     /* target = source + value; the source may be absent */
+    OP_AND,     /* target &= value */
+    OP_LOAD,    /* target = [source + value] */
+    OP_STORE,   /* [target + value] = source, which may be absent and so unknown */
+    OP_PUSH,    /* the source, or something unknown */
+    OP_POP,     /* into the target, or nowhere */
     OP_LEAVE,
     OP_CALL,
     OP_RETURN,
