@@ -18,7 +18,8 @@
 #define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
 #define CONNECT_POLL_NS (20 * NS_PER_MS)
 #define EXIT_TIMEOUT_NS NS_PER_S
-#define EXIT_POLL_NS (250 * NS_PER_US)
+#define BURST_PATIENCE_NS NS_PER_S
+#define POLL_NS (250 * NS_PER_US)
 
 enum {
     MAX_CHANNELS = 8,
@@ -35,6 +36,8 @@ struct channel {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct channel channels[MAX_CHANNELS];
 static atomic_int open_count;
+static pthread_t bursting_thread;
+static uint64_t burst_patience_ns;
 
 static bool collector_may_come(const struct channel *channel)
 {
@@ -146,11 +149,41 @@ static bool has_room(const struct channel *channel, size_t size)
     return channel->written - channel->shared->consumed <= AGENT_RING_SIZE - size;
 }
 
+void channels_begin_burst(void)
+{
+    pthread_mutex_lock(&lock);
+    bursting_thread = pthread_self();
+    burst_patience_ns = BURST_PATIENCE_NS;
+    pthread_mutex_unlock(&lock);
+}
+
+void channels_end_burst(void)
+{
+    pthread_mutex_lock(&lock);
+    burst_patience_ns = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Lets go of the lock meanwhile, so that no other thread waits with it. */
+static void wait_for_room_in_burst(const struct channel *channel, size_t size)
+{
+    while (burst_patience_ns > 0 && pthread_equal(bursting_thread, pthread_self()) &&
+           channel->shared && !has_room(channel, size)) {
+        uint64_t start_ns = monotonic_ns();
+        pthread_mutex_unlock(&lock);
+        sleep_ns(POLL_NS);
+        pthread_mutex_lock(&lock);
+        uint64_t waited_ns = monotonic_ns() - start_ns;
+        burst_patience_ns -= waited_ns < burst_patience_ns ? waited_ns : burst_patience_ns;
+    }
+}
+
 void channels_send(enum agent_record_type type, const struct record *body)
 {
     struct agent_record_header header = {type, body->size, monotonic_ns()};
     pthread_mutex_lock(&lock);
     for (struct channel *channel = channels; channel < channels + MAX_CHANNELS; channel++) {
+        wait_for_room_in_burst(channel, sizeof(header) + body->size);
         if (!channel->shared)
             continue;
         if (body->overflowed || !has_room(channel, sizeof(header) + body->size)) {
@@ -182,5 +215,5 @@ void channels_wait_before_exit(void)
 {
     uint64_t deadline_ns = monotonic_ns() + EXIT_TIMEOUT_NS;
     while (!ask_to_exit() && monotonic_ns() < deadline_ns)
-        sleep_ns(EXIT_POLL_NS);
+        sleep_ns(POLL_NS);
 }

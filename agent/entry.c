@@ -28,14 +28,19 @@ static void touch_stack_above(void)
     pthread_attr_destroy(&attributes);
 }
 
+static bool parse_options(const char *options, char *token, int *collector_pid)
+{
+    return options &&
+           sscanf(options, AGENT_OPTION_CHANNEL "=%16[0-9a-f]," AGENT_OPTION_COLLECTOR "=%d", token,
+                  collector_pid) == 2;
+}
+
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)reserved;
     char token[AGENT_TOKEN_SIZE + 1];
     int collector_pid;
-    if (!options ||
-        sscanf(options, AGENT_OPTION_CHANNEL "=%16[0-9a-f]," AGENT_OPTION_COLLECTOR "=%d", token,
-               &collector_pid) != 2) {
+    if (!parse_options(options, token, &collector_pid)) {
         fputs("prof: the agent is loaded by prof; run: prof -collect hotspots -- java ...\n",
               stderr);
         return JNI_ERR;
@@ -45,5 +50,19 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
     uint32_t features = 0;
     if (events_prepare(vm, &features) && channel_open(token, collector_pid, features))
         events_enable();
+    return JNI_OK;
+}
+
+JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
+{
+    (void)reserved;
+    char token[AGENT_TOKEN_SIZE + 1];
+    int collector_pid;
+    uint32_t features = AGENT_LOADED_LATE;
+    if (!parse_options(options, token, &collector_pid) || !events_prepare(vm, &features) ||
+        !channel_open(token, collector_pid, features))
+        return JNI_ERR;
+    events_enable();
+    events_replay();
     return JNI_OK;
 }

@@ -162,3 +162,12 @@ void events_enable(void)
     set_events(JVMTI_ENABLE);
     pthread_mutex_unlock(&switching);
 }
+
+void events_replay(void)
+{
+    channels_begin_burst();
+    (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    if (reports_methods)
+        (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    channels_end_burst();
+}

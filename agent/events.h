@@ -9,3 +9,5 @@
 bool events_prepare(JavaVM *vm, uint32_t *features);
 /* The events switch themselves off again once no channel is open. */
 void events_enable(void);
+/* Reports the code that is there already. */
+void events_replay(void);

@@ -1,6 +1,7 @@
 /* One run of the collector, from starting the target to the closed result. */
 #pragma once
 
+#include <sched.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -18,21 +19,55 @@ enum agent_policy {
     AGENT_OFF,
 };
 
+enum target_kind {
+    TARGET_LAUNCH,
+    TARGET_ATTACH,
+    TARGET_SYSTEM,
+};
+
+enum runtime_mode {
+    RUNTIME_MIXED,
+    RUNTIME_NATIVE,  /* each run of Java frames is one frame */
+    RUNTIME_MANAGED, /* only Java frames */
+};
+
 struct collection_options {
     const char *analysis;
     struct result_name result_name; /* its pid is filled in once the target has one */
-    char *const *command;           /* the target, NULL-terminated */
-    const char *working_dir;        /* NULL for ours */
-    const char *agent_path;
+    bool renames_result;            /* a name that is taken gets a suffix, and is no error */
+    char *const *labels;            /* `KEY=VALUE`s, NULL-terminated; or NULL */
     const char *prof_version;
-    enum agent_policy agent_policy;
-    enum sampling_mode sampling_mode;
-    uint64_t period_ns;
-    uint64_t duration_ns;   /* 0 is unlimited */
-    uint64_t kill_after_ns; /* from SIGTERM to SIGKILL when we end the target */
+
+    enum target_kind target_kind;
+    char *const *command;    /* to launch, NULL-terminated; may go with TARGET_SYSTEM too */
+    const char *working_dir; /* NULL for ours */
+    pid_t pid;               /* to attach to */
+    bool follow_children;
     bool detach_on_stop;
+    uint64_t kill_after_ns; /* from SIGTERM to SIGKILL when we end the target */
+
+    const char *agent_path;
+    enum agent_policy agent_policy;
+    /* The agent in `pid` started us, has a channel with this token, and waits at exit for the
+     * result to be whole. NULL otherwise. */
+    const char *agent_token;
+
+    enum sampling_mode sampling_mode;
+    enum runtime_mode runtime_mode;
+    uint64_t period_ns;
     bool collect_stacks;
     bool per_cpu;
+    bool has_cpu_mask;
+    cpu_set_t cpu_mask;
+
+    /* For each of these, 0 is none. */
+    uint64_t duration_ns;
+    uint64_t resume_after_ns; /* implies `start_paused` */
+    uint64_t data_limit_bytes;
+    uint64_t ring_buffer_ns;
+    uint64_t rotate_ns;
+    uint64_t keep_count;
+    bool start_paused;
 };
 
 struct collection_progress {
@@ -43,7 +78,7 @@ struct collection_progress {
 
 /* Called on the thread that runs the collection, so they must not block for long. */
 struct collection_observer {
-    void (*started)(void *context, const char *result_dir, pid_t pid);
+    void (*started)(void *context, const char *result_dir, pid_t pid); /* pid 0 for no one target */
     void (*progress)(void *context, const struct collection_progress *progress); /* 4 a second */
     void (*notice)(void *context, const char *message);
     void (*warning)(void *context, const char *message);
@@ -51,15 +86,17 @@ struct collection_observer {
 };
 
 enum target_end {
-    TARGET_ENDED,   /* by itself, or by someone else's signal */
-    TARGET_STOPPED, /* by us or by the user's Ctrl-C, because the collection was stopped */
-    TARGET_RUNNING, /* it was let go */
+    TARGET_ENDED,    /* by itself, or by someone else's signal */
+    TARGET_STOPPED,  /* by us or by the user's Ctrl-C, because the collection was stopped */
+    TARGET_RUNNING,  /* it was let go */
+    TARGET_NOT_OURS, /* we launched none, and have no status */
 };
 
 struct collection_outcome {
-    char *result_dir; /* the caller's to free; also set on failure if the result holds samples */
+    char *result_dir; /* the last one; the caller's to free, and also set on failure if it holds
+                         samples */
     enum target_end target_end;
-    int wait_status; /* as waitpid() gives it, unless TARGET_RUNNING */
+    int wait_status; /* as waitpid() gives it, for the first two */
     struct collection_progress totals;
 };
 

@@ -15,6 +15,10 @@
 #define AGENT_OPTION_CHANNEL "channel"     /* the token */
 #define AGENT_OPTION_COLLECTOR "collector" /* its pid, as the target sees it */
 
+/* What a launched target inherits, for the pause, resume and task calls of any program. */
+#define AGENT_VARIABLE_LIBRARY "PROF_API_LIBRARY" /* the agent's path */
+#define AGENT_VARIABLE_OPTIONS "PROF_API_OPTIONS" /* channel=TOKEN,collector=PID */
+
 enum {
     AGENT_WIRE_VERSION = 1,
     AGENT_TOKEN_SIZE = 16,
@@ -53,6 +57,16 @@ enum agent_record_type {
     AGENT_METHOD_UNLOADED, /* address */
     AGENT_STUB,            /* address, size, name */
     AGENT_THREAD_NAME,     /* tid as the target sees it, name */
+
+    /* What the program itself asks for. */
+    AGENT_PAUSE,
+    AGENT_RESUME,
+    AGENT_DETACH,
+    AGENT_MARK, /* tid, name */
+    /* The depth is the number of tasks around it on its thread, so that a lost record does no harm.
+     */
+    AGENT_TASK_BEGIN, /* tid, depth, name */
+    AGENT_TASK_END,   /* tid, depth */
 };
 
 struct agent_record_header {

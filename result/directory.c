@@ -177,7 +177,7 @@ void result_directory_remove(const char *dir)
     rmdir(dir);
 }
 
-static char *newest_match(const char *glob_pattern)
+static char *newest_match(const char *glob_pattern, const char *file)
 {
     CLEANUP(globfree) glob_t found = {0};
     const char *newest = NULL;
@@ -187,8 +187,10 @@ static char *newest_match(const char *glob_pattern)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, found.gl_pathv[i]);
         AUTO_FREE char *format = file_read_text("%s", format_path);
+        AUTO_FREE char *file_path = string_format("%s/%s", found.gl_pathv[i], file);
         struct stat status;
-        if (!format || !text_starts_with(format, FORMAT_PREFIX) || stat(format_path, &status) < 0)
+        if (!format || access(file_path, F_OK) < 0 || !text_starts_with(format, FORMAT_PREFIX) ||
+            stat(format_path, &status) < 0)
             continue;
         int order = COMPARE(status.st_mtim.tv_sec, newest_time.tv_sec);
         if (!newest || (order ? order > 0 : status.st_mtim.tv_nsec >= newest_time.tv_nsec)) {
@@ -207,7 +209,7 @@ char *result_directory_find(const char *pattern, struct error *error)
     if (!has_field)
         return string_copy(pattern);
     AUTO_FREE char *glob_pattern = expand(pattern, field_globs, true);
-    char *path = newest_match(glob_pattern);
+    char *path = newest_match(glob_pattern, FORMAT_FILE);
     if (!path) {
         error_usage(error, "no result matches %s", pattern);
         error_hint(error, COLLECT_HINT);
@@ -215,12 +217,30 @@ char *result_directory_find(const char *pattern, struct error *error)
     return path;
 }
 
+char *result_directory_find_holding(const char *parent, const char *pattern, const char *file)
+{
+    AUTO_FREE char *escaped =
+        expand(pattern ? pattern : parent, pattern ? field_globs : field_marks, true);
+    if (pattern)
+        return newest_match(escaped, file);
+    AUTO_FREE char *glob_pattern =
+        text_equals(parent, ".") ? string_copy("*") : string_format("%s/*", escaped);
+    return newest_match(glob_pattern, file);
+}
+
+char *result_pattern_numbered(const char *pattern)
+{
+    int length = (int)strlen(pattern);
+    while (length > 1 && pattern[length - 1] == '/')
+        length--;
+    return string_format("%.*s%s", length, pattern,
+                         strstr(pattern, NUMBER_MARK) ? "" : "-" NUMBER_MARK);
+}
+
 char *result_directory_newest(const char *parent, struct error *error)
 {
     bool is_here = text_equals(parent, ".");
-    AUTO_FREE char *escaped = expand(parent, field_marks, true);
-    AUTO_FREE char *glob_pattern = is_here ? string_copy("*") : string_format("%s/*", escaped);
-    char *path = newest_match(glob_pattern);
+    char *path = result_directory_find_holding(parent, NULL, FORMAT_FILE);
     if (!path) {
         error_usage(error, "there is no result in %s", is_here ? "the working directory" : parent);
         error_hint(error, COLLECT_HINT);

@@ -26,6 +26,15 @@ char *result_directory_find(const char *pattern, struct error *error);
 /* The newest result directly inside `parent`, whatever its name. */
 char *result_directory_newest(const char *parent, struct error *error);
 
+/*
+ * The same two, among the results that hold `file`. A NULL pattern means any result directly inside
+ * `parent`. NULL if there is none.
+ */
+char *result_directory_find_holding(const char *parent, const char *pattern, const char *file);
+
+/* The pattern of a series of results: with `-@@@` added, unless it is numbered already. */
+char *result_pattern_numbered(const char *pattern);
+
 /* Checks that `dir` is a result in a format that this release reads. */
 bool result_directory_check(const char *dir, struct error *error);
 
