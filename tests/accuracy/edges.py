@@ -27,6 +27,8 @@ LAMBDA_FORM = re.compile(r"java\.lang\.invoke\.(LambdaForm\$\w+|\w+\$Holder)")
 HANDLE_ADAPTER = re.compile(LAMBDA_FORM.pattern + r"|java\.lang\.invoke\.VarHandleGuards")
 # The class data archive holds other versions of these than the JDK's image does.
 REGENERATED = re.compile(r"java\.lang\.invoke\.\w+\$Holder")
+# The JVM adds methods to a flight recorder event's class as it loads it.
+RECORDER_EVENTS = {"jdk.internal.event.Event", "jdk.jfr.Event"}
 # A native method whose code the JVM generates, and the Java method that this code calls.
 GENERATED_CALLS = {("jdk.internal.vm.Continuation.enterSpecial",
                     "jdk.internal.vm.Continuation.enter")}
@@ -76,7 +78,9 @@ class Checker:
             return None
         methods = [method for method in owner.methods.get(signature.name, ())
                    if parameters_of(method.descriptor) == signature.parameters]
-        return methods or (None if REGENERATED.fullmatch(owner.name) else [])
+        may_have_more = (REGENERATED.fullmatch(owner.name)
+                         or RECORDER_EVENTS & (self._classes.supertypes(owner.name) or set()))
+        return methods or (None if may_have_more else [])
 
     def _is_signature_polymorphic(self, invoke):
         return invoke.class_name in (METHOD_HANDLE, VAR_HANDLE) and any(
