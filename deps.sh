@@ -39,6 +39,7 @@ test   library  libasan.so                gcc                   libasan
 test   library  libubsan.so               gcc                   libubsan
 test   jdk      lib/src.zip               openjdk-N-source      java-src
 test   file     /usr/share/java/h2.jar    libh2-java            -
+test   file     /usr/share/java/derby.jar libderby-java         -
 test   command  clojure                   clojure               clojure
 test   file     /usr/share/i18n/locales/de_DE  locales          glibc-locale-source
 lint   command  clang-format              clang-format          clang-tools-extra

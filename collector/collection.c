@@ -2,14 +2,9 @@
 
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
-#include "collector/launch/child.h"
-#include "collector/launch/java_command.h"
-#include "collector/perf/sampler.h"
-#include "collector/procfs.h"
-#include "collector/record/platform.h"
-#include "collector/signals.h"
+#include "collector/record/settings.h"
+#include "collector/series.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "result/vocabulary.h"
@@ -22,16 +17,29 @@
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 #define SWEEP_PERIOD_NS (2 * NS_PER_S)
 
+/* Why a collection stops, and what then becomes of a launched target. */
+struct stop {
+    const char *reason; /* NULL while it goes on */
+    enum {
+        FATE_ENDED,
+        FATE_END_IT,
+        FATE_LET_GO,
+        FATE_AWAIT
+    } fate;
+};
+
 struct collection {
     const struct collection_options *options;
     const struct collection_observer *observer;
-    struct collection_outcome *outcome;
     struct signals signals;
-    struct child child;
     struct tracker *tracker;
+    struct target target;
     struct perf_sampler *sampler;
-    struct recorder *recorder;
+    struct series series;
     uint64_t start_ns;
+    uint64_t end_ns; /* by the duration */
+    uint64_t submitted_ns, reported_ns, flushed_ns, swept_ns;
+    struct error failure; /* that stopped it, if it has a message */
 };
 
 static rlim_t hard_file_limit(void)
@@ -58,95 +66,71 @@ static void ask_for_prompt_wakeups(void)
     }
 }
 
-static void record_settings(struct collection *collection)
+static bool samples_whole_cpus(const struct collection_options *options)
+{
+    return options->per_cpu || options->target_kind == TARGET_SYSTEM;
+}
+
+static bool start_sampler(struct collection *collection, struct error *error)
 {
     const struct collection_options *options = collection->options;
-    AUTO_FREE char *command = command_text(options->command);
-    AUTO_FREE char *working_dir = realpath(options->working_dir ? options->working_dir : ".", NULL);
-    AUTO_FREE char *period = string_format("%lu", options->period_ns);
-    const char *const facts[][2] = {
-        {FACT_ANALYSIS, options->analysis},
-        {FACT_PROF_VERSION, options->prof_version},
-        {FACT_COMMAND, command},
-        {FACT_WORKING_DIR, working_dir},
-        {FACT_SAMPLING_MODE, "hw"},
-        {FACT_SAMPLING_REASON,
-         options->sampling_mode == SAMPLING_HW ? "asked for" : "perf_event is permitted"},
-        {FACT_SAMPLING_INTERVAL, period},
-        {FACT_SAMPLING_SCOPE, options->per_cpu ? "per-cpu" : "thread"},
-        {FACT_STACKS, options->collect_stacks ? "true" : "false"},
-        {FACT_KERNEL_HIDDEN, perf_sampler_kernel_hidden(collection->sampler)},
+    struct perf_options perf = {
+        .scope = samples_whole_cpus(options)             ? PERF_PER_CPU
+                 : options->target_kind == TARGET_ATTACH ? PERF_RUNNING
+                                                         : PERF_AT_EXEC,
+        .pid = collection->target.pid,
+        .period_ns = options->period_ns,
+        .whole_stacks = options->collect_stacks,
+        .cpus = options->has_cpu_mask ? &options->cpu_mask : NULL,
     };
-    for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (facts[i][1])
-            recorder_add_fact(collection->recorder, WHOLE_COLLECTION, facts[i][0], facts[i][1]);
-    platform_record(collection->recorder);
-    recorder_flush(collection->recorder, collection->start_ns);
-}
-
-static bool fork_target(struct collection *collection, struct error *error)
-{
-    const struct collection_options *options = collection->options;
-    AUTO_FREE char *program = child_find_program(options->command[0], options->working_dir, error);
-    CLEANUP(java_command_deinit) struct java_command java = {0};
-    if (!program ||
-        !java_command_init(&java, options, program, tracker_agent_token(collection->tracker),
-                           error) ||
-        !child_init(&collection->child,
-                    &(struct child_plan){program, java.arguments.items, options->working_dir,
-                                         java.tool_options},
-                    error))
-        return false;
-    tracker_add_launched(collection->tracker, collection->child.pid, java.agent_absence);
-    if (options->agent_policy == AGENT_OFF)
-        tracker_set_agent_absence(collection->tracker, "java-agent=off");
-    return true;
-}
-
-static bool prepare(struct collection *collection, struct error *error)
-{
-    const struct collection_options *options = collection->options;
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){hard_file_limit(), hard_file_limit()});
-    struct result_name name = options->result_name;
-    name.pid = collection->child.pid;
-    if (!(collection->outcome->result_dir = result_directory_create(&name, error)))
-        return false;
-    struct perf_options perf = {options->period_ns, options->collect_stacks, options->per_cpu};
-    if (!(collection->sampler = perf_sampler_create(&perf, collection->child.pid, error)))
-        return false;
     collection->start_ns = monotonic_ns();
-    if (!(collection->recorder =
-              recorder_create(collection->outcome->result_dir, collection->start_ns, error)))
-        return false;
-    tracker_set_recorder(collection->tracker, collection->recorder);
-    record_settings(collection);
-    return true;
+    collection->sampler = perf_sampler_create(&perf, error);
+    if (perf.scope == PERF_AT_EXEC)
+        collection->start_ns = monotonic_ns();
+    return collection->sampler;
 }
 
 static bool start(struct collection *collection, struct error *error)
 {
-    if (prepare(collection, error)) {
-        collection->observer->started(collection->observer->context,
-                                      collection->outcome->result_dir, collection->child.pid);
-        if (child_release(&collection->child, collection->options->command[0], error))
-            return true;
-    } else {
-        child_abandon(&collection->child);
-    }
-    struct error ignored;
-    if (collection->recorder)
-        recorder_finish(collection->recorder, collection->start_ns, &ignored);
-    AUTO_FREE char *empty_result = TAKE(collection->outcome->result_dir);
-    if (empty_result)
-        result_directory_remove(empty_result);
-    return false;
+    const struct collection_options *options = collection->options;
+    struct series *series = &collection->series;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){hard_file_limit(), hard_file_limit()});
+    series->pid = collection->target.pid;
+    if (!series_init(series, error) || !target_load_agent(&collection->target, error) ||
+        !start_sampler(collection, error) || !series_begin(series, collection->start_ns, error))
+        return false;
+
+    uint64_t start_ns = collection->start_ns;
+    collection->end_ns = options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX;
+    collection->reported_ns = collection->flushed_ns = collection->swept_ns = start_ns;
+    tracker_set_recorder(collection->tracker, series->recorder);
+    settings_record(series->recorder, &collection->target, collection->sampler);
+    series_flush(series, start_ns);
+    if (options->start_paused || options->resume_after_ns)
+        tracker_request(collection->tracker, AGENT_PAUSE, start_ns, NULL);
+    if (options->resume_after_ns)
+        tracker_request(collection->tracker, AGENT_RESUME, start_ns + options->resume_after_ns,
+                        NULL);
+    /* Before the target runs, so that our line does not come in the middle of its output. */
+    collection->observer->started(collection->observer->context, series_dir(series),
+                                  collection->target.pid);
+    return target_start(&collection->target, error);
 }
 
-static void drain(struct collection *collection, bool is_last)
+/* Returns the time up to which all has been taken in. */
+static uint64_t drain(struct collection *collection, bool is_last)
 {
-    tracker_begin_drain(collection->tracker);
-    perf_sampler_drain(collection->sampler, collection->tracker, is_last);
+    uint64_t now_ns = tracker_begin_drain(collection->tracker);
+    perf_sampler_drain(collection->sampler, collection->tracker, now_ns, is_last);
     tracker_end_drain(collection->tracker, is_last);
+    return now_ns;
+}
+
+static void flush(struct collection *collection, uint64_t now_ns)
+{
+    collection->flushed_ns = now_ns;
+    tracker_tidy(collection->tracker, now_ns);
+    series_flush(&collection->series, now_ns);
 }
 
 static struct collection_progress progress_at(const struct collection *collection, uint64_t now_ns)
@@ -154,6 +138,99 @@ static struct collection_progress progress_at(const struct collection *collectio
     return (struct collection_progress){now_ns - collection->start_ns,
                                         tracker_sample_count(collection->tracker),
                                         tracker_lost_count(collection->tracker)};
+}
+
+/* With no failure, the answer names `dir`. */
+static void answer(struct collection *collection, const char *dir, const struct error *failure)
+{
+    const struct series *series = &collection->series;
+    struct collection_progress progress = progress_at(collection, monotonic_ns());
+    struct control_reply reply = {
+        .failed = failure != NULL,
+        .is_paused = tracker_is_paused(collection->tracker),
+        .collector_pid = getpid(),
+        .target_pid = collection->target.pid,
+        .elapsed_ns = progress.elapsed_ns,
+        .samples = progress.samples,
+        .lost = progress.lost,
+        .stored_bytes = series->recorder ? recorder_stored_bytes(series->recorder) : 0,
+    };
+    AUTO_FREE char *path = realpath(dir, NULL);
+    snprintf(reply.text, sizeof(reply.text), "%s", failure ? failure->message : path ? path : dir);
+    control_answer(series->control, &reply);
+}
+
+static struct stop stop_as_configured(const struct collection *collection, const char *reason)
+{
+    return (struct stop){reason, collection->options->detach_on_stop ? FATE_LET_GO : FATE_END_IT};
+}
+
+/* A stop or a snapshot is answered later, once its result is whole. */
+static struct stop obey_user(struct collection *collection)
+{
+    struct series *series = &collection->series;
+    struct control_request request;
+    struct error error;
+    if (series->snapshot_dir && recorder_end_snapshot(series->recorder, &error)) {
+        AUTO_FREE char *dir = TAKE(series->snapshot_dir);
+        answer(collection, dir, error.message[0] ? &error : NULL);
+    }
+    if (!series->control || !control_receive(series->control, &request))
+        return (struct stop){0};
+
+    if (request.verb == CONTROL_STOP)
+        return stop_as_configured(collection, "-command stop");
+    if (request.verb == CONTROL_DETACH)
+        return (struct stop){"-command detach", FATE_LET_GO};
+    if (request.verb == CONTROL_PAUSE || request.verb == CONTROL_RESUME)
+        tracker_request(collection->tracker,
+                        request.verb == CONTROL_PAUSE ? AGENT_PAUSE : AGENT_RESUME, monotonic_ns(),
+                        NULL);
+    else if (request.verb == CONTROL_MARK)
+        tracker_request(collection->tracker, AGENT_MARK, monotonic_ns(), request.text);
+    uint64_t now_ns = drain(collection, false);
+    if (request.verb != CONTROL_SNAPSHOT) {
+        answer(collection, series_dir(series), NULL);
+        return (struct stop){0};
+    }
+    flush(collection, now_ns);
+    if (!series_begin_snapshot(series, &error))
+        answer(collection, series_dir(series), &error);
+    return (struct stop){0};
+}
+
+static void end_result(struct collection *collection, uint64_t now_ns, const char *reason)
+{
+    tracker_end_result(collection->tracker, now_ns);
+    recorder_add_fact(collection->series.recorder, WHOLE_COLLECTION, FACT_END_REASON, reason);
+}
+
+static struct stop mind_result_size(struct collection *collection, uint64_t now_ns)
+{
+    struct series *series = &collection->series;
+    uint64_t rotate_ns = collection->options->rotate_ns;
+    bool is_full = series_is_full(series),
+         is_due = rotate_ns && now_ns - series->start_ns >= rotate_ns;
+    /* A last result of a few milliseconds would only push a real one out. */
+    if ((!is_full && !is_due) || series->snapshot_dir ||
+        now_ns + MIN(rotate_ns / 4, NS_PER_S) >= collection->end_ns)
+        return (struct stop){0};
+    if (is_full) {
+        AUTO_FREE char *warning = string_format(
+            "%s has reached the data limit, so %s; raise it with -data-limit MB (0 is none)",
+            series_dir(series),
+            rotate_ns ? "the next result begins early" : "the collection stops");
+        collection->observer->warning(collection->observer->context, warning);
+    }
+    const char *reason = is_full ? "the data limit was reached" : "the next result began";
+    if (!rotate_ns)
+        return (struct stop){reason, FATE_AWAIT};
+    end_result(collection, now_ns, reason);
+    if (!series_rotate(series, now_ns, &collection->failure))
+        return (struct stop){"the next result could not be created", FATE_LET_GO};
+    settings_record(series->recorder, &collection->target, collection->sampler);
+    flush(collection, now_ns);
+    return (struct stop){0};
 }
 
 static bool is_due(uint64_t *last_ns, uint64_t period_ns, uint64_t now_ns)
@@ -164,110 +241,109 @@ static bool is_due(uint64_t *last_ns, uint64_t period_ns, uint64_t now_ns)
     return true;
 }
 
-/* Returns what ended it, in words; NULL if the target did. */
-static const char *collect(struct collection *collection)
+static struct stop do_one_round(struct collection *collection)
 {
-    const struct collection_options *options = collection->options;
-    uint64_t start_ns = collection->start_ns,
-             end_ns = options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX;
-    uint64_t submit_ns = 0, progress_ns = start_ns, flush_ns = start_ns, sweep_ns = start_ns;
-    for (uint64_t now_ns = start_ns; now_ns < end_ns; now_ns = monotonic_ns()) {
+    struct recorder *recorder = collection->series.recorder;
+    if (monotonic_ns() - collection->swept_ns >= SWEEP_PERIOD_NS && recorder_is_idle(recorder)) {
+        tracker_sweep(collection->tracker);
+        collection->swept_ns = monotonic_ns();
+    }
+    uint64_t now_ns = drain(collection, false);
+    if (now_ns - collection->flushed_ns >= FLUSH_PERIOD_NS)
+        flush(collection, now_ns);
+    if (is_due(&collection->submitted_ns, SUBMIT_PERIOD_NS, now_ns))
+        recorder_submit(recorder);
+    if (is_due(&collection->reported_ns, PROGRESS_PERIOD_NS, now_ns)) {
+        struct collection_progress progress = progress_at(collection, now_ns);
+        collection->observer->progress(collection->observer->context, &progress);
+    }
+
+    if (target_has_ended(&collection->target, now_ns))
+        return (struct stop){"the target ended", FATE_ENDED};
+    /* Our own failure is no reason to end the target. */
+    if (recorder_has_failed(recorder))
+        return (struct stop){"the result could not be written", FATE_LET_GO};
+    if (tracker_wants_detach(collection->tracker))
+        return (struct stop){"the target asked for it", FATE_AWAIT};
+    struct stop stop = mind_result_size(collection, now_ns);
+    return stop.reason ? stop : obey_user(collection);
+}
+
+static struct stop collect(struct collection *collection)
+{
+    ask_for_prompt_wakeups();
+    struct stop stop = {0};
+    for (uint64_t now_ns; !stop.reason; stop = do_one_round(collection)) {
+        if ((now_ns = monotonic_ns()) >= collection->end_ns)
+            return stop_as_configured(collection, "the duration was over");
         uint64_t wait_ns = tracker_is_urgent(collection->tracker, now_ns) ? URGENT_DRAIN_PERIOD_NS
                                                                           : DRAIN_PERIOD_NS;
         wait_ns = MIN(wait_ns, perf_sampler_patience_ns(collection->sampler));
-        int signal_number = signals_wait(&collection->signals, MIN(wait_ns, end_ns - now_ns));
-        if (signal_number)
-            return signal_number == SIGINT    ? "Ctrl-C"
-                   : signal_number == SIGTERM ? "SIGTERM"
-                                              : "SIGHUP";
-        if (child_has_ended(&collection->child))
-            return NULL;
-        if (recorder_has_failed(collection->recorder))
-            return "the result could not be written";
-
-        if (now_ns - sweep_ns >= SWEEP_PERIOD_NS && recorder_is_idle(collection->recorder)) {
-            tracker_sweep(collection->tracker);
-            sweep_ns = now_ns;
-        }
-        now_ns = monotonic_ns();
-        drain(collection, false);
-        if (is_due(&flush_ns, FLUSH_PERIOD_NS, now_ns)) {
-            tracker_tidy(collection->tracker, now_ns);
-            recorder_flush(collection->recorder, now_ns);
-        }
-        if (is_due(&submit_ns, SUBMIT_PERIOD_NS, now_ns))
-            recorder_submit(collection->recorder);
-        if (is_due(&progress_ns, PROGRESS_PERIOD_NS, now_ns)) {
-            struct collection_progress progress = progress_at(collection, now_ns);
-            collection->observer->progress(collection->observer->context, &progress);
-        }
+        int number = signals_wait(&collection->signals, MIN(wait_ns, collection->end_ns - now_ns));
+        if (number)
+            return stop_as_configured(collection, number == SIGINT    ? "Ctrl-C"
+                                                  : number == SIGTERM ? "SIGTERM"
+                                                                      : "SIGHUP");
     }
-    return "the duration was over";
+    return stop;
 }
 
-/* Those that a terminal's Ctrl-C would reach: a daemon has left the process group. */
-static void signal_targets(const struct collection *collection, const struct pid_list *followed,
-                           int number)
+static bool finish_result(struct collection *collection, const char *reason,
+                          struct collection_outcome *outcome, struct error *error)
 {
-    struct process_stat target, other;
-    if (procfs_read_stat(collection->child.pid, &target))
-        array_for_each(pid, &followed->pids)
-            if (*pid != collection->child.pid && procfs_read_stat(*pid, &other) &&
-                other.group == target.group && other.start_ticks >= target.start_ticks)
-                kill(*pid, number);
-    kill(collection->child.pid, number);
-}
-
-static void end_target(struct collection *collection, const struct pid_list *followed)
-{
-    const struct collection_observer *observer = collection->observer;
-    signal_targets(collection, followed, SIGTERM);
-    uint64_t asked_ns = monotonic_ns(), limit_ns = collection->options->kill_after_ns;
-    bool has_told = false;
-    for (uint64_t waited_ns = 0; !child_has_ended(&collection->child);
-         waited_ns = monotonic_ns() - asked_ns) {
-        /* Only someone who has been told is taken to mean it. */
-        if (waited_ns >= limit_ns ||
-            (signals_wait(&collection->signals, MIN(PROGRESS_PERIOD_NS, limit_ns - waited_ns)) &&
-             has_told)) {
-            observer->warning(observer->context,
-                              "the target did not end on SIGTERM, so it is killed");
-            signal_targets(collection, followed, SIGKILL);
-            return;
-        }
-        if (!has_told && waited_ns >= 2 * NS_PER_S) {
-            observer->notice(
-                observer->context,
-                "the result is saved; waiting for the target to end (Ctrl-C kills it)");
-            has_told = true;
-        }
-    }
-}
-
-static bool finish(struct collection *collection, const char *stop_reason, struct error *error)
-{
-    struct collection_outcome *outcome = collection->outcome;
+    struct series *series = &collection->series;
     perf_sampler_stop(collection->sampler);
-    uint64_t end_ns = monotonic_ns();
-    drain(collection, true);
-    tracker_tidy(collection->tracker, end_ns);
-    recorder_add_fact(collection->recorder, WHOLE_COLLECTION, FACT_END_REASON,
-                      stop_reason ? stop_reason : "the target ended");
-    outcome->totals = progress_at(collection, end_ns);
-    CLEANUP(pid_list_deinit) struct pid_list followed = {0};
-    tracker_list_live(collection->tracker, &followed);
+    uint64_t end_ns = drain(collection, true);
+    end_result(collection, end_ns, reason);
     tracker_release_agents(collection->tracker);
-    bool is_whole = recorder_finish(collection->recorder, end_ns, error);
-
-    /* Our own failure is no reason to end the target. */
-    if (stop_reason && (collection->options->detach_on_stop || !is_whole)) {
-        outcome->target_end = TARGET_RUNNING;
-        return is_whole;
+    outcome->totals = progress_at(collection, end_ns);
+    outcome->result_dir = string_copy(series_dir(series));
+    bool is_whole = series_finish(series, end_ns, error);
+    if (is_whole && collection->failure.message[0]) {
+        *error = collection->failure;
+        is_whole = false;
     }
-    if (stop_reason)
-        end_target(collection, &followed);
-    outcome->target_end = stop_reason ? TARGET_STOPPED : TARGET_ENDED;
-    outcome->wait_status = child_reap(&collection->child);
+    if (series->control)
+        answer(collection, series->snapshot_dir ? series->snapshot_dir : outcome->result_dir,
+               is_whole ? NULL : error);
+    return is_whole;
+}
+
+static void settle_target(struct collection *collection, struct stop stop,
+                          struct collection_outcome *outcome)
+{
+    struct target *target = &collection->target;
+    if (!target_is_launched(target)) {
+        outcome->target_end = TARGET_NOT_OURS;
+        return;
+    }
+    if (stop.fate == FATE_AWAIT)
+        stop.fate = target_await(target, collection->end_ns)
+                        ? FATE_ENDED
+                        : stop_as_configured(collection, NULL).fate;
+    if (stop.fate == FATE_LET_GO) {
+        outcome->target_end = TARGET_RUNNING;
+        return;
+    }
+    if (stop.fate == FATE_END_IT)
+        target_end(target);
+    outcome->target_end = stop.fate == FATE_END_IT ? TARGET_STOPPED : TARGET_ENDED;
+    outcome->wait_status = child_reap(&target->child);
+}
+
+static bool run(struct collection *collection, struct collection_outcome *outcome,
+                struct error *error)
+{
+    if (!start(collection, error)) {
+        target_abandon(&collection->target);
+        series_abandon(&collection->series);
+        return false;
+    }
+    struct stop stop = collect(collection);
+    bool is_whole = finish_result(collection, stop.reason, outcome, error);
+    if (!is_whole && stop.fate != FATE_ENDED)
+        stop.fate = FATE_LET_GO;
+    settle_target(collection, stop, outcome);
     return is_whole;
 }
 
@@ -276,24 +352,30 @@ bool collection_run(const struct collection_options *options,
                     struct error *error)
 {
     *outcome = (struct collection_outcome){0};
-    struct collection collection = {.options = options, .observer = observer, .outcome = outcome};
+    struct collection collection = {
+        .options = options, .observer = observer, .series = {options, observer}};
     collection.tracker = tracker_create(&(struct tracker_options){
         .whole_stacks = options->collect_stacks,
-        .follows_children = true,
-        .sees_others = options->per_cpu,
+        .follows_children = options->follow_children,
+        .sees_others = samples_whole_cpus(options),
+        .takes_all = options->target_kind == TARGET_SYSTEM,
+        .keeps_account = options->target_kind != TARGET_SYSTEM && !options->has_cpu_mask,
+        .runtime_mode = options->runtime_mode,
         .max_open_files = hard_file_limit() / 4,
     });
-    bool succeeded = fork_target(&collection, error);
+    collection.target =
+        (struct target){options, observer, collection.tracker, .signals = &collection.signals};
+    bool succeeded = target_init(&collection.target, error);
     if (succeeded) {
         signals_init(&collection.signals);
-        if ((succeeded = start(&collection, error))) {
-            ask_for_prompt_wakeups();
-            succeeded = finish(&collection, collect(&collection), error);
-        }
+        succeeded = run(&collection, outcome, error);
         signals_deinit(&collection.signals);
     }
+    /* First, since a JVM may be waiting for it. */
+    tracker_destroy(collection.tracker);
     if (collection.sampler)
         perf_sampler_destroy(collection.sampler);
-    tracker_destroy(collection.tracker);
+    series_deinit(&collection.series);
+    target_deinit(&collection.target);
     return succeeded;
 }

@@ -53,6 +53,7 @@ bool procfs_read_stat(pid_t pid, struct process_stat *stat)
         KERNEL,
         CHILDREN_USER,
         CHILDREN_KERNEL,
+        THREADS = 20,
         START = 22,
         END
     };
@@ -69,6 +70,7 @@ bool procfs_read_stat(pid_t pid, struct process_stat *stat)
         .state = state,
         .parent = (pid_t)field[PARENT],
         .group = (pid_t)field[GROUP],
+        .threads = field[THREADS],
         .start_ticks = field[START],
         .user_ns = field[USER] * tick_ns,
         .kernel_ns = field[KERNEL] * tick_ns,

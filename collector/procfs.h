@@ -10,6 +10,7 @@ struct process_stat {
     char state;
     pid_t parent;
     pid_t group;
+    size_t threads;
     uint64_t start_ticks;
     uint64_t user_ns, kernel_ns;
     uint64_t children_user_ns, children_kernel_ns; /* of those that it has waited for */

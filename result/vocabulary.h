@@ -6,6 +6,7 @@
 #define FACT_PROF_VERSION "prof.version"
 #define FACT_COMMAND "command" /* also of a process; quoted as for a shell */
 #define FACT_WORKING_DIR "working-dir"
+#define FACT_TARGET "target" /* "launch", "attach" or "system" */
 #define FACT_USER "user"
 #define FACT_HOST "host"
 #define FACT_OS "os"
@@ -16,6 +17,7 @@
 #define FACT_SAMPLING_REASON "sampling.reason"      /* why that mode, in words */
 #define FACT_SAMPLING_INTERVAL "sampling.period-ns" /* a decimal number */
 #define FACT_SAMPLING_SCOPE "sampling.scope"        /* "thread", "per-cpu" or "system" */
+#define FACT_SAMPLING_CPUS "sampling.cpus"          /* with commas, unless all were sampled */
 #define FACT_STACKS "sampling.stacks"               /* "true" or "false" */
 #define FACT_KERNEL_HIDDEN "sampling.kernel-hidden" /* why kernel time is not sampled, if so */
 #define FACT_END_REASON "end.reason"                /* what ended the collection, in words */

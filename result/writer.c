@@ -233,6 +233,45 @@ bool result_writer_close(struct result_writer *writer, uint64_t now_us, struct e
     return end_segment(writer, TAG_DONE, now_us, error);
 }
 
+static bool copy_segment(const char *from, const char *to, const struct buffer *ending,
+                         struct error *error)
+{
+    AUTO_CLOSE int source = open(from, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int copy = source < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    char bytes[1 << 16];
+    ssize_t got = -1;
+    while (copy >= 0 && (got = read(source, bytes, sizeof(bytes))) > 0 &&
+           file_write_all(copy, bytes, got))
+        continue;
+    if (got != 0 || !file_write_all(copy, ending->data, ending->size) || close(take_fd(&copy)) < 0)
+        return error_system(error, "copy %s to %s", from, to);
+    return true;
+}
+
+bool result_writer_snapshot(struct result_writer *writer, const char *dir, struct error *error)
+{
+    AUTO_FREE char *part_dir = create_part_dir(dir, error);
+    if (!part_dir)
+        return false;
+    CLEANUP(buffer_deinit) struct buffer ending = {0};
+    for (uint64_t number = writer->segment_number - writer->ended.count;
+         number <= writer->segment_number; number++) {
+        AUTO_FREE char *from = segment_path(writer->part_dir, number);
+        AUTO_FREE char *to = segment_path(part_dir, number);
+        if (number == writer->segment_number) {
+            uint32_t crc = writer->crc;
+            buffer_append_varint(&writer->payload, writer->segment.end_us);
+            chunk_encode(writer->codec, TAG_DONE, 0, &writer->payload, &crc, &ending);
+            writer->payload.size = 0;
+        } else if (link(from, to) == 0) {
+            continue; /* an ended segment never changes */
+        }
+        if (!copy_segment(from, to, &ending, error))
+            return false;
+    }
+    return true;
+}
+
 void result_writer_drop_before(struct result_writer *writer, uint64_t time_us)
 {
     while (writer->ended.count && writer->ended.items[0].end_us < time_us) {

@@ -37,6 +37,9 @@ bool result_writer_flush(struct result_writer *writer, uint64_t now_us, struct e
 bool result_writer_next_segment(struct result_writer *writer, uint64_t now_us, struct error *error);
 bool result_writer_close(struct result_writer *writer, uint64_t now_us, struct error *error);
 
+/* Makes a closed copy of the part, as of its last flush, in the result `dir`. */
+bool result_writer_snapshot(struct result_writer *writer, const char *dir, struct error *error);
+
 /* Deletes the segments that ended before `time_us`. */
 void result_writer_drop_before(struct result_writer *writer, uint64_t time_us);
 

@@ -93,8 +93,8 @@ static _Noreturn void run_child(int gate, const struct child_plan *plan)
         continue;
     if (got != 1)
         _exit(EXIT_CANNOT_EXEC);
-    if (plan->java_tool_options)
-        setenv("JAVA_TOOL_OPTIONS", plan->java_tool_options, 1);
+    for (char *const *variable = plan->variables; *variable; variable++)
+        putenv(*variable);
     if (!plan->working_dir || chdir(plan->working_dir) == 0) {
         AUTO_FREE char *here = plan->working_dir ? getcwd(NULL, 0) : NULL;
         if (here)

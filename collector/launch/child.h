@@ -8,8 +8,8 @@
 struct child_plan {
     const char *program; /* a path */
     char *const *arguments;
-    const char *working_dir;       /* or NULL */
-    const char *java_tool_options; /* to set, or NULL */
+    const char *working_dir; /* or NULL */
+    char *const *variables;  /* `NAME=VALUE`s to set, NULL-terminated */
 };
 
 struct child {

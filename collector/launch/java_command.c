@@ -93,6 +93,19 @@ static const char *find_obstacle(const struct collection_options *options)
                : NULL;
 }
 
+/* A program loads the library by these, and only when it pauses, resumes or names a task. */
+static void offer_api(struct java_command *command, const char *agent_path,
+                      const char *agent_options)
+{
+    if (agent_path && access(agent_path, R_OK) == 0) {
+        array_push(&command->variables, string_format(AGENT_VARIABLE_LIBRARY "=%s", agent_path));
+        array_push(&command->variables, string_format(AGENT_VARIABLE_OPTIONS "=%s", agent_options));
+        array_push(&command->variables, string_format("INTEL_LIBITTNOTIFY64=%s", agent_path));
+        array_push(&command->variables, string_copy("INTEL_ITTNOTIFY_GROUPS=all"));
+    }
+    array_push(&command->variables, NULL);
+}
+
 bool java_command_init(struct java_command *command, const struct collection_options *options,
                        const char *program, const char *token, struct error *error)
 {
@@ -100,6 +113,9 @@ bool java_command_init(struct java_command *command, const struct collection_opt
     for (char *const *argument = options->command; *argument; argument++)
         array_push(&command->arguments, *argument);
     array_push(&command->arguments, NULL);
+    AUTO_FREE char *agent_options =
+        string_format(AGENT_OPTION_CHANNEL "=%s," AGENT_OPTION_COLLECTOR "=%d", token, getpid());
+    offer_api(command, options->agent_path, agent_options);
 
     const char *prefix = options->agent_policy == AGENT_OFF ? NULL : option_prefix(program);
     if (!prefix && options->agent_policy != AGENT_ON)
@@ -112,17 +128,18 @@ bool java_command_init(struct java_command *command, const struct collection_opt
     if (command->agent_absence)
         return true;
 
-    command->agent_argument =
-        string_format("%s-agentpath:%s=" AGENT_OPTION_CHANNEL "=%s," AGENT_OPTION_COLLECTOR "=%d",
-                      prefix ? prefix : "", options->agent_path, token, getpid());
+    command->agent_argument = string_format("%s-agentpath:%s=%s", prefix ? prefix : "",
+                                            options->agent_path, agent_options);
     if (prefix) {
         array_splice(&command->arguments, 1, 0, 1);
         command->arguments.items[1] = command->agent_argument;
     } else {
         /* This reaches every JVM below the target, and makes each print a line. */
         const char *own = getenv("JAVA_TOOL_OPTIONS");
-        command->tool_options =
-            string_format("\"%s\"%s%s", command->agent_argument, own ? " " : "", own ? own : "");
+        array_splice(&command->variables, 0, 0, 1);
+        command->variables.items[0] =
+            string_format("JAVA_TOOL_OPTIONS=\"%s\"%s%s", command->agent_argument, own ? " " : "",
+                          own ? own : "");
     }
     return true;
 }
@@ -131,5 +148,7 @@ void java_command_deinit(struct java_command *command)
 {
     array_deinit(&command->arguments);
     free(command->agent_argument);
-    free(command->tool_options);
+    array_for_each(variable, &command->variables)
+        free(*variable);
+    array_deinit(&command->variables);
 }

@@ -1,4 +1,4 @@
-/* Adds the agent to the command line of a JDK's launcher, where that is safe. */
+/* Adds the agent to a JDK launcher's command line, and offers it to any program that asks. */
 #pragma once
 
 #include "collector/collection.h"
@@ -7,7 +7,7 @@
 struct java_command {
     ARRAY(char *) arguments; /* NULL-terminated; borrowed, but for `agent_argument` */
     char *agent_argument;
-    char *tool_options;        /* JAVA_TOOL_OPTIONS to set, or NULL */
+    ARRAY(char *) variables;   /* `NAME=VALUE`s for the environment; NULL-terminated */
     const char *agent_absence; /* why a JVM that is the target gets no agent, or NULL */
 };
 

@@ -21,6 +21,7 @@ enum {
     MAX_RING_SIZE = 8 << 20,
     MAX_ALL_RINGS_SIZE = 256 << 20,
     RECORD_OVERHEAD = 512,
+    MAX_ATTACH_PASSES = 4,
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
 };
 
@@ -33,7 +34,7 @@ struct cpu_stream {
 
 struct perf_sampler {
     struct perf_event_attr attributes;
-    bool per_cpu;
+    struct perf_options options;
     ARRAY(struct cpu_stream) streams;
     size_t ring_size;
     char *kernel_hidden;
@@ -42,8 +43,27 @@ struct perf_sampler {
 
 static int open_event(const struct perf_sampler *sampler, pid_t tid, int cpu)
 {
-    return (int)syscall(SYS_perf_event_open, &sampler->attributes, tid, cpu, -1,
-                        PERF_FLAG_FD_CLOEXEC);
+    struct perf_event_attr attributes = sampler->attributes;
+    /* A CPU that is not sampled must still report its forks and mappings. */
+    if (sampler->options.cpus && (cpu >= CPU_SETSIZE || !CPU_ISSET(cpu, sampler->options.cpus)))
+        attributes.config = PERF_COUNT_SW_DUMMY;
+    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool refuse(const struct perf_sampler *sampler, int code, struct error *error)
+{
+    return perf_explain_refusal(code, sampler->options.scope == PERF_PER_CPU, error);
+}
+
+static void close_streams(struct perf_sampler *sampler)
+{
+    array_for_each(stream, &sampler->streams) {
+        perf_ring_deinit(&stream->ring);
+        array_for_each(fd, &stream->fds)
+            close(*fd);
+        array_deinit(&stream->fds);
+    }
+    array_deinit(&sampler->streams);
 }
 
 /* Gives up, one by one, what this kernel or this user cannot have. */
@@ -69,7 +89,7 @@ static bool open_events(struct perf_sampler *sampler, pid_t tid, struct error *e
     for (int cpu = 0, count = get_nprocs_conf(); cpu < count; cpu++) {
         int fd = open_best_event(sampler, tid, cpu);
         if (fd < 0 && (code = errno) != ENODEV)
-            return perf_explain_refusal(code, sampler->per_cpu, error);
+            return refuse(sampler, code, error);
         if (fd < 0)
             continue; /* the CPU is offline */
         struct cpu_stream stream = {
@@ -77,7 +97,7 @@ static bool open_events(struct perf_sampler *sampler, pid_t tid, struct error *e
         array_push(&stream.fds, fd);
         array_push(&sampler->streams, stream);
     }
-    return sampler->streams.count > 0 || perf_explain_refusal(code, sampler->per_cpu, error);
+    return sampler->streams.count > 0 || refuse(sampler, code, error);
 }
 
 static size_t record_size(const struct perf_sampler *sampler)
@@ -116,24 +136,70 @@ static bool map_rings(struct perf_sampler *sampler, struct error *error)
     return error_hint(error, "end another profiler, or raise the limit with ulimit -l");
 }
 
-struct perf_sampler *perf_sampler_create(const struct perf_options *options, pid_t pid,
-                                         struct error *error)
+static bool add_thread(struct perf_sampler *sampler, pid_t tid, struct error *error)
+{
+    if (sampler->streams.count == 0) {
+        if (open_events(sampler, tid, error))
+            return map_rings(sampler, error);
+        close_streams(sampler);
+        return false;
+    }
+    array_for_each(stream, &sampler->streams) {
+        int fd = open_event(sampler, tid, (int)stream->reader.cpu);
+        if (fd >= 0)
+            array_push(&stream->fds, fd);
+        if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, stream->ring_fd) < 0)
+            return refuse(sampler, errno, error);
+    }
+    return true;
+}
+
+/*
+ * A thread that is born meanwhile inherits its events only if its parent had them, so we look
+ * again. One that gets them both ways is counted once, by the tracker.
+ */
+static bool add_running_threads(struct perf_sampler *sampler, pid_t pid, struct error *error)
+{
+    CLEANUP(map_deinit) struct map seen = {0};
+    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
+    for (size_t pass = 0, seen_before = SIZE_MAX;
+         pass < MAX_ATTACH_PASSES && seen.count != seen_before; pass++) {
+        seen_before = seen.count;
+        procfs_list_threads(pid, &tids);
+        array_for_each(tid, &tids.pids) {
+            if (map_put(&seen, *tid, sampler) || add_thread(sampler, *tid, error) ||
+                error->system_code == ESRCH)
+                continue;
+            if (error->system_code == EMFILE)
+                error_hint(error,
+                           "%zu threads on %d CPUs need one each; raise the limit with ulimit -n, "
+                           "or as root use -knob per-cpu=true",
+                           tids.pids.count, get_nprocs());
+            return false;
+        }
+    }
+    return sampler->streams.count > 0 || error_set(error, "process %d has ended", pid);
+}
+
+struct perf_sampler *perf_sampler_create(const struct perf_options *options, struct error *error)
 {
     struct perf_sampler *sampler = NEW(struct perf_sampler);
-    sampler->per_cpu = options->per_cpu;
+    sampler->options = *options;
     sampler->attributes = (struct perf_event_attr){
         .size = PERF_ATTR_SIZE_VER5,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = options->period_ns,
         .read_format = FORMAT_LOST,
-        .inherit = !options->per_cpu,
-        .disabled = !options->per_cpu,
-        .enable_on_exec = !options->per_cpu,
+        .inherit = options->scope != PERF_PER_CPU,
+        .disabled = options->scope == PERF_AT_EXEC,
+        .enable_on_exec = options->scope == PERF_AT_EXEC,
         .exclude_idle = 1,
     };
     perf_records_configure(&sampler->attributes, options->whole_stacks);
-    if (!open_events(sampler, options->per_cpu ? -1 : pid, error) || !map_rings(sampler, error)) {
+    if (options->scope == PERF_RUNNING
+            ? !add_running_threads(sampler, options->pid, error)
+            : !add_thread(sampler, options->scope == PERF_PER_CPU ? -1 : options->pid, error)) {
         perf_sampler_destroy(sampler);
         return NULL;
     }
@@ -145,13 +211,7 @@ struct perf_sampler *perf_sampler_create(const struct perf_options *options, pid
 
 void perf_sampler_destroy(struct perf_sampler *sampler)
 {
-    array_for_each(stream, &sampler->streams) {
-        perf_ring_deinit(&stream->ring);
-        array_for_each(fd, &stream->fds)
-            close(*fd);
-        array_deinit(&stream->fds);
-    }
-    array_deinit(&sampler->streams);
+    close_streams(sampler);
     free(sampler->kernel_hidden);
     free(sampler);
 }
@@ -179,12 +239,12 @@ static void report_last_losses(struct perf_sampler *sampler, struct tracker *tra
 }
 
 /*
- * Merges the rings by time. The clock is read before the rings: whatever a record until then
+ * Merges the rings by time. The clock was read before the rings: whatever a record until then
  * depends on, such as the mapping of its code on another CPU, is then sure to be in them too.
  */
-void perf_sampler_drain(struct perf_sampler *sampler, struct tracker *tracker, bool is_last)
+void perf_sampler_drain(struct perf_sampler *sampler, struct tracker *tracker, uint64_t now_ns,
+                        bool is_last)
 {
-    uint64_t now_ns = monotonic_ns();
     array_for_each(stream, &sampler->streams)
         perf_ring_refresh(&stream->ring);
     for (;;) {

@@ -93,6 +93,22 @@ struct thread *process_thread(struct process *process, pid_t tid, uint64_t time_
     return thread;
 }
 
+struct thread *process_find_inner_thread(struct process *process, pid_t inner_tid)
+{
+    if (!process->inner_pid)
+        process->inner_pid = procfs_inner_id(process->subject.pid);
+    if (process->inner_pid == process->subject.pid)
+        return map_get(&process->threads, inner_tid);
+    map_for_each(entry, &process->threads) {
+        struct thread *thread = entry->value;
+        if (!thread->inner_tid)
+            thread->inner_tid = procfs_inner_id(thread->subject.tid);
+        if (thread->inner_tid == inner_tid && !thread->exited_ns)
+            return thread;
+    }
+    return NULL;
+}
+
 void process_describe(struct process *process, struct recorder *recorder)
 {
     if (process->described_segment == recorder_segment(recorder))

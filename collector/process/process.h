@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/agent_link.h"
+#include "collector/process/requests.h"
 #include "collector/process/thread.h"
 #include "collector/unwind/unwinder.h"
 
@@ -10,6 +11,8 @@ struct process_commons {
     struct binary_store binaries;
     struct name_pool names;
     char agent_token[AGENT_TOKEN_SIZE + 1];
+    struct request_queue requests;
+    pid_t held_at_exit;        /* its agent waits for the result to be whole */
     const char *agent_absence; /* why no JVM gets an agent, or NULL */
     uint64_t new_threads;      /* not yet counted in the result */
 };
@@ -18,6 +21,7 @@ struct process {
     struct subject subject;
     struct process_commons *commons;
     char *name;
+    pid_t inner_pid; /* 0 until it is looked up */
     struct map threads;
     size_t live_threads;
     uint64_t exited_ns;
@@ -39,15 +43,9 @@ struct process {
         char *release;
         char *main_class;
 
-        pid_t inner_pid;
         uint64_t next_thread_names_ns;
-        bool has_read_names;
+        uint64_t thread_names_paid_ns; /* when the readings so far are within their share */
         bool wants_all_names;
-        ARRAY(struct reported_name {
-            pid_t inner_tid;
-            uint64_t time_ns;
-            char *name;
-        }) new_names; /* from the agent, until the end of the drain */
 
         struct agent_link *agent;
         uint64_t agent_expected_until_ns;
@@ -66,6 +64,9 @@ void process_read_procfs(struct process *process);
 
 /* Creates the thread if it is new. */
 struct thread *process_thread(struct process *process, pid_t tid, uint64_t time_ns);
+
+/* By the id that the process itself sees, in its own pid namespace. */
+struct thread *process_find_inner_thread(struct process *process, pid_t inner_tid);
 
 /* Tells the recorder its facts, unless it knows them. */
 void process_describe(struct process *process, struct recorder *recorder);

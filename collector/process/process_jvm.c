@@ -10,6 +10,7 @@
 
 #define AGENT_WAIT_NS (10 * NS_PER_S)
 #define MIN_THREAD_NAMES_PERIOD_NS (100 * NS_PER_MS)
+#define THREAD_NAMES_CREDIT_NS (30 * NS_PER_S)
 
 /* Reading the names of threads may take this part of our time. */
 enum {
@@ -32,6 +33,11 @@ void process_jvm_deinit(struct process *process)
     *jvm = (struct process_jvm){0};
 }
 
+void process_jvm_expect_agent(struct process *process)
+{
+    process->jvm.agent_expected_until_ns = monotonic_ns() + AGENT_WAIT_NS;
+}
+
 void process_jvm_notice_mapping(struct process *process, const struct mapping *mapping)
 {
     struct process_jvm *jvm = &process->jvm;
@@ -43,8 +49,9 @@ void process_jvm_notice_mapping(struct process *process, const struct mapping *m
     const char *name = path_base_name(mapping->binary->path);
     if (text_equals(name, "libjvm.so") && !jvm->library)
         jvm->library_address = mapping->event.start;
-    else if (text_equals(name, AGENT_LIBRARY))
-        jvm->agent_expected_until_ns = monotonic_ns() + AGENT_WAIT_NS;
+    else if (text_equals(name, AGENT_LIBRARY) ||
+             text_starts_with(name, "memfd:" AGENT_CHANNEL_PREFIX))
+        process_jvm_expect_agent(process);
 }
 
 static struct hotspot *create_reader(struct process *process, struct error *error)
@@ -92,42 +99,17 @@ void process_jvm_start_reader(struct process *process)
     }
 }
 
-/* The JVM knows its threads by the ids of its own pid namespace. */
-static struct thread *find_inner_thread(struct process *process, pid_t inner_tid)
-{
-    struct process_jvm *jvm = &process->jvm;
-    if (!jvm->inner_pid)
-        jvm->inner_pid = procfs_inner_id(process->subject.pid);
-    if (jvm->inner_pid == process->subject.pid)
-        return map_get(&process->threads, inner_tid);
-    map_for_each(entry, &process->threads) {
-        struct thread *thread = entry->value;
-        if (!thread->inner_tid)
-            thread->inner_tid = procfs_inner_id(thread->subject.tid);
-        if (thread->inner_tid == inner_tid && !thread->exited_ns)
-            return thread;
-    }
-    return NULL;
-}
-
 static void on_agent_record(void *context, const struct agent_record_header *header,
                             struct cursor body)
 {
     struct process *process = context;
-    if (header->type != AGENT_THREAD_NAME)
-        return;
-    pid_t tid = (pid_t)cursor_varint(&body);
-    const char *name = cursor_string(&body);
-    /* Its fork may still be waiting among the samples. */
-    if (!body.failed)
-        array_push(&process->jvm.new_names,
-                   (struct reported_name){tid, header->time_ns, string_copy(name)});
+    request_queue_add_record(&process->commons->requests, process->subject.pid, header, body);
 }
 
 uint64_t process_jvm_begin_drain(struct process *process, uint64_t now_ns)
 {
     struct process_jvm *jvm = &process->jvm;
-    if (!jvm->agent && now_ns < jvm->agent_expected_until_ns &&
+    if (!jvm->agent && now_ns < jvm->agent_expected_until_ns && !process->exited_ns &&
         (jvm->agent = agent_link_connect(process->subject.pid, process->commons->agent_token)))
         process->described_segment = 0;
     process_jvm_start_reader(process);
@@ -139,14 +121,14 @@ uint64_t process_jvm_begin_drain(struct process *process, uint64_t now_ns)
 
 static bool wants_name(void *context, uint32_t tid)
 {
-    const struct thread *thread = find_inner_thread(context, (pid_t)tid);
+    const struct thread *thread = process_find_inner_thread(context, (pid_t)tid);
     return thread && thread->is_sampled &&
            (thread->is_active || ((struct process *)context)->jvm.wants_all_names);
 }
 
 static void found_name(void *context, uint32_t tid, const char *name)
 {
-    thread_set_java_name(find_inner_thread(context, (pid_t)tid), name, monotonic_ns());
+    thread_set_java_name(process_find_inner_thread(context, (pid_t)tid), name, monotonic_ns());
 }
 
 static void read_thread_names(struct process *process, bool of_all)
@@ -163,28 +145,21 @@ static void read_thread_names(struct process *process, bool of_all)
     map_for_each(entry, &process->threads)
         ((struct thread *)entry->value)->is_active = false;
     uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-    /* The first time includes looking up symbols and flags. */
-    jvm->next_thread_names_ns =
-        monotonic_ns() +
-        MAX(MIN_THREAD_NAMES_PERIOD_NS, jvm->has_read_names ? cost_ns * THREAD_NAMES_DUTY : 0);
-    jvm->has_read_names |= any_active;
+    /* Some credit covers the first readings, which look up symbols and flags, and a slow one. */
+    uint64_t now_ns = monotonic_ns();
+    jvm->thread_names_paid_ns =
+        MAX(jvm->thread_names_paid_ns, now_ns - MIN(now_ns, THREAD_NAMES_CREDIT_NS)) +
+        cost_ns * THREAD_NAMES_DUTY;
+    jvm->next_thread_names_ns = MAX(now_ns + MIN_THREAD_NAMES_PERIOD_NS, jvm->thread_names_paid_ns);
 }
 
 void process_jvm_end_drain(struct process *process, uint64_t now_ns, bool is_last)
 {
     struct process_jvm *jvm = &process->jvm;
-    array_for_each(reported, &jvm->new_names) {
-        struct thread *thread = find_inner_thread(process, reported->inner_tid);
-        if (thread)
-            thread_set_java_name(thread, reported->name, reported->time_ns);
-        free(reported->name);
-    }
-    array_deinit(&jvm->new_names);
-
     is_last |= jvm->agent_wants_exit;
     if (jvm->reader && !process->exited_ns && (is_last || now_ns >= jvm->next_thread_names_ns))
         read_thread_names(process, is_last);
-    if (jvm->agent_wants_exit)
+    if (jvm->agent_wants_exit && process->subject.pid != process->commons->held_at_exit)
         agent_link_allow_exit(jvm->agent);
 }
 

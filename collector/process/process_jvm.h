@@ -6,6 +6,9 @@
 void process_jvm_deinit(struct process *process);
 void process_jvm_notice_mapping(struct process *process, const struct mapping *mapping);
 
+/* Looks for its channel, for a while. */
+void process_jvm_expect_agent(struct process *process);
+
 /* Starts the reader once the JVM is far enough. */
 void process_jvm_start_reader(struct process *process);
 

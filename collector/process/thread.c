@@ -32,6 +32,10 @@ struct thread *thread_create(const struct subject *process, pid_t tid, uint64_t 
 void thread_destroy(struct thread *thread)
 {
     deep_stack_deinit(&thread->deep);
+    map_deinit(&thread->sources);
+    array_for_each(task, &thread->tasks)
+        free(task->name);
+    array_deinit(&thread->tasks);
     free(thread->name);
     free(thread);
 }
@@ -79,4 +83,44 @@ void thread_describe(struct thread *thread, bool is_in_jvm, struct recorder *rec
     thread->described_segment = recorder_segment(recorder);
     recorder_add_thread_name(recorder, &thread->subject, thread->name,
                              is_in_jvm ? kind_by_name(thread) : THREAD_APPLICATION);
+}
+
+static void record_task(struct thread *thread, const struct task *task, uint64_t end_ns,
+                        struct recorder *recorder)
+{
+    if (task->name)
+        recorder_add_span(recorder, &thread->subject, SPAN_TASK, task->name, task->start_ns,
+                          end_ns);
+}
+
+void thread_end_tasks(struct thread *thread, size_t depth, uint64_t time_ns,
+                      struct recorder *recorder)
+{
+    while (thread->tasks.count > depth) {
+        struct task *task = &thread->tasks.items[--thread->tasks.count];
+        record_task(thread, task, time_ns, recorder);
+        free(task->name);
+    }
+}
+
+void thread_begin_task(struct thread *thread, size_t depth, const char *name, uint64_t time_ns,
+                       struct recorder *recorder)
+{
+    enum {
+        MAX_TASK_DEPTH = 1024
+    };
+    if (depth >= MAX_TASK_DEPTH)
+        return;
+    thread_end_tasks(thread, depth, time_ns, recorder);
+    while (thread->tasks.count < depth)
+        array_push(&thread->tasks, (struct task){0});
+    array_push(&thread->tasks, (struct task){string_copy(name), time_ns});
+}
+
+void thread_split_tasks(struct thread *thread, uint64_t time_ns, struct recorder *recorder)
+{
+    array_for_each(task, &thread->tasks) {
+        record_task(thread, task, time_ns, recorder);
+        task->start_ns = time_ns;
+    }
 }

@@ -12,10 +12,16 @@ struct thread {
     bool has_java_name;
     bool runs_java;
     bool is_sampled;
-    bool is_active; /* sampled since its Java name was last read */
+    bool is_mentioned; /* by a mark or a task */
+    bool is_active;    /* sampled since its Java name was last read */
     uint64_t exited_ns;
     uint64_t described_segment;
     struct deep_stack deep;
+    struct map sources; /* by CPU: the id of the one source whose samples count */
+    ARRAY(struct task {
+        char *name; /* NULL where its record was lost */
+        uint64_t start_ns;
+    }) tasks; /* the innermost last */
 };
 
 struct thread *thread_create(const struct subject *process, pid_t tid, uint64_t start_ns);
@@ -27,3 +33,16 @@ void thread_set_java_name(struct thread *thread, const char *name, uint64_t time
 
 /* Tells the recorder its name and kind, unless it knows them. */
 void thread_describe(struct thread *thread, bool is_in_jvm, struct recorder *recorder);
+
+/* A task's depth is the number of tasks around it. Any that are as deep or deeper end. */
+void thread_begin_task(struct thread *thread, size_t depth, const char *name, uint64_t time_ns,
+                       struct recorder *recorder);
+void thread_end_tasks(struct thread *thread, size_t depth, uint64_t time_ns,
+                      struct recorder *recorder);
+/* Records the running tasks until now, as the end of a result needs, and goes on with them. */
+void thread_split_tasks(struct thread *thread, uint64_t time_ns, struct recorder *recorder);
+
+static inline const char *thread_task(const struct thread *thread)
+{
+    return thread->tasks.count ? thread->tasks.items[thread->tasks.count - 1].name : NULL;
+}

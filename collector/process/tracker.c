@@ -1,32 +1,13 @@
-#include "collector/process/tracker.h"
+#include "collector/process/tracker_state.h"
 
-#include "collector/process/account.h"
 #include "collector/process/process_jvm.h"
 #include "collector/procfs.h"
 #include "collector/record/frame_namer.h"
+#include "collector/unwind/runtime_mode.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "result/vocabulary.h"
-
-/* A thread is still sampled for a moment after the kernel has reported its exit. */
-#define LINGER_NS (100 * NS_PER_MS)
-
-struct tracker {
-    struct tracker_options options;
-    struct process_commons commons;
-    struct recorder *recorder;
-    struct unwinder *unwinder;
-    struct frame_list stack;
-    struct map processes;
-    ARRAY(struct process *) jvms;
-    struct account account;
-    uint64_t drain;
-    bool missed_records;
-    uint64_t samples;
-    uint64_t lost;
-    uint64_t short_threads;
-};
 
 struct tracker *tracker_create(const struct tracker_options *options)
 {
@@ -47,6 +28,7 @@ void tracker_destroy(struct tracker *tracker)
     map_deinit(&tracker->processes);
     array_deinit(&tracker->jvms);
     account_deinit(&tracker->account);
+    request_queue_deinit(&tracker->commons.requests);
     array_deinit(&tracker->stack.frames);
     unwinder_destroy(tracker->unwinder);
     binary_store_deinit(&tracker->commons.binaries);
@@ -64,58 +46,71 @@ const char *tracker_agent_token(const struct tracker *tracker)
     return tracker->commons.agent_token;
 }
 
-static void describe_changes(struct tracker *tracker, struct process *process)
-{
-    if (process->is_sampled)
-        process_describe(process, tracker->recorder);
-    map_for_each(entry, &process->threads) {
-        struct thread *thread = entry->value;
-        if (thread->is_sampled)
-            thread_describe(thread, process->jvm.library_address, tracker->recorder);
-    }
-}
-
-static void forget_process(struct tracker *tracker, struct process *process)
-{
-    process_jvm_end_drain(process, 0, false);
-    describe_changes(tracker, process);
-    for (size_t i = 0; i < tracker->jvms.count; i++)
-        if (tracker->jvms.items[i] == process)
-            array_splice(&tracker->jvms, i, 1, 0);
-    map_remove(&tracker->processes, process->subject.pid);
-    process_destroy(process);
-}
-
 /* Takes the place of any process that had the pid. */
 static struct process *add_process(struct tracker *tracker, pid_t pid, uint64_t start_ns)
 {
     struct process *old = map_get(&tracker->processes, pid);
     if (old)
-        forget_process(tracker, old);
+        tracker_forget_process(tracker, old);
     struct process *process = process_create(&tracker->commons, pid, start_ns);
     map_put(&tracker->processes, pid, process);
     return process;
 }
 
-static void notice_jvm(struct tracker *tracker, struct process *process)
+static void notice_runtime(struct tracker *tracker, struct process *process)
 {
-    if (process->jvm.library_address && !process->jvm.is_listed) {
+    if ((process->jvm.library_address || process->jvm.agent_expected_until_ns) &&
+        !process->jvm.is_listed) {
         process->jvm.is_listed = true;
         array_push(&tracker->jvms, process);
     }
+}
+
+static struct process *add_running(struct tracker *tracker, pid_t pid, uint64_t time_ns,
+                                   bool is_from_before)
+{
+    struct process *process = add_process(tracker, pid, time_ns);
+    process_read_procfs(process);
+    /* An agent that it has from before is another collector's. */
+    if (is_from_before)
+        process->jvm.agent_expected_until_ns = 0;
+    notice_runtime(tracker, process);
+    account_add(&tracker->account, pid, 0, is_from_before);
+    return process;
 }
 
 /* A process that we have not heard of is a target whose fork was lost, or none of ours. */
 static struct process *find_process(struct tracker *tracker, pid_t pid, uint64_t time_ns)
 {
     struct process *process = map_get(&tracker->processes, pid);
-    if (process || pid <= 0 || tracker->options.sees_others || !tracker->options.follows_children)
+    const struct tracker_options *options = &tracker->options;
+    if (process || pid <= 0 ||
+        !(options->takes_all || (options->follows_children && !options->sees_others)))
         return process;
-    process = add_process(tracker, pid, time_ns);
-    process_read_procfs(process);
-    notice_jvm(tracker, process);
-    account_add(&tracker->account, pid, 0, false);
+    return add_running(tracker, pid, time_ns, options->takes_all);
+}
+
+struct process *tracker_add_attached(struct tracker *tracker, pid_t pid)
+{
+    struct process *process = add_running(tracker, pid, monotonic_ns(), true);
+    process_jvm_start_reader(process);
     return process;
+}
+
+void tracker_expect_agent(struct tracker *tracker, struct process *process, const char *token)
+{
+    if (token) {
+        snprintf(tracker->commons.agent_token, sizeof(tracker->commons.agent_token), "%s", token);
+        tracker->commons.held_at_exit = process->subject.pid;
+    }
+    process_jvm_expect_agent(process);
+    notice_runtime(tracker, process);
+}
+
+void tracker_read_again(struct tracker *tracker, struct process *process)
+{
+    process_read_procfs(process);
+    notice_runtime(tracker, process);
 }
 
 void tracker_add_launched(struct tracker *tracker, pid_t pid, const char *agent_absence)
@@ -134,10 +129,11 @@ void tracker_on_fork(struct tracker *tracker, uint64_t time_ns, pid_t parent_pid
                      pid_t pid, pid_t tid)
 {
     struct process *parent = find_process(tracker, parent_pid, time_ns), *process = parent;
-    if (!parent || (pid != parent_pid && !tracker->options.follows_children)) {
+    if (!parent ||
+        (pid != parent_pid && !tracker->options.follows_children && !tracker->options.takes_all)) {
         struct process *namesake = pid == tid ? map_get(&tracker->processes, pid) : NULL;
         if (namesake && namesake->exited_ns)
-            forget_process(tracker, namesake);
+            tracker_forget_process(tracker, namesake);
         return;
     }
     if (pid != parent_pid) {
@@ -164,6 +160,8 @@ void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     struct thread *thread = process ? map_get(&process->threads, tid) : NULL;
     if (!thread || thread->exited_ns)
         return;
+    tracker_apply_requests(tracker, time_ns);
+    thread_end_tasks(thread, 0, time_ns, tracker->recorder);
     thread->exited_ns = time_ns;
     tracker->short_threads += !thread->is_sampled;
     if (--process->live_threads == 0)
@@ -194,23 +192,28 @@ void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
     if (!process)
         return;
     process_map(process, mapping);
-    notice_jvm(tracker, process);
+    notice_runtime(tracker, process);
 }
 
-static bool has_java_frame(const struct frame_list *stack)
+/* A thread that was born during an attach can have two sources on a CPU. */
+static bool is_from_second_source(struct thread *thread, const struct raw_sample *sample)
 {
-    array_for_each(frame, &stack->frames)
-        if (frame->tier != TIER_NONE)
-            return true;
-    return false;
+    void *id = (void *)sample->source_id, *first = map_get(&thread->sources, sample->cpu);
+    if (id && !first)
+        map_put(&thread->sources, sample->cpu, id);
+    return first && first != id;
 }
 
 void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
 {
-    struct process *process = find_process(tracker, sample->pid, sample->time_ns);
+    tracker_apply_requests(tracker, sample->time_ns);
+    struct process *process =
+        tracker_is_paused(tracker) ? NULL : find_process(tracker, sample->pid, sample->time_ns);
     if (!process)
         return;
     struct thread *thread = process_thread(process, sample->tid, sample->time_ns);
+    if (is_from_second_source(thread, sample))
+        return;
     if (process->drain != tracker->drain) {
         process->drain = tracker->drain;
         target_memory_refresh(&process->memory);
@@ -225,14 +228,16 @@ void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
 
     if (!thread->name)
         thread_set_kernel_name(thread, process->name, 0);
-    if (!thread->runs_java && has_java_frame(&tracker->stack)) {
+    if (!thread->runs_java && stack_has_java_frame(&tracker->stack)) {
         thread->runs_java = true;
         thread->described_segment = 0;
     }
+    runtime_mode_apply(tracker->options.runtime_mode, &tracker->commons.names, &tracker->stack);
     process->is_sampled = thread->is_sampled = thread->is_active = true;
     process_describe(process, tracker->recorder);
     thread_describe(thread, process->jvm.library_address, tracker->recorder);
-    if (recorder_add_sample(tracker->recorder, &thread->subject, sample, &tracker->stack, flags))
+    if (recorder_add_sample(tracker->recorder, &thread->subject, sample, &tracker->stack, flags,
+                            thread_task(thread)))
         tracker->samples++;
     else
         tracker_on_loss(tracker, sample->time_ns, COUNT_LOST_BACKLOG, 1);
@@ -249,75 +254,27 @@ void tracker_on_loss(struct tracker *tracker, uint64_t time_ns, const char *key,
     map_for_each(entry, &tracker->processes) {
         struct process *process = entry->value;
         if (!process->exited_ns)
-            process_read_procfs(process);
-        notice_jvm(tracker, process);
+            tracker_read_again(tracker, process);
     }
 }
 
-void tracker_begin_drain(struct tracker *tracker)
+uint64_t tracker_begin_drain(struct tracker *tracker)
 {
-    uint64_t now_ns = monotonic_ns();
+    /* Read first, so that every request until then is among the agents' records. */
+    tracker->drain_ns = monotonic_ns();
     tracker->drain++;
     tracker->missed_records = false;
     array_for_each(jvm, &tracker->jvms)
-        recorder_add_count(tracker->recorder, COUNT_LOST_AGENT,
-                           process_jvm_begin_drain(*jvm, now_ns), now_ns);
+        tracker->lost_agent_records += process_jvm_begin_drain(*jvm, tracker->drain_ns);
+    return tracker->drain_ns;
 }
 
 void tracker_end_drain(struct tracker *tracker, bool is_last)
 {
+    tracker_apply_requests(tracker, tracker->drain_ns);
     uint64_t now_ns = monotonic_ns();
     array_for_each(jvm, &tracker->jvms)
         process_jvm_end_drain(*jvm, now_ns, is_last);
-}
-
-static void forget_ended_threads(struct process *process, uint64_t before_ns)
-{
-    CLEANUP(pid_list_deinit) struct pid_list ended = {0};
-    map_for_each(entry, &process->threads) {
-        const struct thread *thread = entry->value;
-        if (thread->exited_ns && thread->exited_ns < before_ns)
-            array_push(&ended.pids, thread->subject.tid);
-    }
-    array_for_each(tid, &ended.pids)
-        thread_destroy(map_remove(&process->threads, *tid));
-}
-
-static void record_counts(struct tracker *tracker, uint64_t now_ns)
-{
-    struct cpu_time used = account_poll(&tracker->account);
-    recorder_add_count(tracker->recorder, COUNT_ACCOUNT_USER, used.user_ns, now_ns);
-    recorder_add_count(tracker->recorder, COUNT_ACCOUNT_KERNEL, used.kernel_ns, now_ns);
-    recorder_add_count(tracker->recorder, COUNT_THREADS, tracker->commons.new_threads, now_ns);
-    recorder_add_count(tracker->recorder, COUNT_SHORT_THREADS, tracker->short_threads, now_ns);
-    tracker->commons.new_threads = tracker->short_threads = 0;
-}
-
-void tracker_tidy(struct tracker *tracker, uint64_t now_ns)
-{
-    record_counts(tracker, now_ns);
-    ARRAY(struct process *) ended = {0};
-    map_for_each(entry, &tracker->processes) {
-        struct process *process = entry->value;
-        describe_changes(tracker, process);
-        forget_ended_threads(process, now_ns - LINGER_NS);
-        /* Its exit may have been lost. */
-        if (!process->exited_ns && !map_get(&tracker->account.entries, process->subject.pid))
-            process->exited_ns = now_ns;
-        if (process->exited_ns && process->exited_ns < now_ns - LINGER_NS)
-            array_push(&ended, process);
-        else if (process->jvm.reader)
-            hotspot_sweep(process->jvm.reader);
-    }
-    array_for_each(process, &ended)
-        forget_process(tracker, *process);
-    array_deinit(&ended);
-}
-
-void tracker_sweep(struct tracker *tracker)
-{
-    name_pool_sweep(&tracker->commons.names);
-    binary_store_sweep(&tracker->commons.binaries);
 }
 
 bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns)
@@ -338,18 +295,18 @@ uint64_t tracker_lost_count(const struct tracker *tracker)
     return tracker->lost;
 }
 
-void tracker_list_live(const struct tracker *tracker, struct pid_list *list)
+bool tracker_has_ended(const struct tracker *tracker, pid_t pid)
 {
-    map_for_each(entry, &tracker->processes)
-        if (!((const struct process *)entry->value)->exited_ns)
-            array_push(&list->pids, (pid_t)entry->key);
+    const struct process *process = map_get(&tracker->processes, pid);
+    return !process || process->exited_ns ||
+           (pid == tracker->commons.held_at_exit && process->jvm.agent_wants_exit);
 }
 
 void tracker_release_agents(struct tracker *tracker)
 {
     array_for_each(process, &tracker->jvms) {
         struct process_jvm *jvm = &(*process)->jvm;
-        if (jvm->agent)
+        if (jvm->agent && (*process)->subject.pid != tracker->commons.held_at_exit)
             agent_link_destroy(TAKE(jvm->agent));
     }
 }

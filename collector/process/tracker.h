@@ -4,12 +4,16 @@
  */
 #pragma once
 
+#include "collector/collection.h"
 #include "collector/process/process.h"
 
 struct tracker_options {
     bool whole_stacks;
     bool follows_children;
-    bool sees_others; /* the source also reports processes that are not targets */
+    bool sees_others;   /* the source also reports processes that are not targets */
+    bool takes_all;     /* every process is a target */
+    bool keeps_account; /* all of the targets' time is sampled, so it can be compared */
+    enum runtime_mode runtime_mode;
     size_t max_open_files;
 };
 
@@ -24,10 +28,25 @@ const char *tracker_agent_token(const struct tracker *tracker);
 /* The process is about to exec the target. `agent_absence` says why it gets no agent, or is NULL.
  */
 void tracker_add_launched(struct tracker *tracker, pid_t pid, const char *agent_absence);
+/* The process is running. It lasts at least until the first drain. */
+struct process *tracker_add_attached(struct tracker *tracker, pid_t pid);
+void tracker_read_again(struct tracker *tracker, struct process *process);
+/* With a token, the agent is one that started us, and is held at exit until the tracker goes. */
+void tracker_expect_agent(struct tracker *tracker, struct process *process, const char *token);
+/* Leaves out of the account what has been used until now. */
+void tracker_restart_account(struct tracker *tracker);
 /* Why no JVM at all gets an agent. */
 void tracker_set_agent_absence(struct tracker *tracker, const char *reason);
 
-void tracker_begin_drain(struct tracker *tracker);
+/* A pause, a resume or a mark of the user's. It takes effect in the drain that passes its time. */
+void tracker_request(struct tracker *tracker, enum agent_record_type type, uint64_t time_ns,
+                     const char *name);
+bool tracker_is_paused(const struct tracker *tracker);
+/* A target has asked for the collection to end. */
+bool tracker_wants_detach(const struct tracker *tracker);
+
+/* Takes the agents' records, and returns the time up to which the source is to report. */
+uint64_t tracker_begin_drain(struct tracker *tracker);
 void tracker_on_fork(struct tracker *tracker, uint64_t time_ns, pid_t parent_pid, pid_t parent_tid,
                      pid_t pid, pid_t tid);
 void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t tid);
@@ -42,6 +61,8 @@ void tracker_end_drain(struct tracker *tracker, bool is_last);
 
 /* Records counts and late names, and forgets what has ended. Call it a few times a second. */
 void tracker_tidy(struct tracker *tracker, uint64_t now_ns);
+/* The same, with what a result that is closed now should have besides. Another may follow. */
+void tracker_end_result(struct tracker *tracker, uint64_t now_ns);
 /* Frees the names and files that nothing uses. The recorder must be idle. */
 void tracker_sweep(struct tracker *tracker);
 
@@ -50,7 +71,7 @@ bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns);
 uint64_t tracker_sample_count(const struct tracker *tracker);
 uint64_t tracker_lost_count(const struct tracker *tracker);
 
-struct pid_list;
-void tracker_list_live(const struct tracker *tracker, struct pid_list *list);
+bool tracker_has_ended(const struct tracker *tracker, pid_t pid);
+
 /* Lets the agents go idle, once no more is to be recorded. */
 void tracker_release_agents(struct tracker *tracker);

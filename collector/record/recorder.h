@@ -31,17 +31,34 @@ bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *e
 /* False if the queue is full, and the sample dropped. */
 bool recorder_add_sample(struct recorder *recorder, const struct subject *thread,
                          const struct raw_sample *sample, const struct frame_list *stack,
-                         uint32_t flags);
+                         uint32_t flags, const char *task);
+void recorder_add_span(struct recorder *recorder, const struct subject *subject,
+                       enum span_kind kind, const char *name, uint64_t start_ns, uint64_t end_ns);
 void recorder_add_thread_name(struct recorder *recorder, const struct subject *thread,
                               const char *name, enum thread_kind kind);
-/* Keys must be string constants. */
+
 void recorder_add_fact(struct recorder *recorder, const struct subject *subject, const char *key,
                        const char *value);
+/* The key must be a string constant. */
 void recorder_add_count(struct recorder *recorder, const char *key, uint64_t amount,
                         uint64_t time_ns);
 
 /* Has all that came before stored on disk. */
 void recorder_flush(struct recorder *recorder, uint64_t now_ns);
+/* A flush that also begins a segment, and deletes those that ended before `keep_from_ns`. */
+void recorder_drop_old(struct recorder *recorder, uint64_t now_ns, uint64_t keep_from_ns);
+/* Closes the result and goes on in `dir`. Then deletes the result `obsolete_dir`, unless NULL. */
+void recorder_next_result(struct recorder *recorder, uint64_t now_ns, const char *dir,
+                          const char *obsolete_dir);
+
+/* Copies all until the last flush to the result `dir`. One at a time. */
+void recorder_begin_snapshot(struct recorder *recorder, const char *dir);
+/* False until it is over. The message of `error` is then empty, unless it failed. */
+bool recorder_end_snapshot(struct recorder *recorder, struct error *error);
+
+/* Of the current result, as far as it has been written. */
+uint64_t recorder_stored_bytes(const struct recorder *recorder);
+
 void recorder_submit(struct recorder *recorder);
 bool recorder_is_idle(struct recorder *recorder);
 /* After a failure to write, the rest is dropped; recorder_finish() tells why. */

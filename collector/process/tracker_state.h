@@ -1,0 +1,34 @@
+/* Internal to the tracker's files. */
+#pragma once
+
+#include "collector/process/account.h"
+#include "collector/process/tracker.h"
+
+struct tracker {
+    struct tracker_options options;
+    struct process_commons commons;
+    struct recorder *recorder;
+    struct unwinder *unwinder;
+    struct frame_list stack;
+    struct map processes;
+    ARRAY(struct process *) jvms; /* and other processes with an agent */
+    struct account account;
+
+    uint64_t drain;
+    uint64_t drain_ns;
+    bool missed_records; /* in this drain */
+
+    uint64_t paused_ns; /* since when the pause is not yet recorded; 0 while sampling */
+    bool was_paused;    /* at any time since the counts were recorded */
+    bool wants_detach;
+
+    uint64_t samples;
+    uint64_t lost;
+    /* Not yet recorded. */
+    uint64_t short_threads;
+    uint64_t lost_agent_records;
+};
+
+void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns);
+void tracker_record_pause(struct tracker *tracker, uint64_t until_ns);
+void tracker_forget_process(struct tracker *tracker, struct process *process);

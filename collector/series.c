@@ -1,0 +1,137 @@
+#include "collector/series.h"
+
+#include <errno.h>
+
+#include "common/cleanup.h"
+
+/* A ring buffer holds up to one segment more than was asked for. */
+enum {
+    SEGMENTS_PER_RING = 4
+};
+
+static bool add_dir(struct series *series, struct error *error)
+{
+    const struct collection_options *options = series->options;
+    struct result_name name = options->result_name;
+    AUTO_FREE char *numbered = result_pattern_numbered(name.pattern);
+    name.pid = series->pid ? series->pid : getpid();
+    char *dir = options->rotate_ns ? NULL : result_directory_create(&name, error);
+    if (options->rotate_ns || (!dir && options->renames_result && error->system_code == EEXIST)) {
+        name.pattern = numbered;
+        dir = result_directory_create(&name, error);
+    }
+    if (dir)
+        array_push(&series->dirs, dir);
+    return dir;
+}
+
+bool series_init(struct series *series, struct error *error)
+{
+    return add_dir(series, error);
+}
+
+void series_deinit(struct series *series)
+{
+    if (series->control)
+        control_destroy(series->control);
+    array_for_each(dir, &series->dirs)
+        free(*dir);
+    array_deinit(&series->dirs);
+    free(series->snapshot_dir);
+}
+
+const char *series_dir(const struct series *series)
+{
+    return series->dirs.items[series->dirs.count - 1];
+}
+
+static void listen_in_last_result(struct series *series, bool warns)
+{
+    struct error error;
+    struct control *previous = series->control;
+    series->control = control_create(series_dir(series), &error);
+    if (previous)
+        control_destroy(previous);
+    if (!series->control && warns) {
+        error_prefix(&error, "-command cannot steer this collection");
+        series->observer->warning(series->observer->context, error.message);
+    }
+}
+
+bool series_begin(struct series *series, uint64_t start_ns, struct error *error)
+{
+    series->start_ns = series->segment_ns = start_ns;
+    if (!(series->recorder = recorder_create(series_dir(series), start_ns, error)))
+        return false;
+    listen_in_last_result(series, true);
+    return true;
+}
+
+void series_abandon(struct series *series)
+{
+    struct error ignored;
+    if (series->recorder)
+        series_finish(series, series->start_ns, &ignored);
+    if (series->dirs.count)
+        result_directory_remove(series_dir(series));
+}
+
+void series_flush(struct series *series, uint64_t now_ns)
+{
+    uint64_t ring_ns = series->options->ring_buffer_ns;
+    if (!ring_ns || now_ns - series->segment_ns < ring_ns / SEGMENTS_PER_RING) {
+        recorder_flush(series->recorder, now_ns);
+        return;
+    }
+    series->segment_ns = now_ns;
+    recorder_drop_old(series->recorder, now_ns, now_ns - MIN(now_ns, ring_ns));
+}
+
+bool series_is_full(const struct series *series)
+{
+    uint64_t limit = series->options->data_limit_bytes;
+    return limit && recorder_stored_bytes(series->recorder) >= limit;
+}
+
+/* Takes the oldest off the list if, with `open_count` not yet whole, there are too many. */
+static char *take_obsolete(struct series *series, size_t open_count)
+{
+    uint64_t keep = series->options->keep_count;
+    if (series->dirs.count - open_count <= MAX(keep, 1))
+        return NULL;
+    AUTO_FREE char *oldest = series->dirs.items[0];
+    array_splice(&series->dirs, 0, 1, 0);
+    return keep ? TAKE(oldest) : NULL;
+}
+
+bool series_rotate(struct series *series, uint64_t now_ns, struct error *error)
+{
+    if (!add_dir(series, error))
+        return false;
+    listen_in_last_result(series, false);
+    AUTO_FREE char *obsolete = take_obsolete(series, 1);
+    recorder_next_result(series->recorder, now_ns, series_dir(series), obsolete);
+    series->start_ns = now_ns;
+    return true;
+}
+
+bool series_begin_snapshot(struct series *series, struct error *error)
+{
+    AUTO_FREE char *pattern = string_format("%s-snapshot-@@@", series_dir(series));
+    if (!(series->snapshot_dir =
+              result_directory_create(&(struct result_name){.pattern = pattern}, error)))
+        return false;
+    recorder_begin_snapshot(series->recorder, series->snapshot_dir);
+    return true;
+}
+
+bool series_finish(struct series *series, uint64_t end_ns, struct error *error)
+{
+    bool is_whole = recorder_finish(TAKE(series->recorder), end_ns, error);
+    if (series->control)
+        control_close(series->control);
+    AUTO_FREE char *obsolete = is_whole ? take_obsolete(series, 0) : NULL;
+    if (obsolete)
+        result_directory_remove(obsolete);
+    return is_whole;
+}
