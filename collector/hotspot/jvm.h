@@ -17,11 +17,16 @@ struct code_heap {
 
 /* Follows class unloading, after which the address of a method can mean another method. */
 struct unloading {
-    uint64_t counter_address; /* 0 with -XX:-UsePerfData */
+    struct vm_counter {
+        uint64_t address; /* 0 with -XX:-UsePerfData */
+        uint32_t value;
+    } unloaded, loaded, safepoints;
     uint64_t counter_searched_ns;
-    uint64_t count;
     uint64_t epoch;   /* names read in an earlier one must be read again */
     uint64_t seen_ns; /* when the count was last seen to move */
+    uint64_t polled_ns;
+    uint64_t unreplaced_until_ns; /* what went then cannot have been replaced by this time */
+    uint64_t reuses;              /* moves when freed methods may have been replaced by others */
 };
 
 struct hotspot {
@@ -43,7 +48,7 @@ struct hotspot {
     struct unloading unloading;
 
     struct range_list codelets; /* of the interpreter */
-    struct code_map stubs;            /* from the JVM's own list */
+    struct code_map stubs;      /* from the JVM's own list */
     uint64_t stub_list;
     uint64_t newest_stub;
     struct map flags;

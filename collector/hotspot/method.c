@@ -137,7 +137,8 @@ static bool is_still_there(struct hotspot *jvm, uint64_t address, struct method 
 {
     if (method->memory_epoch == jvm->memory->epoch && check != METHOD_REREAD)
         return true;
-    if (method->unloading_epoch != jvm->unloading.epoch || check == METHOD_REREAD)
+    if (method->unloading_epoch != jvm->unloading.epoch ||
+        method->reuses != jvm->unloading.reuses || check == METHOD_REREAD)
         return false;
     if (check == METHOD_TRUST)
         return true;
@@ -170,6 +171,7 @@ const struct method *method_find(struct hotspot *jvm, uint64_t address, enum met
                    : NULL;
 
     method->unloading_epoch = jvm->unloading.epoch;
+    method->reuses = jvm->unloading.reuses;
     method->memory_epoch = jvm->memory->epoch;
     method->certain_from_ns =
         old && old->name == method->name ? old->certain_from_ns : unloading_certain_from_ns(jvm);
@@ -192,7 +194,7 @@ struct frame method_frame(const struct hotspot *jvm, const struct method *method
                           int64_t bytecode_index, uint64_t time_ns, uint32_t *flags)
 {
     bool is_gone = method && method->unloading_epoch != jvm->unloading.epoch &&
-                   !jvm->memory->refusal && time_ns > jvm->unloading.seen_ns;
+                   !jvm->memory->refusal && time_ns > jvm->unloading.unreplaced_until_ns;
     if (!method || is_gone || time_ns < method->certain_from_ns) {
         *flags |= SAMPLE_BIT(method ? SAMPLE_UNNAMED_UNLOADED : SAMPLE_UNNAMED_JAVA);
         return (struct frame){.name = jvm->names->unknown_java};

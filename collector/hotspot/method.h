@@ -12,6 +12,7 @@ struct method {
     uint32_t code_size;
     uint32_t name_index;
     uint64_t unloading_epoch;
+    uint64_t reuses;
     uint64_t memory_epoch; /* when it was last compared with the JVM's memory */
     uint64_t certain_from_ns;
     ARRAY(struct line_start {
@@ -22,7 +23,7 @@ struct method {
 
 enum method_check {
     METHOD_TRUST,   /* the caller has a check of its own */
-    METHOD_COMPARE, /* a redefinition may have freed it, which no counter tells */
+    METHOD_COMPARE, /* a redefinition may have freed it since the last safepoint */
     METHOD_REREAD,
 };
 

@@ -39,33 +39,72 @@ static uint64_t find_counter(struct hotspot *jvm, const char *wanted)
     return 0;
 }
 
+static bool has_moved(struct vm_counter *counter, uint32_t value)
+{
+    bool differs = counter->value != value;
+    counter->value = value;
+    return differs;
+}
+
 bool unloading_poll(struct hotspot *jvm)
 {
     struct unloading *unloading = &jvm->unloading;
     /* Without the counter, any collection may have unloaded classes. */
-    uint64_t address = unloading->counter_address;
+    uint64_t address = unloading->unloaded.address;
     if (!address)
         address = jvm_static(jvm, jvm->layout.java_heap) + jvm->layout.heap_collections.place;
     uint32_t count;
+    uint64_t previous_poll_ns = unloading->polled_ns;
+    unloading->polled_ns = monotonic_ns();
     if (target_read_now(jvm->memory, address, &count, sizeof(count)) != sizeof(count) ||
-        count == unloading->count)
+        !has_moved(&unloading->unloaded, count))
         return false;
-    unloading->count = count;
     unloading->epoch++;
     unloading->seen_ns = monotonic_ns();
+    unloading->unreplaced_until_ns = MIN(unloading->seen_ns, previous_poll_ns + MIN_REUSE_NS);
     target_memory_refresh(jvm->memory);
     return true;
+}
+
+/*
+ * A freed method stays readable until another takes its place, so a late sample can bring it back
+ * into our cache. What takes its place comes with a new class, or with a redefinition, which is
+ * not counted but needs a safepoint.
+ */
+static void watch_for_reuse(struct hotspot *jvm)
+{
+    struct unloading *unloading = &jvm->unloading;
+    uint32_t loaded, safepoints;
+    const struct memory_range ranges[] = {
+        {unloading->loaded.address, &loaded, sizeof(loaded)},
+        {unloading->safepoints.address, &safepoints, sizeof(safepoints)},
+    };
+    if (target_read_ranges(jvm->memory, ranges, COUNT_OF(ranges)) < 2 * sizeof(uint32_t))
+        return;
+    unloading->reuses += has_moved(&unloading->loaded, loaded) && unloading->unloaded.value > 0;
+    unloading->reuses += has_moved(&unloading->safepoints, safepoints);
+}
+
+static void find_counters(struct hotspot *jvm)
+{
+    struct unloading *unloading = &jvm->unloading;
+    uint64_t now_ns = monotonic_ns();
+    if (now_ns - unloading->counter_searched_ns < SEARCH_PERIOD_NS)
+        return;
+    unloading->counter_searched_ns = now_ns;
+    unloading->loaded.address = find_counter(jvm, "java.cls.loadedClasses");
+    unloading->safepoints.address = find_counter(jvm, "sun.rt.safepoints");
+    if (unloading->loaded.address && unloading->safepoints.address)
+        unloading->unloaded.address = find_counter(jvm, "java.cls.unloadedClasses");
 }
 
 void hotspot_refresh(struct hotspot *jvm)
 {
     struct unloading *unloading = &jvm->unloading;
-    if (!unloading->counter_address) {
-        uint64_t now_ns = monotonic_ns();
-        if (now_ns - unloading->counter_searched_ns >= SEARCH_PERIOD_NS) {
-            unloading->counter_searched_ns = now_ns;
-            unloading->counter_address = find_counter(jvm, "java.cls.unloadedClasses");
-        }
+    if (unloading->unloaded.address) {
+        watch_for_reuse(jvm);
+    } else {
+        find_counters(jvm);
         /* A concurrent collector unloads at any time, so no name is trusted for long. */
         unloading->epoch += !jvm->memory->refusal;
     }
