@@ -103,6 +103,7 @@ static const struct {
     REQUIRED(symbol_length, "Symbol::_length"),
     REQUIRED(symbol_body, "Symbol::_body"),
 
+    OPTIONAL(heap_is_collecting, "CollectedHeap::_is_stw_gc_active CollectedHeap::_is_gc_active"),
     OPTIONAL(heap_collections, "CollectedHeap::_total_collections"),
     OPTIONAL(flag_size, "JVMFlag Flag"),
     OPTIONAL(flag_name, "JVMFlag::_name Flag::_name"),

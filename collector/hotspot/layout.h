@@ -47,7 +47,7 @@ struct vm_layout {
     struct vm_field class_name, class_source_file;
     struct vm_field symbol_length, symbol_body;
 
-    struct vm_field heap_collections;
+    struct vm_field heap_is_collecting, heap_collections;
     struct vm_field flag_size, flag_name, flag_address, flag_origin;
     struct vm_field thread_next, thread_object, thread_os, os_thread_id, oop_handle;
     struct vm_field threads_length, threads_data;

@@ -113,18 +113,29 @@ static char *read_name(struct hotspot *jvm, uint64_t thread)
     return buffer_take_text(&name);
 }
 
+static uint32_t read_tid(struct hotspot *jvm, uint64_t thread)
+{
+    return jvm_read(jvm, jvm_read(jvm, thread, jvm->layout.thread_os), jvm->layout.os_thread_id);
+}
+
+/* In a pause, a reference may lead to where its object will be, and where another still is. */
+static char *read_name_afresh(struct hotspot *jvm, uint64_t thread)
+{
+    target_memory_refresh(jvm->memory);
+    uint64_t heap = jvm_static(jvm, jvm->layout.java_heap);
+    return jvm_read(jvm, heap, jvm->layout.heap_is_collecting) ? NULL : read_name(jvm, thread);
+}
+
 static void visit_thread(struct hotspot *jvm, uint64_t thread,
                          const struct thread_name_visitor *visitor)
 {
-    uint32_t tid =
-        jvm_read(jvm, jvm_read(jvm, thread, jvm->layout.thread_os), jvm->layout.os_thread_id);
+    uint32_t tid = read_tid(jvm, thread);
     if (!tid || !visitor->wants(visitor->context, tid))
         return;
-    /* A collection may move the objects while we read, so two readings must agree. */
-    AUTO_FREE char *name = read_name(jvm, thread);
-    target_memory_refresh(jvm->memory);
-    AUTO_FREE char *again = name ? read_name(jvm, thread) : NULL;
-    if (again && text_equals(name, again))
+    /* While we read, a collection may begin, or the thread end and another take its memory. */
+    AUTO_FREE char *name = read_name_afresh(jvm, thread);
+    AUTO_FREE char *again = name ? read_name_afresh(jvm, thread) : NULL;
+    if (again && text_equals(name, again) && read_tid(jvm, thread) == tid)
         visitor->found(visitor->context, tid, name);
 }
 
