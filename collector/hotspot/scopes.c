@@ -5,7 +5,10 @@
 
 enum {
     MAX_DESCS_SIZE = 16 << 20,
-    MAX_SCOPE_SIZE = 15
+    MAX_SCOPE_SIZE = 15,
+    MAX_DESCS_AFTER_CHECKS = 4,
+    INVOKE_VIRTUAL = 0xb6,
+    INVOKE_STATIC = 0xb8,
 };
 
 static uint32_t desc_field(struct cursor descs, size_t at, struct vm_field field)
@@ -56,29 +59,78 @@ const struct pc_desc *desc_from(const struct blob *blob, uint64_t pc)
     return low < blob->compiled.descs.count ? &descs[low] : NULL;
 }
 
+struct scope {
+    uint32_t caller_offset; /* 0 unless it was inlined */
+    int64_t bytecode_index;
+    const struct method *method;
+};
+
+static bool read_scope(struct hotspot *jvm, const struct compiled_code *code, uint32_t offset,
+                       struct scope *scope)
+{
+    uint8_t bytes[MAX_SCOPE_SIZE];
+    if (!target_read(jvm->memory, code->scopes + offset, bytes, sizeof(bytes)))
+        return false;
+    struct cursor in = cursor_over(bytes, sizeof(bytes));
+    scope->caller_offset = jvm_unpack(jvm, &in);
+    uint64_t index = jvm_unpack(jvm, &in);
+    scope->bytecode_index = (int64_t)jvm_unpack(jvm, &in) - 1;
+    if (in.failed || index == 0)
+        return false;
+    uint64_t address =
+        target_read_word(jvm->memory, code->metadata + (index - 1) * sizeof(address));
+    scope->method = method_find(jvm, address, METHOD_COMPARE);
+    return true;
+}
+
 static bool add_scopes(struct hotspot *jvm, const struct compiled_code *code, uint32_t offset,
                        uint64_t time_ns, struct frame_list *out, uint32_t *flags)
 {
     for (unsigned depth = 0; offset; depth++) {
-        uint8_t bytes[MAX_SCOPE_SIZE];
-        if (depth == MAX_INLINE_DEPTH ||
-            !target_read(jvm->memory, code->scopes + offset, bytes, sizeof(bytes)))
+        struct scope scope;
+        if (depth == MAX_INLINE_DEPTH || !read_scope(jvm, code, offset, &scope))
             return false;
-        struct cursor in = cursor_over(bytes, sizeof(bytes));
-        offset = jvm_unpack(jvm, &in);
-        uint64_t index = jvm_unpack(jvm, &in);
-        int64_t bytecode_index = (int64_t)jvm_unpack(jvm, &in) - 1;
-        if (in.failed || index == 0)
-            return false;
-        uint64_t address =
-            target_read_word(jvm->memory, code->metadata + (index - 1) * sizeof(address));
-        struct frame frame = method_frame(jvm, method_find(jvm, address, METHOD_COMPARE),
-                                          bytecode_index, time_ns, flags);
+        offset = scope.caller_offset;
+        struct frame frame = method_frame(jvm, scope.method, scope.bytecode_index, time_ns, flags);
         frame.tier = code->tier;
         frame.inlined = offset != 0;
         frame_list_add(out, frame);
     }
     return true;
+}
+
+static bool is_at_invoke(struct hotspot *jvm, const struct compiled_code *code,
+                         const struct pc_desc *desc)
+{
+    struct scope scope;
+    if (!read_scope(jvm, code, desc->scope_offset, &scope) || !scope.method ||
+        scope.bytecode_index < 0)
+        return false;
+    uint64_t opcode =
+        target_read_uint(jvm->memory, scope.method->code_start + scope.bytecode_index, 1);
+    return opcode >= INVOKE_VIRTUAL && opcode <= INVOKE_STATIC;
+}
+
+static bool ends_in_arraycopy(const struct frame_list *callees)
+{
+    size_t count = callees->frames.count;
+    const struct frame *callee = count ? &callees->frames.items[count - 1] : NULL;
+    return callee && callee->kind == FRAME_NAMED && callee->name->kind == KIND_STUB &&
+           strstr(callee->name->name, "arraycopy");
+}
+
+/*
+ * After JDK 8, C2 adds its calls to the arraycopy stubs late and without a place, so the next
+ * descriptor may be of whatever follows. The copy's checks come just before, and have its place.
+ */
+static const struct pc_desc *desc_of_copy(struct hotspot *jvm, const struct compiled_code *code,
+                                          const struct pc_desc *next)
+{
+    size_t earlier = next - code->descs.items;
+    for (size_t back = 0; back <= MIN(earlier, (size_t)MAX_DESCS_AFTER_CHECKS); back++)
+        if (is_at_invoke(jvm, code, next - back))
+            return next - back;
+    return next;
 }
 
 static void decode_frames(struct hotspot *jvm, const struct site *site, uint64_t time_ns,
@@ -87,6 +139,8 @@ static void decode_frames(struct hotspot *jvm, const struct site *site, uint64_t
     /* A descriptor covers the instructions before it. */
     const struct compiled_code *code = &site->blob->compiled;
     const struct pc_desc *desc = desc_from(site->blob, site->pc + site->interrupted);
+    if (desc && !site->interrupted && !site->has_own_desc && ends_in_arraycopy(out))
+        desc = desc_of_copy(jvm, code, desc);
     size_t first = out->frames.count;
     if (desc && add_scopes(jvm, code, desc->scope_offset, time_ns, out, flags))
         return;
