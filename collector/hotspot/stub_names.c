@@ -49,8 +49,11 @@ struct code_name *site_stub_name(struct hotspot *jvm, struct site *site)
     if (site->frames)
         return site->frames[0].name;
     struct code_name *name = NULL;
+    /* Every Java stack has this one, so it must not depend on symbols or on the agent. */
+    if (site->pc == jvm_static(jvm, jvm->layout.call_stub_return))
+        name = name_pool_get(jvm->names, KIND_STUB, "call_stub");
     /* An adapter's own name has a signature in it, which would split its time over many rows. */
-    if (site->blob->kind == BLOB_STUB && !site->blob->frame_size) {
+    if (!name && site->blob->kind == BLOB_STUB && !site->blob->frame_size) {
         read_new_descriptions(jvm);
         name = finer_name(&jvm->stubs, site);
         name = name ? name : finer_name(jvm->code_map, site);
