@@ -12,7 +12,8 @@
 #define DELETED_SUFFIX " (deleted)"
 
 enum {
-    MAX_UNUSED_BINARIES = 128
+    MAX_UNUSED_BINARIES = 128,
+    MAX_COPIED_FILE_SIZE = 2 << 20,
 };
 
 void binary_store_init(struct binary_store *store, size_t max_open_files,
@@ -154,6 +155,19 @@ struct elf_image *binary_create_image(const struct binary *binary)
     return elf_image_create(binary->fd, binary->path, &ignored);
 }
 
+/* Descriptors may be short, and only small libraries come in thousands. */
+static void copy_if_small(struct binary *binary)
+{
+    struct stat status;
+    if (fstat(binary->fd, &status) < 0 || status.st_size > MAX_COPIED_FILE_SIZE)
+        return;
+    void *bytes = buffer_extend(&binary->memory, status.st_size);
+    if (pread(binary->fd, bytes, status.st_size, 0) == status.st_size)
+        close(take_fd(&binary->fd));
+    else
+        buffer_deinit(&binary->memory);
+}
+
 void binary_load(struct binary *binary, const struct mapping_event *mapping,
                  struct target_memory *memory)
 {
@@ -172,6 +186,8 @@ void binary_load(struct binary *binary, const struct mapping_event *mapping,
         binary->version = file_version(binary->fd);
         if (binary->fd < 0)
             loaded_elf_copy(memory, mapping, &binary->memory);
+        else
+            copy_if_small(binary);
     }
     binary->image = binary_create_image(binary);
     if (!binary->image)
