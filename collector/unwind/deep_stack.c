@@ -1,5 +1,7 @@
 #include "collector/unwind/deep_stack.h"
 
+#include "common/alloc.h"
+
 enum {
     OVERLAP_SIZE = 2048,
     MIN_COPY_SIZE = 256,
@@ -7,12 +9,14 @@ enum {
     MAX_REACH = 8 << 20,
     FIRST_REQUIRED_RUN = 8, /* four times as many after each conflict */
     MAX_CONFLICTS = 16,
+    MAX_SEEN_CALLS = 1 << 14,
 };
 
 void deep_stack_deinit(struct deep_stack *deep)
 {
     buffer_deinit(&deep->current.bytes);
     buffer_deinit(&deep->previous.bytes);
+    map_deinit_values(&deep->seen_calls);
 }
 
 static struct stack_copy overlap_of(const struct stack_copy *copy)
@@ -75,6 +79,12 @@ bool deep_stack_reach_further(struct deep_stack *deep)
     return true;
 }
 
+struct stack_copy deep_stack_live(const struct deep_stack *deep)
+{
+    const struct live_reading *live = &deep->current;
+    return (struct stack_copy){live->address, live->bytes.data, live->bytes.size};
+}
+
 struct stack_copy deep_stack_rival(const struct deep_stack *deep, const struct stack_copy *copy)
 {
     struct stack_copy overlap = overlap_of(copy);
@@ -92,8 +102,26 @@ bool deep_stack_judge(struct deep_stack *deep, bool rival_agrees)
     if (!rival_agrees) {
         deep->conflicts += deep->agreeing > 0 && deep->conflicts < MAX_CONFLICTS;
         deep->agreeing = 0;
+        map_deinit_values(&deep->seen_calls);
         return false;
     }
     deep->agreeing += is_new;
     return deep->agreeing >= (uint64_t)FIRST_REQUIRED_RUN << (2 * deep->conflicts);
+}
+
+/* A reading takes long enough to get its top from one descent and its root from the next. */
+bool deep_stack_has_seen(struct deep_stack *deep, uint64_t calls, bool are_live)
+{
+    struct sighting {
+        uint64_t first_drain;
+        bool is_repeated;
+    } *sighting = map_get(&deep->seen_calls, calls);
+    if (sighting)
+        return sighting->is_repeated |= are_live && sighting->first_drain != deep->drain;
+    if (deep->seen_calls.count >= MAX_SEEN_CALLS)
+        map_deinit_values(&deep->seen_calls);
+    if (are_live)
+        map_put(&deep->seen_calls, calls,
+                alloc_copy(&(struct sighting){deep->drain, false}, sizeof(*sighting)));
+    return false;
 }

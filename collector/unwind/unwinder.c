@@ -2,10 +2,14 @@
 
 #include "collector/unwind/instruction_x86_64.h"
 #include "collector/unwind/native_step.h"
+#include "common/hash.h"
 
 enum {
     MAX_ATTEMPTS = 8,
-    INTERPRETER_METHOD_OFFSET = 24
+    INTERPRETER_METHOD_OFFSET = 24,
+    /* A recursion is plain if so many frames are at so few places. */
+    RECURSION_FRAMES = 64,
+    RECURSION_PLACES = 8,
 };
 
 #define TRUNCATED_BITS                                                                             \
@@ -29,7 +33,10 @@ struct attempt {
     const struct raw_sample *sample;
     struct stack_copy stack;
     struct stack_copy rival; /* an earlier live reading, to compare the live part with */
+    struct stack_copy live;  /* the present one, to compare the copied part with */
+    uint64_t copied_calls;   /* a hash */
     bool rival_agrees;
+    bool live_agrees;
 };
 
 struct unwinder *unwinder_create(bool whole_stacks)
@@ -90,25 +97,28 @@ static enum unwind_step step(const struct unwind_target *target, struct walk *wa
     return UNWIND_FAILED;
 }
 
-static void compare_with_rival(struct attempt *attempt, uint64_t address)
+static void compare_word(struct attempt *attempt, uint64_t address)
 {
     uint64_t ours, theirs;
-    if (address >= stack_copy_end(&attempt->sample->stack) &&
-        stack_copy_read(&attempt->stack, address, &ours) &&
-        stack_copy_read(&attempt->rival, address, &theirs) && ours != theirs)
+    if (!stack_copy_read(&attempt->stack, address, &ours))
+        return;
+    if (address < stack_copy_end(&attempt->sample->stack)) {
+        attempt->copied_calls = hash_word(attempt->copied_calls ^ ours);
+        attempt->live_agrees &= stack_copy_read(&attempt->live, address, &theirs) && ours == theirs;
+    } else if (stack_copy_read(&attempt->rival, address, &theirs) && ours != theirs) {
         attempt->rival_agrees = false;
+    }
 }
 
 /* Compares the words that decided a step: the return address, and an interpreted method. */
-static void compare_step_with_rival(struct attempt *attempt, const struct walk *walk,
-                                    uint64_t callee_fp)
+static void compare_step(struct attempt *attempt, const struct walk *walk, uint64_t callee_fp)
 {
     const struct frame_list *out = walk->out;
     if (out->frames.count && out->frames.items[out->frames.count - 1].tier == TIER_INTERPRETED) {
-        compare_with_rival(attempt, callee_fp - INTERPRETER_METHOD_OFFSET);
-        compare_with_rival(attempt, callee_fp + sizeof(callee_fp));
+        compare_word(attempt, callee_fp - INTERPRETER_METHOD_OFFSET);
+        compare_word(attempt, callee_fp + sizeof(callee_fp));
     } else {
-        compare_with_rival(attempt, walk_sp(walk) - sizeof(callee_fp));
+        compare_word(attempt, walk_sp(walk) - sizeof(callee_fp));
     }
 }
 
@@ -123,7 +133,8 @@ static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
         .decoder = attempt->unwinder->decoder,
     };
     out->frames.count = 0;
-    attempt->rival_agrees = true;
+    attempt->rival_agrees = attempt->live_agrees = true;
+    attempt->copied_calls = 0;
     for (size_t steps = 0; steps < MAX_STACK_DEPTH && out->frames.count < MAX_STACK_DEPTH;
          steps++) {
         enum sample_flag failure;
@@ -137,8 +148,8 @@ static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
                 attempt->sample->stack_is_full ? SAMPLE_TRUNCATED_COPY : SAMPLE_TRUNCATED_PAGE;
         if (outcome != UNWIND_STEPPED)
             return walk.flags | SAMPLE_BIT(failure);
-        if (attempt->rival.size)
-            compare_step_with_rival(attempt, &walk, fp);
+        if (attempt->live.size)
+            compare_step(attempt, &walk, fp);
     }
     return walk.flags | SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH);
 }
@@ -154,6 +165,26 @@ static uint32_t walk_until_confirmed(struct attempt *attempt, struct frame_list 
     return SAMPLE_BIT(SAMPLE_BROKEN_JVM);
 }
 
+static bool is_same_place(const struct frame *a, const struct frame *b)
+{
+    return a->name == b->name && a->address == b->address && a->bytecode == b->bytecode;
+}
+
+static bool ends_in_plain_recursion(const struct frame_list *stack)
+{
+    if (stack->frames.count < RECURSION_FRAMES)
+        return false;
+    const struct frame *last = stack->frames.items + stack->frames.count - RECURSION_FRAMES;
+    size_t places = 0;
+    for (size_t i = 0; i < RECURSION_FRAMES; i++) {
+        size_t first = 0;
+        while (!is_same_place(&last[first], &last[i]))
+            first++;
+        places += first == i;
+    }
+    return places <= RECURSION_PLACES;
+}
+
 /* Replaces the frames and flags of a truncated stack, if live memory can finish it. */
 static void finish_from_live_memory(struct unwinder *unwinder, struct attempt *attempt,
                                     struct frame_list *out, uint32_t *flags)
@@ -167,13 +198,18 @@ static void finish_from_live_memory(struct unwinder *unwinder, struct attempt *a
             return;
         attempt->stack = (struct stack_copy){copy->address, unwinder->joined_stack.data,
                                              unwinder->joined_stack.size};
+        attempt->live = deep_stack_live(target->deep);
         attempt->rival = deep_stack_rival(target->deep, copy);
         deep_flags = walk_until_confirmed(attempt, &unwinder->deep_frames);
     } while (deep_flags & (TRUNCATED_BITS & ~SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH)) &&
              deep_stack_reach_further(target->deep));
 
-    if (deep_flags & (TRUNCATED_BITS | BROKEN_BITS) ||
-        !deep_stack_judge(target->deep, attempt->rival_agrees))
+    if (deep_flags & (TRUNCATED_BITS | BROKEN_BITS))
+        return;
+    bool is_under_live_root =
+        !ends_in_plain_recursion(out) ||
+        deep_stack_has_seen(target->deep, attempt->copied_calls, attempt->live_agrees);
+    if (!deep_stack_judge(target->deep, attempt->rival_agrees) || !is_under_live_root)
         return;
     struct frame_list truncated = *out;
     *out = unwinder->deep_frames;
