@@ -31,7 +31,6 @@ static const char *const reserved_names[] = {
     "ip-whitelist",
     "keep",
     "label",
-    "list",
     "listen",
     "loop-mode",
     "merge",
