@@ -12,6 +12,8 @@
 /* Code and classes go away, so samples are unwound this soon. */
 #define DRAIN_PERIOD_NS (10 * NS_PER_MS)
 #define URGENT_DRAIN_PERIOD_NS (2 * NS_PER_MS)
+/* A JVM starts under a frame with an untouched page, which cuts copies short until we read it. */
+#define URGENT_START_NS (100 * NS_PER_MS)
 #define SUBMIT_PERIOD_NS (50 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
@@ -276,8 +278,9 @@ static struct stop collect(struct collection *collection)
     for (uint64_t now_ns; !stop.reason; stop = do_one_round(collection)) {
         if ((now_ns = monotonic_ns()) >= collection->end_ns)
             return stop_as_configured(collection, "the duration was over");
-        uint64_t wait_ns = tracker_is_urgent(collection->tracker, now_ns) ? URGENT_DRAIN_PERIOD_NS
-                                                                          : DRAIN_PERIOD_NS;
+        bool is_urgent = now_ns - collection->start_ns < URGENT_START_NS ||
+                         tracker_is_urgent(collection->tracker, now_ns);
+        uint64_t wait_ns = is_urgent ? URGENT_DRAIN_PERIOD_NS : DRAIN_PERIOD_NS;
         wait_ns = MIN(wait_ns, perf_sampler_patience_ns(collection->sampler));
         int number = signals_wait(&collection->signals, MIN(wait_ns, collection->end_ns - now_ns));
         if (number)

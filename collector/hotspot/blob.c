@@ -57,7 +57,7 @@ static void read_heaps(struct hotspot *jvm)
     const struct vm_layout *layout = &jvm->layout;
     if (jvm->heaps_epoch == UINT64_MAX || jvm->heaps_epoch == jvm->memory->epoch)
         return;
-    bool is_final = jvm_static(jvm, layout->call_stub_return);
+    bool is_final = jvm_call_stub_return(jvm);
     uint64_t heaps = jvm_static(jvm, layout->heaps);
     if (!heaps)
         return;
@@ -265,7 +265,7 @@ static void keep_blob(UNUSED void *blob)
 static bool confirm_blobs(struct hotspot *jvm, struct blob **blobs, size_t count)
 {
     uint8_t headers[CONFIRM_BATCH][MAX_HEADER_SIZE];
-    struct memory_range ranges[CONFIRM_BATCH];
+    struct memory_range ranges[CONFIRM_BATCH] = {0};
     for (size_t i = 0; i < count; i++)
         ranges[i] = (struct memory_range){blobs[i]->block, headers[i],
                                           identity_size(&jvm->layout, blobs[i]->kind)};

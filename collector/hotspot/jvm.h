@@ -48,7 +48,9 @@ struct hotspot {
     struct unloading unloading;
 
     struct range_list codelets; /* of the interpreter */
+    struct range deopt_entries; /* where it takes up deoptimised frames */
     struct code_map stubs;      /* from the JVM's own list */
+    uint64_t call_stub_return;
     uint64_t stub_list;
     uint64_t newest_stub;
     struct map flags;
@@ -63,6 +65,14 @@ static inline uint64_t jvm_read(const struct hotspot *jvm, uint64_t address, str
 static inline uint64_t jvm_static(const struct hotspot *jvm, struct vm_field field)
 {
     return vm_field_read(jvm->memory, 0, field);
+}
+
+/* Kept, since every Java stack needs it, also those that are unwound after the JVM has gone. */
+static inline uint64_t jvm_call_stub_return(struct hotspot *jvm)
+{
+    if (!jvm->call_stub_return)
+        jvm->call_stub_return = jvm_static(jvm, jvm->layout.call_stub_return);
+    return jvm->call_stub_return;
 }
 
 /* HotSpot's UNSIGNED5 encoding, as in scopes and line tables. */

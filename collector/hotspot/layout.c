@@ -99,6 +99,7 @@ static const struct {
     REQUIRED(pool_cache, "ConstantPool::_cache"),
     OPTIONAL(pool_source_file, "ConstantPool::_source_file_name_index"),
     REQUIRED(class_name, "Klass::_name"),
+    OPTIONAL(class_pool, "InstanceKlass::_constants"),
     OPTIONAL(class_source_file, "InstanceKlass::_source_file_name_index"),
     REQUIRED(symbol_length, "Symbol::_length"),
     REQUIRED(symbol_body, "Symbol::_body"),

@@ -44,7 +44,7 @@ struct vm_layout {
     struct vm_field method_const, const_size, const_pool, const_flags, const_code_size;
     struct vm_field const_name, const_signature;
     struct vm_field pool_size, pool_holder, pool_cache, pool_source_file;
-    struct vm_field class_name, class_source_file;
+    struct vm_field class_name, class_pool, class_source_file;
     struct vm_field symbol_length, symbol_body;
 
     struct vm_field heap_is_collecting, heap_collections;

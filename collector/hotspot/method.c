@@ -64,9 +64,11 @@ static struct code_name *read_name(struct hotspot *jvm, const struct method *met
     AUTO_FREE char *name = read_pool_symbol(jvm, method->pool, method->name_index);
     AUTO_FREE char *signature = read_pool_symbol(
         jvm, method->pool, jvm_read(jvm, method->const_method, layout->const_signature));
+    /* A method handle's intrinsic has a pool of its own, without the file's name. */
+    uint64_t class_pool = jvm_read(jvm, holder, layout->class_pool);
     AUTO_FREE char *source_file = read_pool_symbol(
-        jvm, method->pool,
-        layout->pool_source_file.size ? jvm_read(jvm, method->pool, layout->pool_source_file)
+        jvm, class_pool,
+        layout->pool_source_file.size ? jvm_read(jvm, class_pool, layout->pool_source_file)
                                       : jvm_read(jvm, holder, layout->class_source_file));
     if (!name || !signature)
         return NULL;

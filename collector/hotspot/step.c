@@ -5,12 +5,6 @@
 /* Code that we first see this long after a sample may have taken the place of what ran. */
 #define LATE_NS (250 * NS_PER_MS)
 
-static bool is_deopt_handler(const struct site *site)
-{
-    const uint64_t *handlers = site->blob->compiled.deopt_handlers;
-    return site->pc == handlers[0] || site->pc == handlers[1];
-}
-
 static struct site *return_site(struct hotspot *jvm, uint64_t address)
 {
     struct site *site = hotspot_contains(jvm, address) ? site_find(jvm, address, false) : NULL;
@@ -46,18 +40,6 @@ bool caller_is_sane(struct hotspot *jvm, const struct walk *walk, const struct r
            return_site(jvm, next);
 }
 
-/* A deoptimised frame returns to its method's handler, and keeps the pc that it was at. */
-static struct site *original_site(struct hotspot *jvm, struct walk *walk, struct site *site)
-{
-    uint64_t pc;
-    if (!stack_copy_read(&walk->stack, walk_sp(walk) + site->blob->compiled.original_pc_offset,
-                         &pc) ||
-        pc < site->blob->code_start || pc >= site->blob->end)
-        return site;
-    struct site *original = site_find(jvm, pc, false);
-    return original && original->has_own_desc ? original : site;
-}
-
 enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk)
 {
     struct site *site = site_find(jvm, walk_pc(walk), walk->registers.interrupted);
@@ -67,8 +49,7 @@ enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk)
     case BLOB_METHOD:
         if (site->blob->first_seen_ns > walk->time_ns + LATE_NS)
             walk->flags |= SAMPLE_BIT(SAMPLE_UNWOUND_LATE);
-        return step_compiled(jvm, walk,
-                             is_deopt_handler(site) ? original_site(jvm, walk, site) : site);
+        return step_compiled(jvm, walk, deopt_original_site(jvm, walk, site, walk_sp(walk)));
     case BLOB_INTERPRETER:
         return step_interpreted(jvm, walk, site);
     default:

@@ -34,9 +34,20 @@ bool caller_is_sane(struct hotspot *jvm, const struct walk *walk, const struct r
 bool interpreter_frame_is_sane(struct hotspot *jvm, const struct walk *walk,
                                const struct registers *registers);
 bool interpreter_returns_to(struct hotspot *jvm, const struct site *site);
+bool interpreter_resumes_at(struct hotspot *jvm, uint64_t pc);
 /* The method of the interpreted frame at `fp`, or NULL. */
 const struct method *interpreter_frame_method(struct hotspot *jvm, const struct walk *walk,
                                               uint64_t fp);
+
+/* A deoptimised frame returns to its method's handler, and keeps the pc that it was at. */
+bool is_deopt_handler(const struct site *site);
+struct site *deopt_original_site(struct hotspot *jvm, const struct walk *walk, struct site *site,
+                                 uint64_t sp);
+/*
+ * For an interpreted frame that a deoptimisation has pushed but not yet filled in. Adds the
+ * compiled frame that it stands for, and steps over all that replaces that.
+ */
+bool step_over_unfilled_frames(struct hotspot *jvm, struct walk *walk);
 
 /* It thaws frames of a virtual thread, and the lowest frame that is thawed returns to one. */
 bool is_continuation_stub(struct hotspot *jvm, struct site *site);

@@ -50,6 +50,8 @@ static void add_if_special(struct hotspot *jvm, uint64_t address, size_t size)
     if (!target_read_string(jvm->memory, jvm_read(jvm, address, jvm->layout.codelet_description),
                             description, sizeof(description)))
         return;
+    if (text_equals(description, "deoptimization entry points"))
+        jvm->deopt_entries = (struct range){address, address + size, NULL};
     if (strstr(description, "method entry point")) {
         codelet.frame_start = find_frame_start(jvm, address, size);
         codelet.kind = codelet.frame_start ? ENTRY_WITH_FRAME : ENTRY_OF_INTRINSIC;
@@ -87,6 +89,11 @@ bool interpreter_returns_to(struct hotspot *jvm, const struct site *site)
 {
     /* An invoke pushes its return address and jumps. */
     return site->follows_call || !codelet_at(jvm, site->pc);
+}
+
+bool interpreter_resumes_at(struct hotspot *jvm, uint64_t pc)
+{
+    return !codelet_at(jvm, pc) && pc >= jvm->deopt_entries.start && pc < jvm->deopt_entries.end;
 }
 
 /* False for a slot that the frame has not been given yet. */
@@ -221,6 +228,9 @@ static enum unwind_step step_over_frame(struct hotspot *jvm, struct walk *walk, 
     const struct method *method = has_method    ? interpreter_frame_method(jvm, walk, fp)
                                   : is_entering ? entered_method(jvm, walk)
                                                 : NULL;
+    if (!method && interpreter_resumes_at(jvm, walk_pc(walk)) &&
+        step_over_unfilled_frames(jvm, walk))
+        return UNWIND_STEPPED;
     add_frame(jvm, walk, method, method ? bytecode_index(jvm, walk, method) : -1);
 
     /* Locals and adapters lie between the frame and the stack pointer that the caller had. */

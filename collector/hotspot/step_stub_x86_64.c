@@ -206,7 +206,7 @@ enum unwind_step step_stub(struct hotspot *jvm, struct walk *walk, struct site *
         return step_to_carrier(jvm, walk);
 
     struct registers caller;
-    if (!site->interrupted && site->pc == jvm_static(jvm, jvm->layout.call_stub_return)) {
+    if (!site->interrupted && site->pc == jvm_call_stub_return(jvm)) {
         if (walk_caller_by_fp(walk, &caller))
             return step_to(walk, &caller);
         return walk->registers.value[REGISTER_FP] > walk_sp(walk) ? UNWIND_PAST_STACK

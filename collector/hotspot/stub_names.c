@@ -50,7 +50,7 @@ struct code_name *site_stub_name(struct hotspot *jvm, struct site *site)
         return site->frames[0].name;
     struct code_name *name = NULL;
     /* Every Java stack has this one, so it must not depend on symbols or on the agent. */
-    if (site->pc == jvm_static(jvm, jvm->layout.call_stub_return))
+    if (site->pc == jvm_call_stub_return(jvm))
         name = name_pool_get(jvm->names, KIND_STUB, "call_stub");
     /* An adapter's own name has a signature in it, which would split its time over many rows. */
     if (!name && site->blob->kind == BLOB_STUB && !site->blob->frame_size) {
