@@ -40,6 +40,7 @@ struct action {
 extern const struct action action_collect;
 extern const struct action action_report;
 extern const struct action action_export;
+extern const struct action action_command;
 extern const struct action action_list;
 extern const struct action action_help;
 extern const struct action action_version;

@@ -4,6 +4,8 @@
 
 #include "cli/action.h"
 #include "cli/collect_options.h"
+#include "cli/collect_schedule.h"
+#include "cli/collect_target.h"
 #include "cli/installation.h"
 #include "cli/knobs.h"
 #include "cli/message.h"
@@ -17,10 +19,21 @@ enum {
     SIGNAL_STATUS_BASE = 128
 };
 
-static void on_started(void *target_pid, const char *result_dir, pid_t pid)
+struct run {
+    const struct collection_options *options;
+    pid_t target_pid;
+};
+
+static void on_started(void *context, const char *result_dir, pid_t pid)
 {
-    *(pid_t *)target_pid = pid;
-    message_notice("collecting from process %d into %s", pid, result_dir);
+    struct run *run = context;
+    const struct collection_options *options = run->options;
+    const char *state = options->start_paused || options->resume_after_ns ? ", paused for now" : "";
+    run->target_pid = pid;
+    if (options->target_kind == TARGET_SYSTEM)
+        message_notice("collecting from every process into %s%s", result_dir, state);
+    else
+        message_notice("collecting from process %d into %s%s", pid, result_dir, state);
 }
 
 static void on_progress(UNUSED void *context, const struct collection_progress *progress)
@@ -52,17 +65,27 @@ static bool target_failed(const struct collection_outcome *outcome)
     return outcome->target_end == TARGET_ENDED && outcome->wait_status != 0;
 }
 
-static void describe_outcome(const struct collection_outcome *outcome, pid_t target_pid)
+static void describe_outcome(const struct collection_outcome *outcome, const struct run *run)
 {
     int status = outcome->wait_status;
     if (outcome->target_end == TARGET_RUNNING)
-        message_notice("process %d is left running", target_pid);
+        message_notice("process %d is left running", run->target_pid);
     else if (target_failed(outcome) && WIFSIGNALED(status))
         message_warning("the target was killed by signal %d (%s)", WTERMSIG(status),
                         strsignal(WTERMSIG(status)));
     else if (target_failed(outcome))
         message_warning("the target exited with status %d", WEXITSTATUS(status));
-    message_notice("saved %" PRIu64 " samples in %s", outcome->totals.samples, outcome->result_dir);
+
+    uint64_t samples = outcome->totals.samples;
+    if (run->options->rotate_ns)
+        message_notice("took %" PRIu64 " samples in all; the last result is %s", samples,
+                       outcome->result_dir);
+    else if (run->options->ring_buffer_ns)
+        message_notice("took %" PRIu64 " samples in all, and saved those of the last %.15g s in %s",
+                       samples, (double)run->options->ring_buffer_ns / NS_PER_S,
+                       outcome->result_dir);
+    else
+        message_notice("saved %" PRIu64 " samples in %s", samples, outcome->result_dir);
 }
 
 static int exit_status_of(const struct collection_outcome *outcome, bool wants_target_status)
@@ -76,13 +99,13 @@ static int exit_status_of(const struct collection_outcome *outcome, bool wants_t
 static bool collect(const struct collection_options *options, struct collection_outcome *outcome,
                     struct error *error)
 {
-    pid_t target_pid = 0;
+    struct run run = {.options = options};
     const struct collection_observer observer = {
         .started = on_started,
         .progress = on_progress,
         .notice = on_notice,
         .warning = on_warning,
-        .context = &target_pid,
+        .context = &run,
     };
     bool collected = collection_run(options, &observer, outcome, error);
     status_line_hide();
@@ -90,7 +113,7 @@ static bool collect(const struct collection_options *options, struct collection_
     /* That nobody reads stderr any more should cost neither the summary nor the exit status. */
     sighandler_t on_broken_pipe = signal(SIGPIPE, SIG_IGN);
     if (collected)
-        describe_outcome(outcome, target_pid);
+        describe_outcome(outcome, &run);
     else if (outcome->result_dir)
         message_warning("what was collected before the failure is in %s", outcome->result_dir);
     signal(SIGPIPE, on_broken_pipe);
@@ -99,24 +122,23 @@ static bool collect(const struct collection_options *options, struct collection_
 
 static bool run_collect(const struct arguments *arguments, int *exit_status, struct error *error)
 {
-    struct collection_options options;
-    if (!collect_options_parse(arguments, &options, error))
+    CLEANUP(collect_request_deinit) struct collect_request request;
+    if (!collect_request_init(&request, arguments, error))
         return false;
     AUTO_FREE char *agent_path = installation_path("lib/libprofagent.so", error);
     if (!agent_path)
         return false;
-    options.agent_path = agent_path;
+    request.options.agent_path = agent_path;
 
     struct collection_outcome outcome = {0};
-    bool collected = collect(&options, &outcome, error);
+    bool collected = collect(&request.options, &outcome, error);
     AUTO_FREE char *result_dir = outcome.result_dir;
     if (!collected)
         return false;
 
     *exit_status =
         exit_status_of(&outcome, arguments_switch(arguments, "return-app-exitcode", false));
-    bool wants_summary = arguments_switch(arguments, "summary", !message_is_quiet());
-    return !wants_summary || print_summary(result_dir, error);
+    return !request.wants_summary || print_summary(result_dir, error);
 }
 
 static void print_knobs(UNUSED const char *analysis)
@@ -126,6 +148,9 @@ static void print_knobs(UNUSED const char *analysis)
 
 static const char *const examples[] = {
     "prof -collect hotspots -- java -cp . MatrixMultiplication",
+    "prof -collect hotspots -target-process java -duration 30",
+    "prof -collect hotspots -target-pid 4121 -ring-buffer 60 -duration unlimited",
+    "prof -collect hotspots -analyze-system -duration 10",
     "prof -collect hotspots -r before -duration 30 -- java -jar server.jar",
     "prof -collect hotspots -knob sampling-interval=1 -- ./matrix",
     NULL,
@@ -135,10 +160,10 @@ const struct action action_collect = {
     .option.name = "collect",
     .option.short_name = "c",
     .option.argument = "TYPE",
-    .option.help = "Run a program, profile it and its children, and print a summary.",
+    .option.help = "Profile a program, a running process or the whole system, and print a summary.",
     .option.choices = &analysis_types,
-    .option_tables = {collect_option_table},
-    .operands = "[--] PROGRAM [ARGUMENT...]",
+    .option_tables = {collect_target_options, collect_schedule_options, collect_option_table},
+    .operands = "[[--] PROGRAM [ARGUMENT...]]",
     .examples = examples,
     .run = run_collect,
     .print_more_help = print_knobs,

@@ -1,14 +1,15 @@
 #include "cli/collect_options.h"
 
-#include <math.h>
+#include <unistd.h>
 
+#include "cli/collect_schedule.h"
+#include "cli/collect_target.h"
 #include "cli/knobs.h"
+#include "cli/message.h"
+#include "cli/result_location.h"
 #include "cli/value.h"
 #include "common/cleanup.h"
-#include "common/clock.h"
 #include "common/text.h"
-
-#define MAX_SECONDS 1e9
 
 struct analysis {
     struct choice choice;
@@ -37,67 +38,59 @@ const struct choices analysis_types = {
 };
 
 enum {
-    ON_STOP_TERMINATE,
-    ON_STOP_DETACH,
+    RUNTIME_AUTO = RUNTIME_MANAGED + 1
 };
 
-static const struct choices on_stop_choices = {
-    .noun = "-on-stop value",
+static const struct choices runtime_modes = {
+    .noun = "-mrte-mode value",
     .items =
         (const struct choice[]){
-            [ON_STOP_TERMINATE] = {"terminate", "Send it SIGTERM (default)."},
-            [ON_STOP_DETACH] = {"detach", "Leave it running."},
+            [RUNTIME_MIXED] = {"mixed", "Java, native and kernel frames."},
+            [RUNTIME_NATIVE] = {"native", "Each run of Java frames is one frame."},
+            [RUNTIME_MANAGED] = {"managed", "Java frames only."},
+            [RUNTIME_AUTO] = {"auto", "The same as mixed (default)."},
+            {0},
+        },
+};
+
+enum finalization {
+    FINALIZE_FULL,
+    FINALIZE_FAST,
+    FINALIZE_DEFERRED,
+    FINALIZE_NONE,
+};
+
+static const struct choices finalization_modes = {
+    .noun = "-finalization-mode value",
+    .items =
+        (const struct choice[]){
+            [FINALIZE_FULL] = {"full", "Print the summary (default)."},
+            [FINALIZE_FAST] = {"fast", "The same as full."},
+            [FINALIZE_DEFERRED] = {"deferred", "Leave out the summary, as VTune does."},
+            [FINALIZE_NONE] = {"none", "The same as deferred."},
             {0},
         },
 };
 
 const struct cli_option collect_option_table[] = {
-    {
-        .name = "result-dir",
-        .short_name = "r",
-        .argument = "DIR",
-        .help = "Where the result goes. Default " RESULT_DEFAULT_PATTERN ": @@@ is the next free "
-                "number and {at} the analysis type; {pid}, {host} and {time} expand too. A result "
-                "that exists is never overwritten.",
-    },
-    {
-        .name = "duration",
-        .short_name = "d",
-        .argument = "SECONDS",
-        .help = "Stop after this long. Default unlimited: until the target ends, or Ctrl-C.",
-    },
-    {
-        .name = "on-stop",
-        .argument = "WHAT",
-        .help = "What becomes of the target when the collection stops first.",
-        .choices = &on_stop_choices,
-    },
-    {
-        .name = "kill-after",
-        .argument = "SECONDS",
-        .help = "Send SIGKILL to a target that outlives SIGTERM by this long. Default 30.",
-    },
-    {
-        .name = "app-working-dir",
-        .argument = "DIR",
-        .help = "Start the target in this directory.",
-    },
-    {
-        .name = "knob",
-        .short_name = "k",
-        .argument = "NAME=VALUE",
-        .help = "Set one of the knobs below.",
-        .is_repeatable = true,
-    },
-    {
-        .name = "summary",
-        .help = "Print the summary on stdout at the end. On by default, unless -quiet is given.",
-        .is_default_on = true,
-    },
-    {
-        .name = "return-app-exitcode",
-        .help = "Exit with the target's own status, or 128+N if signal N ended it.",
-    },
+    {"result-dir", "r", "DIR",
+     .help = "Where the result goes. Default " RESULT_DEFAULT_PATTERN ": @@@ is the next free "
+             "number and {at} the analysis type; {pid}, {host} and {time} expand too. A result "
+             "that exists is never overwritten."},
+    USER_DATA_DIR_OPTION,
+    {"label", NULL, "KEY=VALUE", .help = "Store this with the result; the summary shows it.",
+     .is_repeatable = true},
+    {"cpu-mask", NULL, "CPUS", .help = "Take samples on these CPUs only, such as 0,2-5."},
+    {"mrte-mode", NULL, "MODE", .help = "Which frames of a JVM are recorded.",
+     .choices = &runtime_modes},
+    {"knob", "k", "NAME=VALUE", .help = "Set one of the knobs below.", .is_repeatable = true},
+    {"summary",
+     .help = "Print the summary on stdout at the end. On by default, unless -quiet is given.",
+     .is_default_on = true},
+    {"finalization-mode", NULL, "MODE",
+     .help = "Names are resolved while collecting and no mode thins the samples, so the result is "
+             "the same in each.",
+     .choices = &finalization_modes},
     {0},
 };
 
@@ -119,65 +112,70 @@ static bool parse_analysis(const char *list, struct collection_options *options,
     return true;
 }
 
-static bool parse_seconds(const char *what, const char *text, double least, uint64_t *ns,
-                          struct error *error)
+static bool parse_cpu_mask(const char *text, struct collection_options *options,
+                           struct error *error)
 {
-    double seconds;
-    if (!value_parse_decimal(what, text, least, MAX_SECONDS, &seconds, error))
+    options->has_cpu_mask = text;
+    return !text || value_parse_cpus("-cpu-mask", text, sysconf(_SC_NPROCESSORS_CONF),
+                                     &options->cpu_mask, error);
+}
+
+static bool parse_modes(const struct arguments *arguments, struct collect_request *request,
+                        struct error *error)
+{
+    size_t runtime, finalization;
+    if (!choices_find(&runtime_modes, arguments_value(arguments, "mrte-mode", "auto"), &runtime,
+                      error) ||
+        !choices_find(&finalization_modes, arguments_value(arguments, "finalization-mode", "full"),
+                      &finalization, error))
         return false;
-    *ns = llround(seconds * NS_PER_S);
+    request->options.runtime_mode = runtime == RUNTIME_AUTO ? RUNTIME_MIXED : runtime;
+    request->wants_summary = arguments_switch(
+        arguments, "summary", !message_is_quiet() && finalization < FINALIZE_DEFERRED);
     return true;
 }
 
-static bool parse_stopping(const struct arguments *arguments, struct collection_options *options,
-                           struct error *error)
+static bool parse_labels(const struct arguments *arguments, struct collect_request *request,
+                         struct error *error)
 {
-    const char *duration = arguments_value(arguments, "duration", "unlimited");
-    if (!text_equals(duration, "unlimited") &&
-        !parse_seconds("-duration", duration, 0.001, &options->duration_ns, error))
-        return error_hint(error, "give it in seconds, or as `unlimited`");
-
-    size_t on_stop;
-    if (!choices_find(&on_stop_choices, arguments_value(arguments, "on-stop", "terminate"),
-                      &on_stop, error))
-        return false;
-    options->detach_on_stop = on_stop == ON_STOP_DETACH;
-
-    return parse_seconds("-kill-after", arguments_value(arguments, "kill-after", "30"), 0,
-                         &options->kill_after_ns, error);
+    const char *label;
+    while ((label = arguments_value_at(arguments, "label", request->labels.count))) {
+        size_t key_length = strcspn(label, "=");
+        if (!key_length || !label[key_length])
+            return error_usage(error, "-label takes KEY=VALUE, not '%s'", label);
+        array_for_each(earlier, &request->labels)
+            if (strncmp(*earlier, label, key_length + 1) == 0)
+                return error_usage(error, "the label %.*s is given twice", (int)key_length, label);
+        array_push(&request->labels, string_copy(label));
+    }
+    array_push(&request->labels, NULL);
+    request->options.labels = request->labels.items;
+    return true;
 }
 
-static bool check_target(const struct collection_options *options, struct error *error)
+bool collect_request_init(struct collect_request *request, const struct arguments *arguments,
+                          struct error *error)
 {
-    const char *program = options->command[0];
-    if (!program && options->duration_ns)
-        error_usage(error, "no program given, and profiling the whole system is not available in "
-                           "this version");
-    else if (!program || !*program)
-        error_usage(error, "no program given");
-    else if (!program[strspn(program, "0123456789")])
-        error_usage(error,
-                    "%s looks like a process id, and attaching with -target-pid is not available "
-                    "in this version",
-                    program);
-    else
-        return true;
-    return error_hint(error, "name a program to start: prof -collect %s -- PROGRAM [ARGUMENT...]",
-                      options->analysis);
-}
-
-bool collect_options_parse(const struct arguments *arguments, struct collection_options *options,
-                           struct error *error)
-{
-    *options = (struct collection_options){
-        .result_name.pattern = arguments_value(arguments, "result-dir", RESULT_DEFAULT_PATTERN),
-        .command = arguments->operands,
-        .working_dir = arguments_value(arguments, "app-working-dir", NULL),
-        .prof_version = PROF_VERSION,
+    *request = (struct collect_request){
+        .options.prof_version = PROF_VERSION,
+        .result_pattern = result_location_pattern(arguments, RESULT_DEFAULT_PATTERN),
     };
+    struct collection_options *options = &request->options;
+    options->result_name.pattern = request->result_pattern;
     if (arguments_value_at(arguments, "result-dir", 1))
         return error_usage(error, "-collect writes one result, but -result-dir was given twice");
     return parse_analysis(arguments->subject, options, error) &&
-           parse_stopping(arguments, options, error) && knobs_apply(arguments, options, error) &&
-           check_target(options, error);
+           parse_cpu_mask(arguments_value(arguments, "cpu-mask", NULL), options, error) &&
+           parse_modes(arguments, request, error) && parse_labels(arguments, request, error) &&
+           collect_schedule_parse(arguments, options, error) &&
+           knobs_apply(arguments, options, error) &&
+           collect_target_parse(arguments, options, error);
+}
+
+void collect_request_deinit(struct collect_request *request)
+{
+    array_for_each(label, &request->labels)
+        free(*label);
+    array_deinit(&request->labels);
+    free(request->result_pattern);
 }

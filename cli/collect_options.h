@@ -7,6 +7,14 @@
 extern const struct choices analysis_types;
 extern const struct cli_option collect_option_table[];
 
-/* Fills in all but `agent_path`. The strings point into `arguments`' own. */
-bool collect_options_parse(const struct arguments *arguments, struct collection_options *options,
-                           struct error *error);
+struct collect_request {
+    struct collection_options options; /* points into the rest, and into the arguments */
+    char *result_pattern;
+    ARRAY(char *) labels;
+    bool wants_summary;
+};
+
+/* Fills in all but `agent_path`. The request needs its deinit even after a failure. */
+bool collect_request_init(struct collect_request *request, const struct arguments *arguments,
+                          struct error *error);
+void collect_request_deinit(struct collect_request *request);

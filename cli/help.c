@@ -32,6 +32,8 @@ void help_print_option(const char *term, const struct cli_option *option)
 static void print_table(const struct cli_option *table)
 {
     for (const struct cli_option *option = table; option && option->name; option++) {
+        if (option->is_hidden)
+            continue;
         AUTO_FREE char *term = option_term(option);
         help_print_option(term, option);
     }

@@ -14,4 +14,5 @@ struct cli_option {
     const struct choices *choices;
     bool is_repeatable; /* otherwise the last one given counts */
     bool is_default_on; /* a switch that the help shows as `-[no-]name` */
+    bool is_hidden;     /* for prof's own use: not in the help, and only known by its full name */
 };

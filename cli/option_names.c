@@ -9,51 +9,35 @@
  * which works today keeps its meaning. A name that an action defines overrides its entry here.
  */
 static const char *const reserved_names[] = {
-    "analyze-system",
     "archive",
     "call-stack-mode",
     "collect-with",
     "column",
-    "command",
-    "cpu-mask",
     "csv-delimiter",
     "cumulative-threshold-percent",
-    "data-limit",
     "doctor",
     "fail-if",
     "filter",
-    "finalization-mode",
     "finalize",
-    "follow-child",
     "import",
     "inline-mode",
     "interval",
     "ip-whitelist",
-    "keep",
-    "label",
     "listen",
     "loop-mode",
     "merge",
     "metric",
     "monitor",
-    "mrte-mode",
     "normalize",
-    "resume-after",
-    "ring-buffer",
-    "rotate",
     "search-dir",
     "sort-asc",
     "sort-desc",
     "source-object",
     "source-search-dir",
-    "start-paused",
     "target-container",
-    "target-pid",
-    "target-process",
     "target-system",
     "time-filter",
     "trigger",
-    "user-data-dir",
     "view",
 };
 
@@ -186,14 +170,16 @@ const struct cli_option *option_resolve(const char *typed, struct error *error)
 
     CLEANUP(word_list_deinit) struct word_list names = {0};
     array_for_each(option, &options)
-        array_push(&names, (*option)->name);
+        if (!(*option)->is_hidden || text_equals((*option)->name, typed))
+            array_push(&names, (*option)->name);
+    size_t available_count = names.count;
     for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
         if (!find_named(&options, reserved_names[i]))
             array_push(&names, reserved_names[i]);
 
     CLEANUP(word_list_deinit) struct word_list matches = best_matches(typed, &options, &names);
     if (matches.count == 0) {
-        refuse_unknown(typed, &(struct word_list){names.items, options.count, 0}, error);
+        refuse_unknown(typed, &(struct word_list){names.items, available_count, 0}, error);
         return NULL;
     }
     if (matches.count > 1) {

@@ -1,6 +1,7 @@
 #include "cli/report_input.h"
 
 #include "cli/message.h"
+#include "cli/result_location.h"
 #include "cli/suggest.h"
 #include "result/directory.h"
 
@@ -23,6 +24,7 @@ const struct cli_option report_input_options[] = {
     {"result-dir", "r", "DIR",
      .help = "The result to read. A pattern such as r@@@hs stands for its newest match. Default: "
              "the newest result in the working directory."},
+    USER_DATA_DIR_OPTION,
     {"report-output", NULL, "FILE",
      .help = "Write to this file, whole or not at all. Default: stdout."},
     {0},
@@ -50,9 +52,10 @@ struct result *report_input_open(const struct arguments *arguments, struct error
         error_hint(error, "give -r once");
         return NULL;
     }
-    const char *pattern = arguments_value(arguments, "result-dir", NULL);
-    AUTO_FREE char *dir =
-        pattern ? result_directory_find(pattern, error) : result_directory_newest(".", error);
+    AUTO_FREE char *pattern = result_location_pattern(arguments, NULL);
+    AUTO_FREE char *dir = pattern
+                              ? result_directory_find(pattern, error)
+                              : result_directory_newest(result_location_parent(arguments), error);
     return dir ? report_input_open_dir(dir, error) : NULL;
 }
 

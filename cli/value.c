@@ -2,9 +2,14 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "common/clock.h"
+
+#define MAX_SECONDS 1e9
 
 static const char digits[] = "0123456789";
 
@@ -39,6 +44,56 @@ bool value_parse_decimal(const char *what, const char *text, double min, double 
                            text);
     *value = number;
     return true;
+}
+
+bool value_parse_seconds(const char *what, const char *text, double least, uint64_t *ns,
+                         struct error *error)
+{
+    double seconds = 0;
+    if (!value_parse_decimal(what, text, least, MAX_SECONDS, &seconds, error))
+        return false;
+    *ns = llround(seconds * NS_PER_S);
+    return true;
+}
+
+static bool take_number(const char **rest, unsigned long *number)
+{
+    size_t length = strspn(*rest, digits);
+    *number = strtoul(*rest, NULL, 10);
+    *rest += length;
+    return length;
+}
+
+static bool take_range(const char **rest, unsigned long *first, unsigned long *last)
+{
+    if (!take_number(rest, first))
+        return false;
+    *last = *first;
+    if (**rest != '-')
+        return true;
+    ++*rest;
+    return take_number(rest, last) && *first <= *last;
+}
+
+bool value_parse_cpus(const char *what, const char *text, size_t cpu_count, cpu_set_t *cpus,
+                      struct error *error)
+{
+    size_t highest = MIN(cpu_count, CPU_SETSIZE) - 1;
+    CPU_ZERO(cpus);
+    for (const char *rest = text;; rest++) {
+        unsigned long first, last;
+        if (!take_range(&rest, &first, &last) || (*rest && *rest != ','))
+            return error_usage(error, "%s takes CPU numbers and ranges, such as 0,2-5, not '%s'",
+                               what, text);
+        if (last > highest) {
+            error_usage(error, "%s %s names a CPU that this machine does not have", what, text);
+            return error_hint(error, "its CPUs are 0 to %zu", highest);
+        }
+        for (unsigned long cpu = first; cpu <= last; cpu++)
+            CPU_SET(cpu, cpus);
+        if (!*rest)
+            return true;
+    }
 }
 
 bool value_parse_boolean(const char *what, const char *text, bool *value, struct error *error)

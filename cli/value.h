@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <sched.h>
 #include <stdint.h>
 
 #include "common/error.h"
@@ -13,5 +14,10 @@ bool value_parse_integer(const char *what, const char *text, uint64_t min, uint6
 /* Plain decimal notation, with a point in every locale. */
 bool value_parse_decimal(const char *what, const char *text, double min, double max, double *value,
                          struct error *error);
+bool value_parse_seconds(const char *what, const char *text, double least, uint64_t *ns,
+                         struct error *error);
+/* A list such as 0,2-5, of numbers below `cpu_count`. */
+bool value_parse_cpus(const char *what, const char *text, size_t cpu_count, cpu_set_t *cpus,
+                      struct error *error);
 /* true, on, yes, 1 and their opposites. */
 bool value_parse_boolean(const char *what, const char *text, bool *value, struct error *error);

@@ -42,7 +42,7 @@ def test_help_describes_every_action_that_it_lists(prof):
         assert prof.run("-help", action).stdout.startswith(f"Usage: prof -{action}")
 
 
-@pytest.mark.parametrize("action", ["collect", "report", "export"])
+@pytest.mark.parametrize("action", ["collect", "report", "export", "command"])
 def test_options_in_the_help_exist(prof, action):
     text = prof.run("-help", action).stdout
     options = re.findall(r"^  -(?:\[no-\])?([a-z-]+)", text, re.MULTILINE)
@@ -60,7 +60,7 @@ def test_help_on_an_analysis_shows_its_knobs(prof):
 
 def test_help_leaves_out_what_is_not_built(prof):
     text = prof.run("-help").stdout + prof.run("-help", "collect").stdout
-    assert not re.search(r"-target-pid|-monitor|threading|\bsw\b|stack-size", text)
+    assert not re.search(r"-target-container|-agent-token|-monitor|threading|\bsw\b|stack-size", text)
 
 
 def test_a_question_mark_lists_the_values(prof):
@@ -91,8 +91,8 @@ def test_a_question_mark_lists_the_values(prof):
     ("-knob per-cpu=maybe", "true or false"),
     ("-knob java-agent=never", "use auto, on or off"),
     ("-knob sampling-mode=sw", "not available in this version"),
-    ("-target-pid 1", "-target-pid is not available in this version"),
-    ("-no-follow", "-follow-child is not available in this version"),
+    ("-target-cont web", "-target-container is not available in this version"),
+    ("-no-merg", "-merge is not available in this version"),
     ("-\033[2J", r"-\u001b[2J"),
 ])
 def test_a_bad_option_is_refused_before_the_target_starts(prof, options, message):
@@ -109,7 +109,6 @@ def test_a_bad_option_is_refused_before_the_target_starts(prof, options, message
     ("-collect hotspot true", "did you mean hotspots"),
     ("-collect hotspots,threading true", "'threading' is not available in this version"),
     ("-collect hotspots", "no program given"),
-    ("-collect hotspots -d 5", "whole system is not available"),
     ("-collect hotspots 4121", "-target-pid"),
     ("-version extra", "does not expect 'extra'"),
     ("-help colect", "did you mean -collect?"),

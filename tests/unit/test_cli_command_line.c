@@ -9,15 +9,18 @@
 #define WORDS(...) ((char *[]){__VA_ARGS__, NULL})
 #define COLLECT(...) parse_collect(WORDS(__VA_ARGS__))
 
+/* The options are good until the next call. */
 static struct collection_options parse_collect(char *const *words)
 {
+    static struct collect_request request;
+    collect_request_deinit(&request);
+    request = (struct collect_request){0};
     CLEANUP(command_line_deinit) struct command_line line;
-    struct collection_options options = {0};
     struct error error;
     if (!command_line_parse(words, &line, &error) ||
-        !collect_options_parse(&line.arguments, &options, &error))
+        !collect_request_init(&request, &line.arguments, &error))
         fail_msg("%s", error.message);
-    return options;
+    return request.options;
 }
 
 TEST(defaults)
@@ -31,7 +34,11 @@ TEST(defaults)
     assert_int_equal(options.period_ns, 10 * NS_PER_MS);
     assert_int_equal(options.duration_ns, 0);
     assert_int_equal(options.kill_after_ns, 30 * NS_PER_S);
-    assert_true(options.collect_stacks);
+    assert_int_equal(options.target_kind, TARGET_LAUNCH);
+    assert_int_equal(options.runtime_mode, RUNTIME_MIXED);
+    assert_int_equal(options.data_limit_bytes, 1000000000);
+    assert_true(options.collect_stacks && options.follow_children);
+    assert_false(options.has_cpu_mask || options.start_paused || options.renames_result);
     assert_false(options.per_cpu || options.detach_on_stop || options.working_dir);
 }
 
@@ -48,6 +55,23 @@ TEST(every_option_reaches_the_collector)
     assert_int_equal(options.period_ns, 10 * NS_PER_US);
     assert_int_equal(options.agent_policy, AGENT_OFF);
     assert_true(options.detach_on_stop && options.per_cpu && !options.collect_stacks);
+}
+
+TEST(the_agent_attaches_with_its_token)
+{
+    struct collection_options options =
+        COLLECT("-c=hotspots", "-target-pid=4121", "-agent-token=t0", "-rotate=0.5", "-keep=3",
+                "-data-limit=0.0000001", "-label=a=b=c", "-label=ab=");
+    assert_int_equal(options.target_kind, TARGET_ATTACH);
+    assert_int_equal(options.pid, 4121);
+    assert_string_equal(options.agent_token, "t0");
+    assert_true(options.renames_result);
+    assert_int_equal(options.rotate_ns, 500 * NS_PER_MS);
+    assert_int_equal(options.keep_count, 3);
+    assert_int_equal(options.data_limit_bytes, 1);
+    assert_string_equal(options.labels[0], "a=b=c");
+    assert_string_equal(options.labels[1], "ab=");
+    assert_null(options.labels[2]);
 }
 
 TEST(hardware_sampling_is_finer_unless_told_otherwise)
@@ -127,7 +151,7 @@ static void check_table(const struct cli_option *table)
     for (const struct cli_option *option = table; option && option->name; option++) {
         struct error error;
         const struct cli_option *first = option_resolve(option->name, &error);
-        assert_non_null(option->help);
+        assert_true(option->help || option->is_hidden);
         assert_true(first && !first->argument == !option->argument);
         if (option->short_name)
             assert_ptr_equal(option_resolve(option->short_name, &error), first);
@@ -156,11 +180,11 @@ TEST(random_words_parse_or_are_wrong_usage)
             words[i] = vocabulary[random_below(&seed, COUNT_OF(vocabulary))];
 
         CLEANUP(command_line_deinit) struct command_line line;
-        struct collection_options options;
+        CLEANUP(collect_request_deinit) struct collect_request request = {0};
         struct error error = {0};
         bool is_valid = command_line_parse(words, &line, &error);
         if (is_valid && line.action == &action_collect && !line.wants_help && !line.wanted_choices)
-            is_valid = collect_options_parse(&line.arguments, &options, &error);
+            is_valid = collect_request_init(&request, &line.arguments, &error);
         assert_true(is_valid ? line.action || line.wanted_choices : error.is_usage);
     }
 }
@@ -170,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(defaults),
         cmocka_unit_test(every_option_reaches_the_collector),
+        cmocka_unit_test(the_agent_attaches_with_its_token),
         cmocka_unit_test(hardware_sampling_is_finer_unless_told_otherwise),
         cmocka_unit_test(the_target_keeps_its_own_options),
         cmocka_unit_test(the_last_switch_counts),
