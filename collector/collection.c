@@ -355,8 +355,9 @@ bool collection_run(const struct collection_options *options,
                     struct error *error)
 {
     *outcome = (struct collection_outcome){0};
-    struct collection collection = {
-        .options = options, .observer = observer, .series = {options, observer}};
+    struct collection collection = {.options = options,
+                                    .observer = observer,
+                                    .series = {.options = options, .observer = observer}};
     collection.tracker = tracker_create(&(struct tracker_options){
         .whole_stacks = options->collect_stacks,
         .follows_children = options->follow_children,

@@ -129,7 +129,7 @@ bool child_init(struct child *child, const struct child_plan *plan, struct error
 
 bool child_release(struct child *child, const char *name, struct error *error)
 {
-    int code;
+    int code = 0;
     ssize_t got = send(child->gate, "g", 1, MSG_NOSIGNAL);
     while (got == 1 && (got = read(child->gate, &code, sizeof(code))) < 0 && errno == EINTR)
         got = 1;

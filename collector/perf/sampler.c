@@ -119,7 +119,7 @@ static bool try_rings(struct perf_sampler *sampler)
 static bool map_rings(struct perf_sampler *sampler, struct error *error)
 {
     size_t wanted = RING_TIME_NS / sampler->attributes.sample_period * record_size(sampler);
-    size_t limit = MIN((size_t)MAX_RING_SIZE, MAX_ALL_RINGS_SIZE / sampler->streams.count);
+    size_t limit = MIN((size_t)MAX_RING_SIZE, MAX_ALL_RINGS_SIZE / MAX(sampler->streams.count, 1));
     for (sampler->ring_size = 512 << 10;
          sampler->ring_size < wanted && 2 * sampler->ring_size <= limit;)
         sampler->ring_size *= 2;

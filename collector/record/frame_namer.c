@@ -88,7 +88,7 @@ static struct named_address *add_locations(struct result_writer *writer, enum fu
                                            const struct native_location *locations, size_t count)
 {
     static const struct native_location unknown = {
-        .function = {FUNCTION_UNKNOWN, FUNCTION_UNKNOWN}};
+        .function = {.name = FUNCTION_UNKNOWN, .full_name = FUNCTION_UNKNOWN}};
     if (count == 0)
         locations = &unknown, count = 1;
     struct named_address *named =

@@ -34,8 +34,7 @@ static inline uint64_t walk_instruction(const struct walk *walk)
 static inline bool walk_caller_at(const struct walk *walk, uint64_t sp, struct registers *caller)
 {
     uint64_t word;
-    caller->known = 0;
-    caller->interrupted = false;
+    *caller = (struct registers){0};
     register_set(caller, REGISTER_SP, sp);
     if (stack_copy_read(&walk->stack, sp - 2 * sizeof(word), &word))
         register_set(caller, REGISTER_FP, word);

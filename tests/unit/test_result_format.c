@@ -212,7 +212,7 @@ TEST(a_change_of_any_byte_is_never_silent)
 static bool opens_with_unknown_chunk(uint32_t flags)
 {
     AUTO_FREE char *dir = new_result();
-    WRITER writer = result_writer_create(dir, ANCHOR_NS, &error);
+    result_writer_destroy(result_writer_create(dir, ANCHOR_NS, &error));
     AUTO_FREE char *path = segment_file(dir, 0);
     struct chunk_codec *codec = chunk_codec_create();
     CLEANUP(result_layout_deinit) struct result_layout layout;
