@@ -156,7 +156,9 @@ static uint64_t called_entry(struct hotspot *jvm, const struct registers *caller
 static bool caller_by_own_fp(struct hotspot *jvm, const struct walk *walk, struct blob *blob,
                              struct registers *caller)
 {
-    uint64_t entry = walk_caller_by_fp(walk, caller) ? called_entry(jvm, caller, blob) : 0;
+    if (!walk_caller_by_fp(walk, caller))
+        return false;
+    uint64_t entry = called_entry(jvm, caller, blob);
     struct code_view code = blob_view(walk, blob);
     struct instruction first = code_view_decode(&code, entry);
     /* The interpreter's intrinsics need more registers back than this recovers. */
