@@ -49,11 +49,14 @@ enum flag_state {
     FLAG_ON
 };
 enum flag_state hotspot_flag(struct hotspot *jvm, const char *name, bool *is_default);
+/* JAVA_TOOL_OPTIONS does not count. */
+bool hotspot_flag_is_from_command_line(struct hotspot *jvm, const char *name);
 
 /* Gives the names of the Java threads that `wants` asks for. Tids are as the JVM sees them. */
 struct thread_name_visitor {
     bool (*wants)(void *context, uint32_t tid);
-    void (*found)(void *context, uint32_t tid, const char *name);
+    /* A doubtful name may be any string of the heap. */
+    void (*found)(void *context, uint32_t tid, const char *name, bool is_doubtful);
     void *context;
 };
 void hotspot_read_thread_names(struct hotspot *jvm, const struct thread_name_visitor *visitor);

@@ -19,6 +19,9 @@ struct heap_shape {
     uint64_t coder_offset; /* 0 in JDK 8, whose strings are all UTF-16 */
     uint64_t length_offset;
     uint64_t data_offset;
+    uint64_t bad_colours_address; /* with ZGC */
+    uint64_t colours_seen;        /* in the references to the name in hand */
+    bool relocates_lazily;
     bool compresses;
     bool colours_low_bits;
 };
@@ -48,8 +51,14 @@ static struct heap_shape *read_shape(struct hotspot *jvm)
     shape.coder_offset = read_offset(jvm, "_ZN16java_lang_String13_coder_offsetE",
                                      "_ZN16java_lang_String12coder_offsetE");
     shape.compresses = is_on(jvm, "UseCompressedOops");
-    shape.colours_low_bits = is_on(jvm, "UseZGC") && jvm->version >= 21 &&
+    shape.relocates_lazily = is_on(jvm, "UseZGC");
+    shape.colours_low_bits = shape.relocates_lazily && jvm->version >= 21 &&
                              hotspot_flag(jvm, "ZGenerational", NULL) != FLAG_OFF;
+    if (shape.relocates_lazily)
+        shape.bad_colours_address =
+            jvm_library_symbol(&jvm->library, shape.colours_low_bits ? "ZPointerLoadBadMask"
+                                              : jvm->version >= 21   ? "XAddressBadMask"
+                                                                     : "ZAddressBadMask");
     bool has_wide_class = hotspot_flag(jvm, "UseCompressedClassPointers", NULL) == FLAG_OFF;
     shape.length_offset = is_on(jvm, "UseCompactObjectHeaders") ? 8 : has_wide_class ? 16 : 12;
     /* Until JDK 23 the elements start at a whole word. */
@@ -61,6 +70,7 @@ static struct heap_shape *read_shape(struct hotspot *jvm)
 static uint64_t read_wide_reference(struct hotspot *jvm, uint64_t slot)
 {
     uint64_t reference = target_read_word(jvm->memory, slot), remap_bits = reference & 0xf000;
+    jvm->heap_shape->colours_seen |= reference;
     if (!jvm->heap_shape->colours_low_bits)
         return reference;
     return remap_bits ? reference >> (64 - __builtin_clzll(remap_bits)) : 0;
@@ -126,17 +136,29 @@ static char *read_name_afresh(struct hotspot *jvm, uint64_t thread)
     return jvm_read(jvm, heap, jvm->layout.heap_is_collecting) ? NULL : read_name(jvm, thread);
 }
 
+/* ZGC mends a reference when it is next used. Until then it may lead to a page that is reused. */
+static bool saw_stale_reference(struct hotspot *jvm)
+{
+    const struct heap_shape *shape = jvm->heap_shape;
+    uint64_t bad_colours;
+    return shape->relocates_lazily &&
+           (target_read_now(jvm->memory, shape->bad_colours_address, &bad_colours,
+                            sizeof(bad_colours)) != sizeof(bad_colours) ||
+            shape->colours_seen & bad_colours);
+}
+
 static void visit_thread(struct hotspot *jvm, uint64_t thread,
                          const struct thread_name_visitor *visitor)
 {
     uint32_t tid = read_tid(jvm, thread);
     if (!tid || !visitor->wants(visitor->context, tid))
         return;
+    jvm->heap_shape->colours_seen = 0;
     /* While we read, a collection may begin, or the thread end and another take its memory. */
     AUTO_FREE char *name = read_name_afresh(jvm, thread);
     AUTO_FREE char *again = name ? read_name_afresh(jvm, thread) : NULL;
     if (again && text_equals(name, again) && read_tid(jvm, thread) == tid)
-        visitor->found(visitor->context, tid, name);
+        visitor->found(visitor->context, tid, name, saw_stale_reference(jvm));
 }
 
 void hotspot_read_thread_names(struct hotspot *jvm, const struct thread_name_visitor *visitor)

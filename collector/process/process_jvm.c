@@ -126,9 +126,11 @@ static bool wants_name(void *context, uint32_t tid)
            (thread->is_active || ((struct process *)context)->jvm.wants_all_names);
 }
 
-static void found_name(void *context, uint32_t tid, const char *name)
+static void found_name(void *context, uint32_t tid, const char *name, bool is_doubtful)
 {
-    thread_set_java_name(process_find_inner_thread(context, (pid_t)tid), name, monotonic_ns());
+    struct thread *thread = process_find_inner_thread(context, (pid_t)tid);
+    if (!is_doubtful || thread_name_starts_alike(thread, name))
+        thread_set_java_name(thread, name, monotonic_ns());
 }
 
 static void read_thread_names(struct process *process, bool of_all)

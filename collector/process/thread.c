@@ -66,6 +66,14 @@ void thread_set_java_name(struct thread *thread, const char *name, uint64_t time
         set_name(thread, name, time_ns, true);
 }
 
+bool thread_name_starts_alike(const struct thread *thread, const char *name)
+{
+    enum {
+        KERNEL_NAME_LENGTH = 15
+    };
+    return thread->name && strncmp(thread->name, name, KERNEL_NAME_LENGTH) == 0;
+}
+
 static enum thread_kind kind_by_name(const struct thread *thread)
 {
     for (size_t i = 0; i < COUNT_OF(jvm_threads); i++)

@@ -30,6 +30,8 @@ void thread_destroy(struct thread *thread);
 /* Names come from several sources and out of order, so each says when it held. */
 void thread_set_kernel_name(struct thread *thread, const char *name, uint64_t time_ns);
 void thread_set_java_name(struct thread *thread, const char *name, uint64_t time_ns);
+/* Whether the kernel, which keeps only the start of a name, would see no difference. */
+bool thread_name_starts_alike(const struct thread *thread, const char *name);
 
 /* Tells the recorder its name and kind, unless it knows them. */
 void thread_describe(struct thread *thread, bool is_in_jvm, struct recorder *recorder);
