@@ -28,6 +28,7 @@ struct process {
     uint64_t described_segment;
     uint64_t drain; /* the last in which it was sampled */
     bool is_sampled;
+    bool awaits_exec; /* still our own code, which only sampling whole CPUs can see */
 
     struct target_memory memory;
     struct address_space space;

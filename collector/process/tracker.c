@@ -117,6 +117,7 @@ void tracker_add_launched(struct tracker *tracker, pid_t pid, const char *agent_
 {
     struct process *process = add_process(tracker, pid, monotonic_ns());
     process->jvm.agent_absence = agent_absence ? string_copy(agent_absence) : NULL;
+    process->awaits_exec = tracker->options.sees_others;
     account_add(&tracker->account, pid, 0, false);
 }
 
@@ -209,7 +210,7 @@ void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
     tracker_apply_requests(tracker, sample->time_ns);
     struct process *process =
         tracker_is_paused(tracker) ? NULL : find_process(tracker, sample->pid, sample->time_ns);
-    if (!process)
+    if (!process || process->awaits_exec)
         return;
     struct thread *thread = process_thread(process, sample->tid, sample->time_ns);
     if (is_from_second_source(thread, sample))

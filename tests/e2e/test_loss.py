@@ -56,12 +56,14 @@ def test_short_threads_leave_a_gap_with_advice(prof, cpu_users):
 
 def test_per_cpu_sees_short_threads_and_only_the_targets(prof, cpu_users):
     require_root()
+    interval_ms = 0.73  # out of step with the scheduler's tick, on which a busy CPU switches
     with Process([cpu_users, "reading", 1000]) as bystander:
         bystander.wait_for("started")
         result = prof.collect([cpu_users, "brief", 1, 2000],
-                              knobs={"per-cpu": "true", "sampling-interval": 2})
+                              knobs={"per-cpu": "true", "sampling-interval": interval_ms})
     stacks = result.stacks()
-    assert finished(stacks).through("compute").seconds == close_to(1, 2), stacks
+    assert stacks.seconds == close_to(sum(used(result)), interval_ms), stacks
+    assert finished(stacks).through("compute").seconds > 1 - time_margin(1, interval_ms), stacks
     assert not stacks.through("read_zeroes").seconds
     assert len(result.rows("hotspots", "-group-by", "process")) == 1
     assert "short-threads" not in result.json("summary")["advice"]
