@@ -31,3 +31,5 @@ size_t elf_image_read(struct elf_image *image, uint64_t vaddr, void *out, size_t
 bool elf_image_find_symbol(struct elf_image *image, const char *name, uint64_t *vaddr);
 /* The same in .dynsym alone. With a GNU hash table it takes a few small reads. */
 bool elf_image_find_export(struct elf_image *image, const char *name, uint64_t *vaddr);
+/* Whether it takes any of these symbols from another library. The list ends with NULL. */
+bool elf_image_imports_any(struct elf_image *image, const char *const *names);

@@ -85,3 +85,17 @@ bool elf_image_find_symbol(struct elf_image *image, const char *name, uint64_t *
     return elf_image_find_export(image, name, vaddr) ||
            (elf_symbols_load_symtab(&symbols, image) && scan(&symbols, name, vaddr));
 }
+
+bool elf_image_imports_any(struct elf_image *image, const char *const *names)
+{
+    CLEANUP(elf_symbols_deinit) struct elf_symbols symbols = {0};
+    if (!elf_symbols_load_dynsym(&symbols, image))
+        return false;
+    for (size_t i = 0; i < elf_symbols_count(&symbols); i++) {
+        const Elf64_Sym *symbol = elf_symbols_at(&symbols, i);
+        for (const char *const *name = names; symbol->st_shndx == SHN_UNDEF && *name; name++)
+            if (strcmp(elf_symbols_name(&symbols, symbol), *name) == 0)
+                return true;
+    }
+    return false;
+}

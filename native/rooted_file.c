@@ -47,7 +47,8 @@ static void trail_go_to_root(struct trail *trail)
         trail_go_up(trail);
 }
 
-int rooted_file_open_by_walking(int root_fd, const char *path)
+/* Returns an O_PATH descriptor, as resolve() does. */
+static int resolve_by_walking(int root_fd, const char *path)
 {
     CLEANUP(trail_go_to_root) struct trail trail = {.depth = 0};
     AUTO_FREE char *text = string_copy(path);
@@ -72,26 +73,43 @@ int rooted_file_open_by_walking(int root_fd, const char *path)
             free(text);
             text = rest;
         } else if (!rest) {
-            return reopen_regular(fd);
+            return take_fd(&fd);
         } else if (trail.depth == DEPTH_LIMIT) {
             return -1;
         } else {
             trail.fds[trail.depth++] = take_fd(&fd);
         }
     }
-    return -1;
+    return openat(trail.depth ? trail.fds[trail.depth - 1] : root_fd, ".", O_PATH | O_CLOEXEC);
 }
 
-int rooted_file_open(int root_fd, const char *path)
+static int resolve(int root_fd, const char *path)
 {
 #ifdef SYS_openat2
     struct open_how how = {.flags = O_PATH | O_CLOEXEC,
                            .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-    AUTO_CLOSE int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
-    if (fd >= 0)
-        return reopen_regular(fd);
-    if (errno != ENOSYS && errno != EPERM && errno != EAGAIN)
-        return -1;
+    int fd = (int)syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+    if (fd >= 0 || (errno != ENOSYS && errno != EPERM && errno != EAGAIN))
+        return fd;
 #endif
-    return rooted_file_open_by_walking(root_fd, path);
+    return resolve_by_walking(root_fd, path);
+}
+
+int rooted_file_open(int root_fd, const char *path)
+{
+    AUTO_CLOSE int fd = resolve(root_fd, path);
+    return fd < 0 ? -1 : reopen_regular(fd);
+}
+
+int rooted_file_open_by_walking(int root_fd, const char *path)
+{
+    AUTO_CLOSE int fd = resolve_by_walking(root_fd, path);
+    return fd < 0 ? -1 : reopen_regular(fd);
+}
+
+int rooted_folder_open(int root_fd, const char *path)
+{
+    AUTO_CLOSE int fd = resolve(root_fd, path);
+    struct stat status;
+    return fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode) ? take_fd(&fd) : -1;
 }

@@ -73,19 +73,36 @@ static void index_flags(struct hotspot *jvm)
                          alloc_copy(&flag, sizeof(flag))));
 }
 
-enum flag_state hotspot_flag(struct hotspot *jvm, const char *name, bool *is_default)
+static const uint64_t *find_flag(struct hotspot *jvm, const char *name)
 {
-    enum {
-        ORIGIN_MASK = 15
-    };
     if (jvm->flags.count == 0)
         index_flags(jvm);
-    const uint64_t *flag = map_get(&jvm->flags, hash_bytes(name, strlen(name)));
-    bool origin_is_default =
-        !flag || (target_read_uint(jvm->memory, *flag + jvm->layout.flag_origin.place, 1) &
-                  ORIGIN_MASK) == 0;
+    return map_get(&jvm->flags, hash_bytes(name, strlen(name)));
+}
+
+enum flag_origin {
+    ORIGIN_DEFAULT,
+    ORIGIN_COMMAND_LINE,
+    ORIGIN_MASK = 15
+};
+
+static unsigned flag_origin(struct hotspot *jvm, const uint64_t *flag)
+{
+    return flag ? target_read_uint(jvm->memory, *flag + jvm->layout.flag_origin.place, 1) &
+                      ORIGIN_MASK
+                : ORIGIN_DEFAULT;
+}
+
+bool hotspot_flag_is_from_command_line(struct hotspot *jvm, const char *name)
+{
+    return flag_origin(jvm, find_flag(jvm, name)) == ORIGIN_COMMAND_LINE;
+}
+
+enum flag_state hotspot_flag(struct hotspot *jvm, const char *name, bool *is_default)
+{
+    const uint64_t *flag = find_flag(jvm, name);
     if (is_default)
-        *is_default = origin_is_default;
+        *is_default = flag_origin(jvm, flag) == ORIGIN_DEFAULT;
     uint8_t value;
     if (!flag ||
         !target_read(jvm->memory, jvm_read(jvm, *flag, jvm->layout.flag_address), &value, 1))
