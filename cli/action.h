@@ -42,6 +42,7 @@ extern const struct action action_report;
 extern const struct action action_export;
 extern const struct action action_command;
 extern const struct action action_list;
+extern const struct action action_doctor;
 extern const struct action action_help;
 extern const struct action action_version;
 

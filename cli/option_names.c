@@ -15,7 +15,6 @@ static const char *const reserved_names[] = {
     "column",
     "csv-delimiter",
     "cumulative-threshold-percent",
-    "doctor",
     "fail-if",
     "filter",
     "finalize",

@@ -113,7 +113,6 @@ def test_a_bad_option_is_refused_before_the_target_starts(prof, options, message
     ("-version extra", "does not expect 'extra'"),
     ("-help colect", "did you mean -collect?"),
     ("-help collect nothing", "unknown analysis type"),
-    ("-doctor", "-doctor is not available in this version"),
 ])
 def test_wrong_usage(prof, line, message):
     assert_one_error(prof.run(*line.split(), status=1), message)
