@@ -21,6 +21,7 @@ enum {
     MAX_RING_SIZE = 8 << 20,
     MAX_ALL_RINGS_SIZE = 256 << 20,
     RECORD_OVERHEAD = 512,
+    PERIOD_DETUNING = 97,
     MAX_ATTACH_PASSES = 4,
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
 };
@@ -189,7 +190,11 @@ struct perf_sampler *perf_sampler_create(const struct perf_options *options, str
         .size = PERF_ATTR_SIZE_VER5,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = options->period_ns,
+        /* A CPU's timer runs in wall time, and in step with the scheduler's tick it would be
+           biased. */
+        .sample_period =
+            options->period_ns +
+            (options->scope == PERF_PER_CPU ? options->period_ns / PERIOD_DETUNING : 0),
         .read_format = FORMAT_LOST,
         .inherit = options->scope != PERF_PER_CPU,
         .disabled = options->scope == PERF_AT_EXEC,

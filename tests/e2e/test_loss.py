@@ -56,7 +56,7 @@ def test_short_threads_leave_a_gap_with_advice(prof, cpu_users):
 
 def test_per_cpu_sees_short_threads_and_only_the_targets(prof, cpu_users):
     require_root()
-    interval_ms = 0.73  # out of step with the scheduler's tick, on which a busy CPU switches
+    interval_ms = 2  # in step with the scheduler's tick, on which a busy CPU switches
     with Process([cpu_users, "reading", 1000]) as bystander:
         bystander.wait_for("started")
         result = prof.collect([cpu_users, "brief", 1, 2000],

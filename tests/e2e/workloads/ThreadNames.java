@@ -49,8 +49,8 @@ public final class ThreadNames {
         start(2, ThreadNames::renamesItself);
         Thread third = start(3, ThreadNames::isRenamed);
         STARTED.await();
-        third.setName("a-pool-with-a-long-name-renamed-by-\u03b1nother");
         System.gc();
+        third.setName("a-pool-with-a-long-name-renamed-by-\u03b1nother");
         RENAMED.countDown();
         DONE.await();
         Thread.sleep(300);
