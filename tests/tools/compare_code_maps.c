@@ -177,9 +177,10 @@ static bool launch(struct child *child, char **arguments, const char *token, str
     const char *program = options.command[0];
     CLEANUP(java_command_deinit) struct java_command java = {0};
     return java_command_init(&java, &options, program, token, error) &&
-           child_init(child,
-                      &(struct child_plan){program, java.arguments.items, NULL, java.tool_options},
-                      error) &&
+           child_init(
+               child,
+               &(struct child_plan){program, java.arguments.items, NULL, java.variables.items},
+               error) &&
            child_release(child, program, error);
 }
 
