@@ -49,7 +49,6 @@ $(BUILD)/obj/members: FORCE
 	$(call remember,$(patsubst $(BUILD)/%,%,$(ARCHIVE_OBJECTS) $(AGENT_OBJECTS)))
 
 PART_FLAGS = $(MODULE_FLAGS)
-$(AGENT_OBJECTS): PART_FLAGS = $(JNI_FLAGS) -fPIC -fvisibility=hidden
 
 $(BUILD)/obj/%.o: %.c $(SETTINGS)
 	$(call step,CC) $(CC) $(BASE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -61,8 +60,7 @@ $(ARCHIVE): $(ARCHIVE_OBJECTS) $(BUILD)/obj/members
 $(PROGRAM): $(BUILD)/obj/cli/main.o $(ARCHIVE)
 	$(call step,LINK) $(LINK) $^ $(LIBS) -o $@
 
-$(AGENT): $(AGENT_OBJECTS) $(BUILD)/obj/members
-	$(call step,LINK) $(LINK) -shared -Wl,-z,defs $(AGENT_OBJECTS) -o $@
+include agent/agent.mk
 
 $(SHARE)/report.xsd: report/report.xsd
 	$(call step,COPY) cp $< $@
@@ -72,17 +70,19 @@ ROOT = $(DESTDIR)$(PREFIX)
 install: all
 	install -D -m 755 $(PROGRAM) '$(ROOT)/bin/prof'
 	install -D -m 644 $(AGENT) '$(ROOT)/lib/libprofagent.so'
-	install -D -m 644 -t '$(ROOT)/share/prof' $(SHARE)/report.xsd LICENSE
+	install -D -m 644 -t '$(ROOT)/share/prof' $(SHARE)/report.xsd $(API_JAR) LICENSE
+	install -D -m 644 $(API_HEADER) '$(ROOT)/include/prof.h'
 	install -D -m 644 -t '$(ROOT)/share/prof/samples' $(SAMPLE_FILES) $(SAMPLES)/*.class
 	install -m 755 -t '$(ROOT)/share/prof/samples' $(SAMPLE_PROGRAMS)
 
 uninstall:
-	rm -f '$(ROOT)/bin/prof' '$(ROOT)/lib/libprofagent.so'
+	rm -f '$(ROOT)/bin/prof' '$(ROOT)/lib/libprofagent.so' '$(ROOT)/include/prof.h'
 	rm -rf '$(ROOT)/share/prof'
 
 # Only what the build makes, in case BUILD names a folder that holds more.
 clean:
 	rm -rf $(addprefix $(BUILD)/,obj lint sanitized tests demo) $(PROGRAM) $(AGENT) $(SHARE)
-	@rmdir $(addprefix $(BUILD)/,bin lib share) $(BUILD) 2>/dev/null || true
+	rm -f $(API_HEADER)
+	@rmdir $(addprefix $(BUILD)/,bin include lib share) $(BUILD) 2>/dev/null || true
 
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

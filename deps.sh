@@ -3,7 +3,7 @@
 #
 #   deps.sh check GROUP...     names what is missing, and the command that installs it
 #   deps.sh install GROUP...   installs what is missing, with apt or dnf
-#   deps.sh jdks               fetches the other JDKs that the tests run on, with micromamba
+#   deps.sh jdks               fetches the tests' other JDKs and ITT library, with micromamba
 set -eu
 
 # A `-` stands where a distribution has no such package.
@@ -33,6 +33,7 @@ test   command  xz                        xz-utils              xz
 test   command  clang                     clang                 clang
 test   command  ld.lld                    lld                   lld
 test   command  dwz                       dwz                   dwz
+test   command  perf                      linux-perf            perf
 test   command  xmllint                   libxml2-utils         libxml2
 test   library  libc.a                    libc6-dev             glibc-static
 test   library  libasan.so                gcc                   libasan
@@ -130,6 +131,11 @@ jdks() {
         micromamba create -q -y -p "$folder/$version" --override-channels -c conda-forge \
             "openjdk=$version" || echo "JDK $version could not be fetched; its tests will skip." >&2
     done
+    itt=$(dirname "$folder")/ittapi
+    [ -e "$itt/lib/libittnotify.a" ] && return 0
+    echo "Fetching the ITT library into $itt"
+    micromamba create -q -y -p "$itt" --override-channels -c conda-forge --no-deps ittapi-static ||
+        echo "The ITT library could not be fetched; its tests will skip." >&2
 }
 
 case ${1:-} in

@@ -1,133 +1,230 @@
 #include "agent/channel.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/memfd.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/channel_memory.h"
+#include "agent/libc_support.h"
 #include "common/clock.h"
 
 #define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
-#define CONNECT_POLL_NS (20 * NS_PER_MS)
+#define CHECK_PERIOD_NS (20 * NS_PER_MS)
 #define EXIT_TIMEOUT_NS NS_PER_S
+#define STANDALONE_EXIT_TIMEOUT_NS (20 * NS_PER_S)
 #define BURST_PATIENCE_NS NS_PER_S
 #define POLL_NS (250 * NS_PER_US)
 
 enum {
-    MAX_CHANNELS = 8,
-    WATCHER_STACK_SIZE = 256 << 10
+    MAX_CHANNELS = 8
 };
 
 struct channel {
-    struct agent_channel *shared; /* NULL for a free slot */
-    uint64_t written;             /* our own copy, which a faulty collector cannot change */
-    int fd;
-    pid_t collector_pid;
+    struct channel_memory memory; /* a free slot has none */
+    struct channel_address address;
+    enum channel_role role;
+    uint64_t connect_deadline_ns;
+    uint64_t exit_deadline_ns;
+    uint64_t next_check_ns;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct channel channels[MAX_CHANNELS];
-static atomic_int open_count;
+static atomic_int open_count, jvm_count;
+static _Atomic pid_t owner_pid;
+static char last_closed_token[AGENT_TOKEN_SIZE + 1];
 static pthread_t bursting_thread;
 static uint64_t burst_patience_ns;
 
+#define for_each_open_channel(channel)                                                             \
+    for (struct channel *channel = channels; channel < channels + MAX_CHANNELS; channel++)         \
+        if (channel->memory.shared)
+
+bool channel_address_parse(const char *text, struct channel_address *address)
+{
+    /* NOLINTNEXTLINE(cert-err34-c): prof wrote the number. */
+    return text && sscanf(text, AGENT_OPTION_CHANNEL "=%16[0-9a-f]," AGENT_OPTION_COLLECTOR "=%d",
+                          address->token, &address->collector_pid) == 2;
+}
+
+static void start_afresh_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    for_each_open_channel(channel)
+        channel_memory_disown(&channel->memory);
+    open_count = jvm_count = 0;
+    burst_patience_ns = 0;
+    owner_pid = getpid();
+}
+
+bool channels_belong_to(pid_t pid)
+{
+    pid_t nobody = 0;
+    if (!owner_pid && atomic_compare_exchange_strong(&owner_pid, &nobody, pid)) {
+        call_in_forked_child(start_afresh_after_fork);
+        atexit(channels_wait_before_exit);
+    }
+    return owner_pid == pid;
+}
+
+static bool is_gone(pid_t collector_pid)
+{
+    return collector_pid > 0 && kill(collector_pid, 0) < 0 && errno == ESRCH;
+}
+
 static bool collector_may_come(const struct channel *channel)
 {
-    return channel->collector_pid <= 0 || kill(channel->collector_pid, 0) == 0 || errno != ESRCH;
+    return !channel->memory.shared->connected && !is_gone(channel->address.collector_pid) &&
+           monotonic_ns() < channel->connect_deadline_ns;
 }
 
 /* Call with the lock held. */
 static void release(struct channel *channel)
 {
-    munmap(channel->shared, sizeof(*channel->shared));
-    close(channel->fd);
-    channel->shared = NULL;
+    channel_memory_deinit(&channel->memory);
+    memcpy(last_closed_token, channel->address.token, sizeof(last_closed_token));
     open_count--;
+    jvm_count -= channel->role != CHANNEL_FOR_REQUESTS;
+}
+
+/* A container's first process becomes the parent of the collector that it started. */
+static bool adopts_orphans(void)
+{
+    int is_subreaper = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    return is_subreaper || getpid() == 1;
 }
 
 static void *watch_collector(void *argument)
 {
     struct channel *channel = argument;
     prctl(PR_SET_NAME, "prof agent");
-    uint64_t deadline_ns = monotonic_ns() + CONNECT_TIMEOUT_NS;
-    while (!channel->shared->connected && collector_may_come(channel) &&
-           monotonic_ns() < deadline_ns)
-        sleep_ns(CONNECT_POLL_NS);
-    while (flock(channel->fd, LOCK_EX) < 0 && errno == EINTR)
+    while (collector_may_come(channel))
+        sleep_ns(CHECK_PERIOD_NS);
+    while (flock(channel->memory.fd, LOCK_EX) < 0 && errno == EINTR)
         continue;
     pthread_mutex_lock(&lock);
+    pid_t started_pid = channel->role == CHANNEL_STANDALONE ? channel->address.collector_pid : 0;
     release(channel);
     pthread_mutex_unlock(&lock);
+    if (started_pid && adopts_orphans())
+        waitpid(started_pid, NULL, 0);
     return NULL;
 }
 
-static bool start_watcher(struct channel *channel)
+/*
+ * Stands in for the watcher, since a thread of ours would change what a native program may do: it
+ * could not enter a user namespace, nor end with pthread_exit. Call with the lock held.
+ */
+static void release_if_abandoned(struct channel *channel, uint64_t now_ns)
 {
-    /* The thread inherits the mask, so that none of the target's signals lands on it. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, WATCHER_STACK_SIZE);
-    pthread_t thread;
-    bool started = pthread_create(&thread, &attributes, watch_collector, channel) == 0;
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return started;
+    if (channel->role != CHANNEL_FOR_REQUESTS || now_ns < channel->next_check_ns)
+        return;
+    channel->next_check_ns = now_ns + CHECK_PERIOD_NS;
+    if (!collector_may_come(channel) && (channel_memory_has_descriptor(&channel->memory)
+                                             ? flock(channel->memory.fd, LOCK_EX | LOCK_NB) == 0
+                                             : is_gone(channel->address.collector_pid)))
+        release(channel);
 }
 
-static bool map_shared_memory(struct channel *channel, const char *token)
+static struct channel *find(const char *token)
 {
-    char name[sizeof(AGENT_CHANNEL_PREFIX) + AGENT_TOKEN_SIZE];
-    snprintf(name, sizeof(name), AGENT_CHANNEL_PREFIX "%s", token);
-    channel->fd = (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (channel->fd < 0)
+    for_each_open_channel(channel)
+        if (strcmp(channel->address.token, token) == 0)
+            return channel;
+    return NULL;
+}
+
+static struct channel *create(const struct channel_address *address, uint32_t features)
+{
+    for (struct channel *channel = channels; channel < channels + MAX_CHANNELS; channel++) {
+        if (channel->memory.shared)
+            continue;
+        *channel = (struct channel){.address = *address,
+                                    .role = CHANNEL_FOR_REQUESTS,
+                                    .connect_deadline_ns = monotonic_ns() + CONNECT_TIMEOUT_NS};
+        if (!channel_memory_init(&channel->memory, address->token))
+            return NULL;
+        channel->memory.shared->features = features;
+        channel->memory.shared->version = AGENT_WIRE_VERSION;
+        open_count++;
+        return channel;
+    }
+    errno = EBUSY;
+    return NULL;
+}
+
+static bool open_for_requests(const struct channel_address *address, uint32_t features)
+{
+    if (strcmp(address->token, last_closed_token) == 0 || is_gone(address->collector_pid))
         return false;
-    /* Sealed, so that neither side can give the other a SIGBUS. */
-    void *memory = MAP_FAILED;
-    if (ftruncate(channel->fd, sizeof(*channel->shared)) == 0 &&
-        fcntl(channel->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        memory = mmap(NULL, sizeof(*channel->shared), PROT_READ | PROT_WRITE, MAP_SHARED,
-                      channel->fd, 0);
-    if (memory == MAP_FAILED) {
-        close(channel->fd);
+    struct channel *channel = create(address, features);
+    if (channel)
+        channel_memory_ring_doorbell(&channel->memory);
+    return channel;
+}
+
+/* Under Yama only an ancestor may read us, and one process that we name. Ours is no ancestor. */
+static void name_reader(const struct channel *newest)
+{
+    pid_t reader = newest->address.collector_pid;
+    for_each_open_channel(channel)
+        if (channel->role == CHANNEL_STANDALONE)
+            reader = channel->address.collector_pid;
+    if (reader > 0)
+        prctl(PR_SET_PTRACER, (unsigned long)reader);
+}
+
+static bool use_for_jvm(struct channel *channel, enum channel_role role, uint32_t features)
+{
+    if (channel->role != CHANNEL_FOR_REQUESTS)
+        return true;
+    pthread_t watcher;
+    if (!start_quiet_thread(&watcher, watch_collector, channel)) {
+        release(channel);
         return false;
     }
-    channel->shared = memory;
-    open_count++;
+    pthread_detach(watcher);
+    channel->memory.shared->features = features;
+    channel->role = role;
+    jvm_count++;
+    name_reader(channel);
     return true;
 }
 
-bool channel_open(const char *token, pid_t collector_pid, uint32_t features)
+bool channel_open(const struct channel_address *address, enum channel_role role, uint32_t features)
+{
+    if (!channels_belong_to(getpid()))
+        return false;
+    pthread_mutex_lock(&lock);
+    struct channel *channel = find(address->token);
+    bool opened;
+    if (role == CHANNEL_FOR_REQUESTS)
+        opened = channel || open_for_requests(address, features);
+    else
+        opened = (channel || (channel = create(address, features))) &&
+                 use_for_jvm(channel, role, features);
+    pthread_mutex_unlock(&lock);
+    return opened;
+}
+
+enum channel_state channel_state(const char *token)
 {
     pthread_mutex_lock(&lock);
-    struct channel *channel = channels;
-    while (channel < channels + MAX_CHANNELS && channel->shared)
-        channel++;
-    bool opened = channel < channels + MAX_CHANNELS && map_shared_memory(channel, token);
-    if (opened) {
-        channel->written = 0;
-        channel->collector_pid = collector_pid;
-        channel->shared->features = features;
-        channel->shared->version = AGENT_WIRE_VERSION;
-        if (!(opened = start_watcher(channel)))
-            release(channel);
-    }
+    struct channel *channel = find(token);
+    if (channel)
+        release_if_abandoned(channel, monotonic_ns());
+    enum channel_state state = CHANNEL_CLOSED;
+    if (channel && channel->memory.shared)
+        state = channel->memory.shared->connected ? CHANNEL_CONNECTED : CHANNEL_WAITING;
     pthread_mutex_unlock(&lock);
-    /* Under Yama only an ancestor may read us, unless we say otherwise. */
-    if (opened && collector_pid > 0)
-        prctl(PR_SET_PTRACER, (unsigned long)collector_pid);
-    return opened;
+    return state;
 }
 
 bool channels_are_open(void)
@@ -135,18 +232,9 @@ bool channels_are_open(void)
     return open_count > 0;
 }
 
-static void write_bytes(struct channel *channel, const void *bytes, size_t size)
+bool channels_want_jvm_events(void)
 {
-    size_t offset = channel->written % AGENT_RING_SIZE;
-    size_t first = size < AGENT_RING_SIZE - offset ? size : AGENT_RING_SIZE - offset;
-    memcpy(channel->shared->ring + offset, bytes, first);
-    memcpy(channel->shared->ring, (const uint8_t *)bytes + first, size - first);
-    channel->written += size;
-}
-
-static bool has_room(const struct channel *channel, size_t size)
-{
-    return channel->written - channel->shared->consumed <= AGENT_RING_SIZE - size;
+    return jvm_count > 0;
 }
 
 void channels_begin_burst(void)
@@ -168,7 +256,7 @@ void channels_end_burst(void)
 static void wait_for_room_in_burst(const struct channel *channel, size_t size)
 {
     while (burst_patience_ns > 0 && pthread_equal(bursting_thread, pthread_self()) &&
-           channel->shared && !has_room(channel, size)) {
+           channel->memory.shared && !channel_memory_has_room(&channel->memory, size)) {
         uint64_t start_ns = monotonic_ns();
         pthread_mutex_unlock(&lock);
         sleep_ns(POLL_NS);
@@ -178,42 +266,79 @@ static void wait_for_room_in_burst(const struct channel *channel, size_t size)
     }
 }
 
-void channels_send(enum agent_record_type type, const struct record *body)
+/* What a record must leave free, so that a flood of new tasks crowds out nothing that lasts. */
+static size_t reserve_after(enum agent_record_type type)
+{
+    switch (type) {
+    case AGENT_PAUSE:
+    case AGENT_RESUME:
+    case AGENT_DETACH:
+    case AGENT_TASK_END:
+        return 0;
+    case AGENT_MARK:
+    case AGENT_TASK_BEGIN:
+        return AGENT_RING_SIZE / 4;
+    default:
+        return AGENT_RING_SIZE / 64;
+    }
+}
+
+bool channels_send(enum agent_record_type type, const struct record *body)
 {
     struct agent_record_header header = {type, body->size, monotonic_ns()};
+    size_t needed = sizeof(header) + body->size + reserve_after(type);
+    bool is_request = type >= AGENT_PAUSE, was_taken = false;
     pthread_mutex_lock(&lock);
-    for (struct channel *channel = channels; channel < channels + MAX_CHANNELS; channel++) {
-        wait_for_room_in_burst(channel, sizeof(header) + body->size);
-        if (!channel->shared)
+    for_each_open_channel(channel) {
+        if (channel->role == CHANNEL_FOR_REQUESTS && !is_request)
             continue;
-        if (body->overflowed || !has_room(channel, sizeof(header) + body->size)) {
-            channel->shared->dropped++;
+        release_if_abandoned(channel, header.time_ns);
+        wait_for_room_in_burst(channel, needed);
+        if (!channel->memory.shared)
+            continue;
+        if (body->overflowed || !channel_memory_has_room(&channel->memory, needed)) {
+            channel->memory.shared->dropped++;
             continue;
         }
-        write_bytes(channel, &header, sizeof(header));
-        write_bytes(channel, body->bytes, body->size);
-        channel->shared->written = channel->written;
+        channel_memory_write(&channel->memory, &header, body->bytes);
+        was_taken = true;
     }
     pthread_mutex_unlock(&lock);
+    return was_taken;
+}
+
+static bool allows_exit(struct channel *channel, uint64_t now_ns)
+{
+    struct agent_channel *shared = channel->memory.shared;
+    /* A program's first request has waited for this collector already. */
+    if (!shared->connected && channel->role != CHANNEL_FOR_JVM)
+        return true;
+    if (!channel->exit_deadline_ns)
+        channel->exit_deadline_ns =
+            now_ns +
+            (channel->role == CHANNEL_STANDALONE ? STANDALONE_EXIT_TIMEOUT_NS : EXIT_TIMEOUT_NS);
+    shared->exiting = 1;
+    return shared->may_exit || now_ns >= channel->exit_deadline_ns;
 }
 
 static bool ask_to_exit(void)
 {
+    uint64_t now_ns = monotonic_ns();
+    /* With a limit, since a signal handler may call exit() on a thread that holds the lock. */
+    struct timespec limit = timespec_from_ns(clock_ns(CLOCK_REALTIME) + EXIT_TIMEOUT_NS);
+    if (pthread_mutex_timedlock(&lock, &limit) != 0)
+        return true;
+    for_each_open_channel(channel)
+        release_if_abandoned(channel, now_ns);
     bool all_agree = true;
-    pthread_mutex_lock(&lock);
-    for (struct channel *channel = channels; channel < channels + MAX_CHANNELS; channel++) {
-        if (channel->shared) {
-            channel->shared->exiting = 1;
-            all_agree &= channel->shared->may_exit != 0;
-        }
-    }
+    for_each_open_channel(channel)
+        all_agree &= allows_exit(channel, now_ns);
     pthread_mutex_unlock(&lock);
     return all_agree;
 }
 
 void channels_wait_before_exit(void)
 {
-    uint64_t deadline_ns = monotonic_ns() + EXIT_TIMEOUT_NS;
-    while (!ask_to_exit() && monotonic_ns() < deadline_ns)
+    while (owner_pid == getpid() && !ask_to_exit())
         sleep_ns(POLL_NS);
 }

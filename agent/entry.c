@@ -4,6 +4,7 @@
 
 #include "agent/channel.h"
 #include "agent/events.h"
+#include "agent/standalone/standalone.h"
 
 /*
  * The kernel stops copying a stack at a page that was never touched, and the JVM starts up under a
@@ -28,41 +29,47 @@ static void touch_stack_above(void)
     pthread_attr_destroy(&attributes);
 }
 
-static bool parse_options(const char *options, char *token, int *collector_pid)
+static bool serve_collector(JavaVM *vm, const struct channel_address *address, uint32_t features)
 {
-    return options &&
-           sscanf(options, AGENT_OPTION_CHANNEL "=%16[0-9a-f]," AGENT_OPTION_COLLECTOR "=%d", token,
-                  collector_pid) == 2;
+    if (!events_prepare(vm, &features) || !channel_open(address, CHANNEL_FOR_JVM, features))
+        return false;
+    events_enable();
+    return true;
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)reserved;
-    char token[AGENT_TOKEN_SIZE + 1];
-    int collector_pid;
-    if (!parse_options(options, token, &collector_pid)) {
-        fputs("prof: the agent is loaded by prof; run: prof -collect hotspots -- java ...\n",
-              stderr);
-        return JNI_ERR;
-    }
     touch_stack_above();
-    /* Without the agent the collector reads the JVM from outside, and says so. */
-    uint32_t features = 0;
-    if (events_prepare(vm, &features) && channel_open(token, collector_pid, features))
-        events_enable();
-    return JNI_OK;
+    struct channel_address address;
+    if (channel_address_parse(options, &address)) {
+        /* Without the agent the collector reads the JVM from outside, and says so. */
+        serve_collector(vm, &address, 0);
+        return JNI_OK;
+    }
+    struct problem problem = {0};
+    if (standalone_start(vm, options, 0, &problem))
+        return JNI_OK;
+    fprintf(stderr, "prof: %s: %s\n", problem.is_usage ? "error" : "warning", problem.text);
+    return problem.is_usage ? JNI_ERR : JNI_OK;
 }
 
+/* The JVM is running, so all that we may say is the code that jcmd prints. */
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 {
+    enum {
+        CODE_USAGE = 1,
+        CODE_FAILED = 2
+    };
     (void)reserved;
-    char token[AGENT_TOKEN_SIZE + 1];
-    int collector_pid;
-    uint32_t features = AGENT_LOADED_LATE;
-    if (!parse_options(options, token, &collector_pid) || !events_prepare(vm, &features) ||
-        !channel_open(token, collector_pid, features))
-        return JNI_ERR;
-    events_enable();
+    struct channel_address address;
+    struct problem problem = {0};
+    if (channel_address_parse(options, &address)) {
+        if (!serve_collector(vm, &address, AGENT_LOADED_LATE))
+            return JNI_ERR;
+    } else if (!standalone_start(vm, options, AGENT_LOADED_LATE, &problem)) {
+        return problem.is_usage ? CODE_USAGE : CODE_FAILED;
+    }
     events_replay();
     return JNI_OK;
 }

@@ -7,6 +7,7 @@
 #include "agent/channel.h"
 #include "agent/compiled_method.h"
 #include "agent/hotspot_quirks.h"
+#include "agent/perf_map.h"
 
 static jvmtiEnv *environment;
 static bool reports_methods;
@@ -31,13 +32,18 @@ static void set_events(jvmtiEventMode mode)
     }
 }
 
+static bool has_listener(void)
+{
+    return channels_want_jvm_events() || perf_map_is_open();
+}
+
 /* Only for callbacks that the JVM makes while it holds none of its locks. */
 static bool still_wanted(void)
 {
-    if (channels_are_open())
+    if (has_listener())
         return true;
     if (pthread_mutex_trylock(&switching) == 0) {
-        if (!channels_are_open())
+        if (!has_listener())
             set_events(JVMTI_DISABLE);
         pthread_mutex_unlock(&switching);
     }
@@ -55,6 +61,9 @@ static void JNICALL on_method_load(jvmtiEnv *jvmti, jmethodID method, jint code_
                                    const jvmtiAddrLocationMap *locations, const void *compile_info)
 {
     if (!still_wanted())
+        return;
+    perf_map_add_method(jvmti, method, code, code_size);
+    if (!channels_want_jvm_events())
         return;
     struct compiled_method compiled = {method,    code,           code_size,
                                        locations, location_count, compile_info};
@@ -74,6 +83,7 @@ static void JNICALL on_method_unload(jvmtiEnv *jvmti, jmethodID method, const vo
 static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *code, jint code_size)
 {
     (void)jvmti;
+    perf_map_add_stub(name, code, code_size);
     struct record record = {0};
     record_put_number(&record, (uintptr_t)code);
     record_put_number(&record, code_size);
@@ -86,7 +96,8 @@ static void JNICALL on_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     (void)jni;
     jvmtiThreadInfo info;
-    if (!still_wanted() || (*jvmti)->GetThreadInfo(jvmti, thread, &info) != JVMTI_ERROR_NONE)
+    if (!still_wanted() || !channels_want_jvm_events() ||
+        (*jvmti)->GetThreadInfo(jvmti, thread, &info) != JVMTI_ERROR_NONE)
         return;
     struct record record = {0};
     record_put_number(&record, syscall(SYS_gettid));

@@ -11,7 +11,7 @@ void record_deinit(struct record *record)
     *record = (struct record){0};
 }
 
-static void put(struct record *record, const void *bytes, size_t size)
+void record_put_bytes(struct record *record, const void *bytes, size_t size)
 {
     size_t needed = record->size + size;
     if (needed > record->capacity && !record->overflowed) {
@@ -37,10 +37,10 @@ void record_put_number(struct record *record, uint64_t number)
     for (; number >= 0x80; number >>= 7)
         bytes[size++] = number | 0x80;
     bytes[size++] = number;
-    put(record, bytes, size);
+    record_put_bytes(record, bytes, size);
 }
 
 void record_put_string(struct record *record, const char *text)
 {
-    put(record, text ? text : "", text ? strlen(text) + 1 : 1);
+    record_put_bytes(record, text ? text : "", text ? strlen(text) + 1 : 1);
 }

@@ -1,4 +1,7 @@
-/* The body of one record, while it is built. All zeroes is empty. */
+/*
+ * The body of one record, while it is built. All zeroes is empty. It may instead start with the
+ * caller's own buffer, if all will fit there, and then needs no record_deinit().
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +16,7 @@ struct record {
 };
 
 void record_deinit(struct record *record);
+void record_put_bytes(struct record *record, const void *bytes, size_t size);
 void record_put_number(struct record *record, uint64_t number);
 /* NULL counts as empty. */
 void record_put_string(struct record *record, const char *text);

@@ -29,6 +29,7 @@ enum {
 enum agent_feature {
     AGENT_REPORTS_METHODS = 1, /* off where CompiledMethodLoad is not known to be safe */
     AGENT_LOADED_LATE = 2,
+    AGENT_REQUESTS_ONLY = 4, /* opened for the program's own requests, and no JVMTI agent */
 };
 
 struct agent_channel {

@@ -70,7 +70,8 @@ def test_the_agent_needs_only_libc_and_exports_only_entry_points(build):
     assert all(name.startswith(("libc.", "libpthread.", "libdl.", "ld-")) for name in needed)
     symbols = run(["nm", "-D", "--defined-only", agent]).stdout.splitlines()
     exported = {line.split()[2] for line in symbols if line.split()[1] == "T"} - {"_init", "_fini"}
-    assert "Agent_OnLoad" in exported and all(name.startswith("Agent_") for name in exported)
+    entry_points = ("Agent_", "Java_prof_Prof_", "prof_api_", "__itt_")
+    assert "Agent_OnLoad" in exported and all(name.startswith(entry_points) for name in exported)
 
 
 def test_plain_make_names_what_is_missing(tmp_path):

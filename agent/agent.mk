@@ -1,0 +1,23 @@
+# The agent, and the header and jar through which a program calls it.
+
+API_HEADER := $(BUILD)/include/prof.h
+API_JAR := $(SHARE)/prof.jar
+API_CLASSES := $(BUILD)/obj/agent/classes
+
+all: $(API_HEADER) $(API_JAR)
+
+$(AGENT_OBJECTS): PART_FLAGS = $(JNI_FLAGS) -fPIC -fvisibility=hidden
+
+# prof.h finds a loaded agent by its soname. nodelete, since its threads and exit handlers outlive a
+# dlclose; now, since a vfork child must not enter the loader.
+$(AGENT): $(AGENT_OBJECTS) $(BUILD)/obj/members
+	$(call step,LINK) $(LINK) -shared -Wl,-soname,$(@F),-z,defs,-z,nodelete,-z,now \
+		$(AGENT_OBJECTS) -ldl -o $@
+
+$(API_HEADER): agent/api/prof.h | $(SETTINGS)
+	$(call step,COPY) cp $< $@
+
+$(API_JAR): agent/api/prof/Prof.java | $(SETTINGS)
+	$(call step,JAR) rm -rf $(API_CLASSES) && mkdir -p $(API_CLASSES) && \
+		$(JDK)/bin/javac -g -source 8 -target 8 -Xlint:all,-options -d $(API_CLASSES) $< && \
+		$(JDK)/bin/jar cf $@ -C $(API_CLASSES) prof
