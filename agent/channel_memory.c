@@ -13,6 +13,13 @@
 
 #include "agent/libc_support.h"
 
+#ifndef F_ADD_SEALS /* before glibc 2.27 */
+#define F_ADD_SEALS 1033
+#define F_SEAL_SEAL 1
+#define F_SEAL_SHRINK 2
+#define F_SEAL_GROW 4
+#endif
+
 bool channel_memory_init(struct channel_memory *memory, const char *token)
 {
     /* Beyond this limit, ftruncate would kill the target with SIGXFSZ. */
