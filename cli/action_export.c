@@ -17,19 +17,19 @@ static const struct choices export_choices = {
     .planned = (const char *const[]){"jfr", "pprof", "speedscope", "callgrind", "trace", NULL},
 };
 
-static struct choice thread_key_at(size_t index)
+static struct choice origin_key_at(size_t index)
 {
     for (size_t key = 0; key < KEY_COUNT; key++)
-        if (THREAD_KEYS & KEY_BIT(key) && index-- == 0)
+        if (ORIGIN_KEYS & KEY_BIT(key) && index-- == 0)
             return choices_at(&group_key_choices, key);
     return (struct choice){0};
 }
 
-static const struct choices thread_key_choices = {.noun = "grouping", .at = thread_key_at};
+static const struct choices origin_key_choices = {.noun = "grouping", .at = origin_key_at};
 
 static const struct cli_option options[] = {
     {"group-by", NULL, "KEY,...", .help = "Start each stack with these names.",
-     .choices = &thread_key_choices, .is_repeatable = true},
+     .choices = &origin_key_choices, .is_repeatable = true},
     {0},
 };
 

@@ -1,9 +1,15 @@
 #include "cli/report_input.h"
 
+#include <unistd.h>
+
 #include "cli/message.h"
 #include "cli/result_location.h"
 #include "cli/suggest.h"
+#include "collector/control.h"
+#include "common/text.h"
 #include "result/directory.h"
+
+#define SNAPSHOT_INFIX "-snapshot-"
 
 static struct choice group_key_at(size_t index)
 {
@@ -15,9 +21,8 @@ static struct choice group_key_at(size_t index)
 const struct choices group_key_choices = {
     .noun = "grouping",
     .at = group_key_at,
-    .planned =
-        (const char *const[]){"class", "java-package", "source-file", "address", "container",
-                              "rank", "cpuid", "task", "sync-obj", "object-type", "file", NULL},
+    .planned = (const char *const[]){"class", "java-package", "source-file", "address", "container",
+                                     "rank", "cpuid", "sync-obj", "object-type", "file", NULL},
 };
 
 const struct cli_option report_input_options[] = {
@@ -45,6 +50,34 @@ struct result *report_input_open_dir(const char *dir, struct error *error)
     return result;
 }
 
+/* A snapshot is begun later than its result, but once that is finished it holds more. */
+static void prefer_finished_original(char *dir)
+{
+    const char *infix = strstr(path_base_name(dir), SNAPSHOT_INFIX);
+    if (!infix)
+        return;
+    AUTO_FREE char *original = string_format("%.*s", (int)(infix - dir), dir);
+    AUTO_FREE char *socket = string_format("%s/" CONTROL_SOCKET, original);
+    struct error ignored;
+    if (access(socket, F_OK) != 0 && result_directory_check(original, &ignored))
+        dir[infix - dir] = '\0';
+}
+
+/* The name that a rotating collection was given stands for its newest result. */
+static char *find_named(const char *pattern, struct error *error)
+{
+    char *dir = result_directory_find(pattern, error);
+    if (dir && access(dir, F_OK) == 0)
+        return dir;
+    struct error ignored;
+    AUTO_FREE char *series = result_pattern_numbered(pattern);
+    char *newest = result_directory_find(series, &ignored);
+    if (!newest)
+        return dir;
+    free(dir);
+    return newest;
+}
+
 struct result *report_input_open(const struct arguments *arguments, struct error *error)
 {
     if (arguments_value_at(arguments, "result-dir", 1)) {
@@ -54,8 +87,10 @@ struct result *report_input_open(const struct arguments *arguments, struct error
     }
     AUTO_FREE char *pattern = result_location_pattern(arguments, NULL);
     AUTO_FREE char *dir = pattern
-                              ? result_directory_find(pattern, error)
+                              ? find_named(pattern, error)
                               : result_directory_newest(result_location_parent(arguments), error);
+    if (dir && !(pattern && strstr(pattern, SNAPSHOT_INFIX)))
+        prefer_finished_original(dir);
     return dir ? report_input_open_dir(dir, error) : NULL;
 }
 

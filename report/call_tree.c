@@ -2,26 +2,27 @@
 
 #include <stddef.h>
 
-static uint32_t add_child(struct call_tree *tree, uint32_t parent, uint64_t key, uint32_t thread)
+static uint32_t add_child(struct call_tree *tree, uint32_t parent, uint64_t key,
+                          struct origin origin)
 {
     struct call_node node = {
         .parent = parent,
         .depth = call_tree_node(tree, parent)->depth + 1,
         .key = key,
-        .thread = thread,
+        .origin = origin,
     };
     return row_table_intern(&tree->nodes, &node);
 }
 
 /* Returns the node under which the walk's stacks go. */
-static uint32_t add_thread_levels(struct call_tree *tree, const struct stack_walk *walk,
+static uint32_t add_origin_levels(struct call_tree *tree, const struct stack_walk *walk,
                                   const struct call_tree_keys *keys)
 {
     uint32_t node = 0;
     call_tree_node(tree, node)->total += walk->visits.items[0].total;
     for (size_t i = 0; i < tree->levels.count; i++) {
-        uint64_t key = keys->of_thread(keys->context, tree->levels.keys[i], walk->thread);
-        node = add_child(tree, node, key, walk->thread);
+        uint64_t key = keys->of_origin(keys->context, tree->levels.keys[i], walk->origin);
+        node = add_child(tree, node, key, walk->origin);
         call_tree_node(tree, node)->total += walk->visits.items[0].total;
     }
     return node;
@@ -33,18 +34,18 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile,
     *tree = (struct call_tree){0};
     row_table_init(&tree->nodes, sizeof(struct call_node), offsetof(struct call_node, self));
     for (size_t i = 0; i < grouping->count; i++)
-        if (group_keys[grouping->keys[i]].scope == SCOPE_THREAD)
+        if (group_keys[grouping->keys[i]].scope != SCOPE_FRAME)
             tree->levels.keys[tree->levels.count++] = grouping->keys[i];
 
     CLEANUP(stack_walk_deinit) struct stack_walk walk = stack_walk_start(profile);
     while (stack_walk_next(&walk)) {
         AUTO_FREE uint32_t *node_of_visit = alloc_zeroed(walk.visits.count, sizeof(uint32_t));
-        node_of_visit[0] = add_thread_levels(tree, &walk, keys);
+        node_of_visit[0] = add_origin_levels(tree, &walk, keys);
         for (size_t i = 1; i < walk.visits.count; i++) {
             const struct visit *visit = &walk.visits.items[i];
             uint32_t frame = result_stack(profile->result, visit->stack)->frame;
             node_of_visit[i] =
-                add_child(tree, node_of_visit[visit->caller], keys->of_frame[frame], walk.thread);
+                add_child(tree, node_of_visit[visit->caller], keys->of_frame[frame], walk.origin);
             struct call_node *node = call_tree_node(tree, node_of_visit[i]);
             node->self += visit->self;
             node->total += visit->total;

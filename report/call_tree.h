@@ -1,4 +1,4 @@
-/* Stacks merged from their roots, under a level for each thread key of the grouping. */
+/* Stacks merged from their roots, under a level for each origin key of the grouping. */
 #pragma once
 
 #include "report/profile.h"
@@ -9,8 +9,8 @@ struct call_node {
     uint64_t key;
     uint64_t self;
     uint64_t total;
-    struct frame_vote vote; /* below the thread levels */
-    uint32_t thread;
+    struct frame_vote vote; /* below the origin levels */
+    struct origin origin;
 };
 
 /* Node 0 is the root, and a parent's id is smaller than its children's. */
@@ -21,7 +21,7 @@ struct call_tree {
 
 /* Siblings with equal keys merge. */
 struct call_tree_keys {
-    uint64_t (*of_thread)(void *context, enum key_id level, uint32_t thread);
+    uint64_t (*of_origin)(void *context, enum key_id level, struct origin origin);
     const uint32_t *of_frame;
     void *context;
 };

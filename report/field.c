@@ -26,6 +26,7 @@ static const struct column columns[FIELD_COUNT] = {
     [FIELD_THREAD_KIND] = {"thread-kind", "Thread Kind", .audience = IN_ALL},
     [FIELD_PROCESS] = {"process", "Process", .audience = IN_ALL},
     [FIELD_PID] = {"pid", "PID", .audience = IN_ALL},
+    [FIELD_TASK] = {"task", "Task", .audience = IN_ALL},
 };
 
 static const char *const kind_names[KIND_COUNT] = {
@@ -206,6 +207,8 @@ struct cell field_cell(struct describer *describer, enum field field, struct sub
         return cell_text(process_name(result, thread->process));
     case FIELD_PID:
         return known_number(CELL_INTEGER, result_process(result, thread->process)->pid);
+    case FIELD_TASK:
+        return cell_text(subject.task ? result_string(result, subject.task) : NO_TASK);
     default:
         return frame_cell(describer, field, subject.frame);
     }

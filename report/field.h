@@ -26,13 +26,17 @@ enum field {
     FIELD_THREAD_KIND,
     FIELD_PROCESS,
     FIELD_PID,
+    FIELD_TASK,
     FIELD_COUNT,
 };
 
-/* A frame and a thread that stand for all those of a row. */
+#define NO_TASK "[Outside any task]"
+
+/* A frame, a thread and a task that stand for all those of a row. */
 struct subject {
     uint32_t frame;
     uint32_t thread;
+    uint32_t task; /* the id of its name */
 };
 
 struct describer {

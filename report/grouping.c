@@ -38,6 +38,11 @@ static uint64_t identify_process(const struct result *result, uint32_t thread)
     return result_thread(result, thread)->process;
 }
 
+static uint64_t identify_task(UNUSED const struct result *result, uint32_t task)
+{
+    return task;
+}
+
 const struct group_key group_keys[KEY_COUNT] = {
     [KEY_FUNCTION] = {"function", "A function or Java method, however it was compiled.",
                       identify_function, SCOPE_FRAME, .field = FIELD_FUNCTION,
@@ -61,7 +66,17 @@ const struct group_key group_keys[KEY_COUNT] = {
                                      FIELD_FUNCTION_LABEL, FIELD_MODULE}},
     [KEY_TIER] = {"tier", "How the code ran: interpreted, C1, C2, native, kernel or stub.",
                   identify_tier, SCOPE_FRAME, .is_leaf_only = true, .field = FIELD_TIER},
+    [KEY_TASK] = {"task", "The innermost of the tasks that the program has named.", identify_task,
+                  SCOPE_TASK, .field = FIELD_TASK},
 };
+
+uint64_t group_key_identify(enum key_id key, const struct result *result, struct subject subject)
+{
+    const uint32_t ids[] = {[SCOPE_FRAME] = subject.frame,
+                            [SCOPE_THREAD] = subject.thread,
+                            [SCOPE_TASK] = subject.task};
+    return group_keys[key].identify(result, ids[group_keys[key].scope]);
+}
 
 bool grouping_has(const struct grouping *grouping, enum key_id key)
 {

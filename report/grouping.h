@@ -6,6 +6,7 @@
 enum key_scope {
     SCOPE_FRAME,
     SCOPE_THREAD,
+    SCOPE_TASK, /* of the sample itself */
 };
 
 enum key_id {
@@ -16,12 +17,15 @@ enum key_id {
     KEY_PROCESS,
     KEY_SOURCE_LINE,
     KEY_TIER,
+    KEY_TASK,
     KEY_COUNT,
 };
 
 #define KEY_BIT(key) (1U << (key))
 #define ALL_KEYS (KEY_BIT(KEY_COUNT) - 1)
-#define THREAD_KEYS (KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_THREAD_KIND) | KEY_BIT(KEY_PROCESS))
+/* Those that are the same for all frames of a sample. */
+#define ORIGIN_KEYS                                                                                \
+    (KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_THREAD_KIND) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_TASK))
 
 enum {
     MAX_KEY_DETAILS = 6
@@ -30,7 +34,7 @@ enum {
 struct group_key {
     const char *name;
     const char *help;
-    /* Equal for two frames, or two threads, of the same group. */
+    /* Equal for two frames, threads or tasks of the same group. */
     uint64_t (*identify)(const struct result *result, uint32_t id);
     enum key_scope scope;
     bool is_leaf_only; /* a total over callers would mean nothing */
@@ -40,6 +44,8 @@ struct group_key {
 };
 
 extern const struct group_key group_keys[KEY_COUNT];
+
+uint64_t group_key_identify(enum key_id key, const struct result *result, struct subject subject);
 
 /* Each key at most once. */
 struct grouping {
@@ -60,7 +66,7 @@ struct partition {
     size_t group_count;
 };
 
-/* Applies those keys that have the scope. Without any, there is one group. */
+/* Applies those keys that have the scope, of frames or threads. Without any, there is one group. */
 struct partition grouping_partition(const struct grouping *grouping, const struct result *result,
                                     enum key_scope scope);
 void partition_deinit(struct partition *partition);

@@ -13,21 +13,25 @@ enum {
 struct tally {
     struct profile *profile;
     bool *is_wanted_metric;
-    uint32_t *stand_in_of_thread;
-    /* Most stacks occur in one group of threads, which gets by without hashing. */
+    bool keeps_tasks;
+    uint32_t *origin_of_thread; /* outside any task */
+    /* Most stacks occur in one origin, which gets by without hashing. */
     struct stack_weight *first_of_stack;
     struct row_table others;
 };
 
-static uint32_t *choose_stand_ins(const struct result *result, const struct grouping *grouping)
+static uint32_t *choose_origins(struct profile *profile, const struct grouping *grouping)
 {
+    const struct result *result = profile->result;
     struct partition threads = grouping_partition(grouping, result, SCOPE_THREAD);
     AUTO_FREE uint32_t *last_of_group = alloc_zeroed(threads.group_count, sizeof(uint32_t));
     size_t count = result_row_count(result, TABLE_THREADS);
     for (uint32_t thread = 0; thread < count; thread++)
         last_of_group[threads.group_of[thread]] = thread;
-    for (uint32_t thread = 0; thread < count; thread++)
-        threads.group_of[thread] = last_of_group[threads.group_of[thread]];
+    for (uint32_t thread = 0; thread < count; thread++) {
+        struct origin origin = {.thread = last_of_group[threads.group_of[thread]]};
+        threads.group_of[thread] = row_table_intern(&profile->origins, &origin);
+    }
     return threads.group_of;
 }
 
@@ -38,6 +42,15 @@ static bool *choose_metrics(const struct result *result, const char *name)
     for (uint32_t id = 1; id < count; id++)
         is_wanted[id] = text_equals(result_string(result, result_metric(result, id)->name), name);
     return is_wanted;
+}
+
+static uint32_t origin_of_sample(struct tally *tally, const struct sample_row *sample)
+{
+    uint32_t id = tally->origin_of_thread[sample->thread];
+    if (!tally->keeps_tasks || !sample->task)
+        return id;
+    struct origin origin = {profile_origin(tally->profile, id).thread, sample->task};
+    return row_table_intern(&tally->profile->origins, &origin);
 }
 
 static void tally_samples(void *context, const struct sample_row *samples, size_t count)
@@ -53,11 +66,11 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
         profile->samples_by_flags[sample->flags % FLAG_COMBINATIONS]++;
         profile->total += sample->weight;
 
-        struct stack_weight key = {tally->stand_in_of_thread[sample->thread], sample->stack, 0};
+        struct stack_weight key = {origin_of_sample(tally, sample), sample->stack, 0};
         struct stack_weight *sum = &tally->first_of_stack[sample->stack];
         if (!sum->weight) {
             *sum = key;
-        } else if (sum->thread != key.thread) {
+        } else if (sum->origin != key.origin) {
             uint32_t id = row_table_intern(&tally->others, &key);
             sum = row_table_at(&tally->others, id);
         }
@@ -75,13 +88,13 @@ static void keep_weights(struct profile *profile, const struct stack_weight *wei
 static int compare_weights(const void *left, const void *right)
 {
     const struct stack_weight *a = left, *b = right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->stack, b->stack);
+    return a->origin != b->origin ? COMPARE(a->origin, b->origin) : COMPARE(a->stack, b->stack);
 }
 
 static bool is_sorted(const struct profile *profile)
 {
     for (size_t i = 1; i < profile->weights.count; i++)
-        if (profile->weights.items[i - 1].thread > profile->weights.items[i].thread)
+        if (profile->weights.items[i - 1].origin > profile->weights.items[i].origin)
             return false;
     return true;
 }
@@ -100,11 +113,13 @@ bool profile_init(struct profile *profile, const struct result *result, const st
         .samples_by_flags = alloc_zeroed(FLAG_COMBINATIONS, sizeof(uint64_t)),
         .has_stacks = stacks_were_collected(result),
     };
+    row_table_init(&profile->origins, sizeof(struct origin), sizeof(struct origin));
     size_t stack_count = result_row_count(result, TABLE_STACKS);
     struct tally tally = {
         .profile = profile,
         .is_wanted_metric = choose_metrics(result, query->metric),
-        .stand_in_of_thread = choose_stand_ins(result, &query->grouping),
+        .keeps_tasks = grouping_has(&query->grouping, KEY_TASK),
+        .origin_of_thread = choose_origins(profile, &query->grouping),
         .first_of_stack = alloc_zeroed(stack_count, sizeof(struct stack_weight)),
     };
     row_table_init(&tally.others, sizeof(struct stack_weight),
@@ -114,7 +129,7 @@ bool profile_init(struct profile *profile, const struct result *result, const st
     keep_weights(profile, tally.first_of_stack, stack_count);
     keep_weights(profile, tally.others.rows, tally.others.count);
     free(tally.is_wanted_metric);
-    free(tally.stand_in_of_thread);
+    free(tally.origin_of_thread);
     free(tally.first_of_stack);
     row_table_deinit(&tally.others);
 
@@ -125,6 +140,7 @@ bool profile_init(struct profile *profile, const struct result *result, const st
 
 void profile_deinit(struct profile *profile)
 {
+    row_table_deinit(&profile->origins);
     array_deinit(&profile->weights);
     free(profile->samples_by_flags);
 }
@@ -183,8 +199,9 @@ bool stack_walk_next(struct stack_walk *walk)
     walk->visits.count = 0;
     array_push(&walk->visits, (struct visit){0});
 
-    walk->thread = weights[walk->next_weight].thread;
-    while (walk->next_weight < count && weights[walk->next_weight].thread == walk->thread) {
+    uint32_t origin = weights[walk->next_weight].origin;
+    walk->origin = profile_origin(walk->profile, origin);
+    while (walk->next_weight < count && weights[walk->next_weight].origin == origin) {
         const struct stack_weight *weight = &weights[walk->next_weight++];
         visit_stack(walk, weight->stack)->self += weight->weight;
     }

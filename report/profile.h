@@ -1,20 +1,27 @@
 /*
- * The samples that a query selects, summed in one pass by stack and group of threads. Everything
+ * The samples that a query selects, summed in one pass by stack and origin. Everything
  * after that costs by the distinct stack, however many samples there were.
  */
 #pragma once
 
 #include "report/query.h"
 
-struct stack_weight {
+/* Where samples come from, as far as the query tells that apart. */
+struct origin {
     uint32_t thread; /* the one that stands for its group */
+    uint32_t task;   /* 0 unless the query groups by task */
+};
+
+struct stack_weight {
+    uint32_t origin;
     uint32_t stack;
     uint64_t weight;
 };
 
 struct profile {
     const struct result *result;
-    ARRAY(struct stack_weight) weights; /* none is 0; ordered by thread */
+    struct row_table origins;
+    ARRAY(struct stack_weight) weights; /* none is 0; ordered by origin */
     uint64_t total;
     uint64_t sample_count;
     uint64_t *samples_by_flags; /* for each combination of flags */
@@ -28,6 +35,16 @@ bool profile_init(struct profile *profile, const struct result *result, const st
                   struct error *error);
 void profile_deinit(struct profile *profile);
 
+static inline struct origin profile_origin(const struct profile *profile, uint32_t id)
+{
+    return *(const struct origin *)row_table_at(&profile->origins, id);
+}
+
+static inline struct subject subject_of(struct origin origin, uint32_t frame)
+{
+    return (struct subject){frame, origin.thread, origin.task};
+}
+
 /* The number of samples that have any of these SAMPLE_BITs. */
 uint64_t profile_count_flagged(const struct profile *profile, uint32_t bits);
 
@@ -38,9 +55,9 @@ struct visit {
     uint64_t total;
 };
 
-/* Goes through the groups of threads, and lists for each the stacks under its samples. */
+/* Goes through the origins, and lists for each the stacks under its samples. */
 struct stack_walk {
-    uint32_t thread;
+    struct origin origin;
     /* Callers come before their callees. Visit 0 is no stack, but the root above them all. */
     ARRAY(struct visit) visits;
 

@@ -17,7 +17,7 @@ struct ranking {
 
 /*
  * Every group that occurs in a sampled stack, by falling self weight, then total weight, then
- * name. `grouping` may have no thread key that the profile's query lacked.
+ * name. `grouping` may have no origin key that the profile's query lacked.
  */
 struct ranking ranking_compute(const struct profile *profile, const struct grouping *grouping,
                                struct describer *describer);

@@ -124,8 +124,8 @@ const char *cell_readable(struct cell cell, struct cell_scratch *scratch)
         /* Rounding must not make "some" look like "none" or "all". */
         if (cell.number > 0 && cell.number < MILLION / 20)
             return "<0.1%";
-        if (cell.number < 100 * MILLION)
-            cell.number = MIN(cell.number, 100 * MILLION - MILLION / 10);
+        if (cell.number < 100 * MILLION && cell.number >= 100 * MILLION - MILLION / 20)
+            return ">99.9%";
         return print_fixed(scratch, cell.number, 1, "%");
     case CELL_COUNT:
         return print_thousands(scratch, cell.number);

@@ -30,10 +30,10 @@ struct builder {
     struct table *table;
 };
 
-static uint64_t identify_thread(void *context, enum key_id level, uint32_t thread)
+static uint64_t identify_origin(void *context, enum key_id level, struct origin origin)
 {
     const struct builder *builder = context;
-    return group_keys[level].identify(builder->describer->result, thread);
+    return group_key_identify(level, builder->describer->result, subject_of(origin, 0));
 }
 
 static bool is_function(const struct builder *builder, const struct call_node *node)
@@ -44,7 +44,7 @@ static bool is_function(const struct builder *builder, const struct call_node *n
 static struct cell node_name(struct builder *builder, const struct call_node *node,
                              enum field function_field)
 {
-    struct subject subject = {node->vote.frame, node->thread};
+    struct subject subject = subject_of(node->origin, node->vote.frame);
     if (is_function(builder, node))
         return field_cell(builder->describer, function_field, subject);
     if (!node->depth)
@@ -83,7 +83,7 @@ static void add_row(struct builder *builder, const struct call_node *node)
         [COLUMN_SELF] = cell_seconds(node->self),
         [COLUMN_TOTAL] = cell_seconds(node->total),
     };
-    struct subject subject = {node->vote.frame, node->thread};
+    struct subject subject = subject_of(node->origin, node->vote.frame);
     for (size_t i = 0; is_function(builder, node) && i < COUNT_OF(details); i++)
         cells[FIRST_DETAIL + i] = field_cell(builder->describer, details[i], subject);
     table_add_row(builder->table, cells)->depth = node->depth;
@@ -129,7 +129,7 @@ static void build(struct report *report, const struct profile *profile, const st
     struct grouping by_function = grouping_by(KEY_FUNCTION);
     CLEANUP(partition_deinit)
     struct partition functions = grouping_partition(&by_function, profile->result, SCOPE_FRAME);
-    struct call_tree_keys keys = {identify_thread, functions.group_of, &builder};
+    struct call_tree_keys keys = {identify_origin, functions.group_of, &builder};
     call_tree_init(&builder.tree, profile, &query->grouping, &keys);
 
     AUTO_FREE uint32_t *order = call_tree_flatten(&builder.tree, heaviest_first, &builder);
@@ -151,6 +151,6 @@ static void build(struct report *report, const struct profile *profile, const st
 const struct report_type report_top_down = {
     .name = "top-down",
     .help = "The call tree, from the threads' roots down to where the time was spent.",
-    .group_keys = THREAD_KEYS | KEY_BIT(KEY_FUNCTION),
+    .group_keys = ORIGIN_KEYS | KEY_BIT(KEY_FUNCTION),
     .build = build,
 };

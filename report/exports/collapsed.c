@@ -18,10 +18,10 @@ static uint32_t intern_name(struct names *names, const char *name)
     return string_table_intern(&names->texts, safe);
 }
 
-static uint64_t name_thread(void *context, enum key_id level, uint32_t thread)
+static uint64_t name_origin(void *context, enum key_id level, struct origin origin)
 {
     struct names *names = context;
-    struct subject subject = {.thread = thread};
+    struct subject subject = subject_of(origin, 0);
     return intern_name(names, field_cell(&names->describer, group_keys[level].field, subject).text);
 }
 
@@ -75,7 +75,7 @@ static bool write_collapsed(const struct result *result, const struct query *que
     describer_init(&names.describer, result);
     string_table_init(&names.texts);
     AUTO_FREE uint32_t *frame_names = name_frames(&names, result);
-    struct call_tree_keys keys = {name_thread, frame_names, &names};
+    struct call_tree_keys keys = {name_origin, frame_names, &names};
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, &profile, &query->grouping, &keys);
 
@@ -88,6 +88,6 @@ static bool write_collapsed(const struct result *result, const struct query *que
 const struct export_format export_collapsed = {
     .name = "collapsed",
     .help = "A line for each stack, with its CPU time in microseconds, for flame graph tools.",
-    .group_keys = THREAD_KEYS | KEY_BIT(KEY_FUNCTION),
+    .group_keys = ORIGIN_KEYS | KEY_BIT(KEY_FUNCTION),
     .write = write_collapsed,
 };

@@ -19,7 +19,7 @@ static const char *percent(const struct summary *summary, uint64_t part, uint64_
 
 static uint64_t collecting_ns(const struct run_times *times)
 {
-    return times->elapsed - MIN(times->paused, times->elapsed);
+    return times->elapsed - times->paused;
 }
 
 static bool has_share(const struct summary *summary, uint64_t weight, unsigned at_least_percent)
@@ -28,19 +28,22 @@ static bool has_share(const struct summary *summary, uint64_t weight, unsigned a
            is_at_least_percent(weight, summary->profile->total, at_least_percent);
 }
 
-static const struct build_client {
-    const char *sign; /* in a process's name or command */
+/* Signs are parts of a process's name, which for a JVM has its main class or jar. */
+static const struct build_tool {
+    const char *clients[4];
+    const char *daemon; /* if the client started it, it is in the profile */
     const char *remedy;
-} build_clients[] = {
-    {"GradleWrapperMain", "Run Gradle with --no-daemon"},
-    {"org.gradle.launcher.GradleMain", "Run Gradle with --no-daemon"},
-    {"gradle-wrapper.jar", "Run Gradle with --no-daemon"},
-    {"gradle-gradle-cli-main", "Run Gradle with --no-daemon"},
-    {"mvnd", "Run mvn in place of mvnd"},
-    {"sbtn", "Run sbt without its client"},
-    {"bazel", "Run Bazel with --batch"},
+} build_tools[] = {
+    {{"GradleWrapperMain", "org.gradle.launcher.GradleMain", "gradle-wrapper.jar",
+      "gradle-gradle-cli-main"},
+     "GradleDaemon",
+     "Run Gradle with --no-daemon"},
+    {{"mvnd"}, "MavenDaemon", "Run mvn in place of mvnd"},
+    {{"sbtn"}, "sbt-launch", "Run sbt without its client"},
+    {{"bazel"}, "A-server.jar", "Run Bazel with --batch"},
 };
 
+/* A command has much else in it, such as a class path, so only a dotted name counts there. */
 static bool has_process_like(const struct result *result, const char *sign)
 {
     for (uint32_t id = 1; id < result_row_count(result, TABLE_PROCESSES); id++) {
@@ -52,30 +55,64 @@ static bool has_process_like(const struct result *result, const char *sign)
     return false;
 }
 
+static bool has_only_client(const struct result *result, const struct build_tool *tool)
+{
+    bool has_client = false;
+    for (size_t i = 0; i < COUNT_OF(tool->clients) && tool->clients[i]; i++)
+        has_client |= has_process_like(result, tool->clients[i]);
+    return has_client && !has_process_like(result, tool->daemon);
+}
+
 static const char *build_daemon(const struct summary *summary)
 {
-    const struct result *result = summary->result;
-    if (summary->times.cpu >= collecting_ns(&summary->times) ||
-        has_process_like(result, "GradleDaemon") || has_process_like(result, "MavenDaemon"))
+    if (!summary_target_is(summary, "launch") ||
+        summary->times.cpu >= collecting_ns(&summary->times))
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(build_clients); i++)
-        if (has_process_like(result, build_clients[i].sign))
+    for (size_t i = 0; i < COUNT_OF(build_tools); i++)
+        if (has_only_client(summary->result, &build_tools[i]))
             return describer_format(summary->describer,
                                     "This looks like a build client, whose daemon did the work "
                                     "outside this profile. %s.",
-                                    build_clients[i].remedy);
+                                    build_tools[i].remedy);
     return NULL;
+}
+
+/* Around a pause there is no account that would tell of the kernel time that sampling misses. */
+static bool knows_all_cpu_time(const struct summary *summary)
+{
+    return !result_fact(summary->result, 0, FACT_SAMPLING_CPUS) &&
+           !(summary->times.paused && result_fact(summary->result, 0, FACT_KERNEL_HIDDEN));
 }
 
 static const char *mostly_waiting(const struct summary *summary)
 {
     uint64_t collecting = collecting_ns(&summary->times);
-    if (collecting < NS_PER_S || summary->times.cpu > collecting / 5 || build_daemon(summary))
+    if (collecting < NS_PER_S || summary->times.cpu > collecting / 5 ||
+        summary_target_is(summary, "system") || !knows_all_cpu_time(summary) ||
+        build_daemon(summary))
         return NULL;
     return describer_format(summary->describer,
                             "The threads mostly waited: together they kept one CPU busy for %s of "
-                            "the time. Hotspots show only the time spent running.",
-                            percent(summary, summary->times.cpu, collecting));
+                            "the time%s. Hotspots show only the time spent running.",
+                            percent(summary, summary->times.cpu, collecting),
+                            summary->times.paused ? " outside pauses" : "");
+}
+
+static const char *remedy_for_few_samples(const struct summary *summary)
+{
+    const struct run_times *times = &summary->times;
+    if (is_at_least_percent(times->paused, times->elapsed, 90))
+        return describer_format(summary->describer,
+                                "The collection was paused for %s of the time; -command resume or "
+                                "-resume-after ends a pause.",
+                                percent(summary, times->paused, times->elapsed));
+    const char *longer = result_fact(summary->result, 0, FACT_SAMPLING_CPUS)
+                             ? "Profile a longer run or more CPUs"
+                         : times->start && result_fact(summary->result, 0, FACT_RING_BUFFER)
+                             ? "Use a longer -ring-buffer"
+                             : "Profile a longer run";
+    return describer_format(summary->describer, "%s%s.", longer,
+                            times->period > NS_PER_MS ? ", or add -knob sampling-interval=1" : "");
 }
 
 static const char *few_samples(const struct summary *summary)
@@ -83,9 +120,7 @@ static const char *few_samples(const struct summary *summary)
     uint64_t count = summary->profile->sample_count;
     if (count >= ENOUGH_SAMPLES)
         return NULL;
-    const char *remedy = summary->times.period > NS_PER_MS
-                             ? "Profile a longer run, or add -knob sampling-interval=1."
-                             : "Profile a longer run.";
+    const char *remedy = remedy_for_few_samples(summary);
     if (!count)
         return describer_format(summary->describer, "No sample was taken. %s", remedy);
     return describer_format(summary->describer,
@@ -139,8 +174,8 @@ static const char *warming_up(const struct summary *summary)
     return describer_format(
         summary->describer,
         "The JIT was still warming up: %s of the sampled time went to "
-        "compiling and interpreting. For the steady state, profile a longer "
-        "run.",
+        "compiling and interpreting. For the steady state, profile a longer run, or skip its "
+        "start with -resume-after.",
         percent(summary, compiling + split->interpreted, summary->profile->total));
 }
 

@@ -3,13 +3,6 @@
 #include "report/ranking.h"
 #include "report/summary/summary.h"
 
-enum {
-    DEFAULT_LIMIT = 10,
-    /* Unless a limit is asked for, text goes on past this many rows only while they matter. */
-    ALWAYS_SHOWN = 5,
-    NOTABLE_PERCENT = 2,
-};
-
 static const char *const runtime_packages[] = {
     "java.",        "javax.", "jdk.",    "sun.",          "com.sun.",
     "kotlin.",      "scala.", "groovy.", "clojure.lang.", "org.codehaus.groovy.",
@@ -43,8 +36,9 @@ static void disown_jdk(const struct result *result, const char *libjvm, bool *is
     }
 }
 
-static bool *find_own_modules(const struct result *result)
+static bool *find_own_modules(const struct summary *summary)
 {
+    const struct result *result = summary->result;
     size_t count = result_row_count(result, TABLE_MODULES);
     bool *is_own = alloc_zeroed(count, sizeof(bool));
     for (uint32_t id = 1; id < count; id++) {
@@ -57,6 +51,9 @@ static bool *find_own_modules(const struct result *result)
         const char *path = result_string(result, result_module(result, id)->path);
         if (text_ends_with(path, "/libjvm.so"))
             disown_jdk(result, path, is_own);
+        /* The collector is in every profile of the whole system. */
+        if (text_ends_with(path, "/bin/prof") && summary_target_is(summary, "system"))
+            is_own[id] = false;
     }
     return is_own;
 }
@@ -120,11 +117,11 @@ static struct table *start_list(struct summary *summary, const struct function_l
 }
 
 static void add_list(struct summary *summary, const struct function_list *list,
-                     const struct ranking *ranking, size_t limit)
+                     const struct ranking *ranking)
 {
     const struct profile *profile = summary->profile;
     struct table *table = start_list(summary, list);
-    for (size_t row = 0; row < MIN(ranking->count, limit ? limit : DEFAULT_LIMIT); row++) {
+    for (size_t row = 0; row < MIN(ranking->count, summary_list_length(summary)); row++) {
         const struct rank *rank = &ranking->items[row];
         uint64_t weight = list->is_by_total ? rank->total : rank->self;
         if (!weight)
@@ -136,9 +133,7 @@ static void add_list(struct summary *summary, const struct function_list *list,
         *next++ = cell_percent(weight, profile->total);
         *next = profile->has_stacks ? cell_seconds(list->is_by_total ? rank->self : rank->total)
                                     : EMPTY_CELL;
-        bool is_minor = !limit && row >= ALWAYS_SHOWN &&
-                        !is_at_least_percent(weight, profile->total, NOTABLE_PERCENT);
-        table_add_row(table, cells)->is_minor = is_minor;
+        table_add_row(table, cells)->is_minor = summary_is_minor_rank(summary, row, weight);
     }
 }
 
@@ -149,12 +144,12 @@ static int largest_total_first(const void *left, const void *right)
     return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a, b);
 }
 
-static struct ranking rank_own_functions(const struct result *result, const struct ranking *all)
+static struct ranking rank_own_functions(const struct summary *summary, const struct ranking *all)
 {
-    AUTO_FREE bool *is_own_module = find_own_modules(result);
+    AUTO_FREE bool *is_own_module = find_own_modules(summary);
     ARRAY(const struct rank *) chosen = {0};
     array_for_each(rank, all)
-        if (is_own_function(result, is_own_module, rank->subject.frame))
+        if (is_own_function(summary->result, is_own_module, rank->subject.frame))
             array_push(&chosen, rank);
     array_sort(&chosen, largest_total_first);
 
@@ -165,15 +160,15 @@ static struct ranking rank_own_functions(const struct result *result, const stru
     return ranking;
 }
 
-void summary_add_functions(struct summary *summary, size_t limit)
+void summary_add_functions(struct summary *summary)
 {
     struct grouping by_function = grouping_by(KEY_FUNCTION);
     CLEANUP(ranking_deinit)
     struct ranking all = ranking_compute(summary->profile, &by_function, summary->describer);
-    add_list(summary, &hottest, &all, limit);
+    add_list(summary, &hottest, &all);
 
     CLEANUP(ranking_deinit) struct ranking own_ranking = {0};
     if (summary->profile->has_stacks)
-        own_ranking = rank_own_functions(summary->result, &all);
-    add_list(summary, &own, &own_ranking, limit);
+        own_ranking = rank_own_functions(summary, &all);
+    add_list(summary, &own, &own_ranking);
 }

@@ -6,6 +6,10 @@
 #include "report/summary/summary.h"
 #include "result/vocabulary.h"
 
+enum {
+    MOST_JVMS_SHOWN = 6
+};
+
 struct shown_fact {
     const char *key;
     const char *name;
@@ -20,6 +24,7 @@ static const struct shown_fact run_facts[] = {
     {FACT_SAMPLING_REASON, "Sampling Mode Reason", true},
     {FACT_SAMPLING_INTERVAL, "Sampling Interval (ns)", true},
     {FACT_SAMPLING_SCOPE, "Sampling Scope", true},
+    {FACT_SAMPLING_CPUS, "Sampled CPUs", false},
     {FACT_STACKS, "Stacks Collected", true},
     {FACT_END_REASON, "Ended Because", false},
 };
@@ -49,6 +54,26 @@ static void add_facts(struct table *section, const struct result *result,
                  facts[i].is_minor);
 }
 
+static void add_target(struct table *section, struct summary *summary)
+{
+    bool is_launch = summary_target_is(summary, "launch");
+    add_text(section, FACT_TARGET, "Target",
+             is_launch                              ? "a program that prof started"
+             : summary_target_is(summary, "system") ? "the whole system"
+                                                    : "a running process",
+             is_launch);
+}
+
+static void add_ring_buffer(struct table *section, struct summary *summary)
+{
+    const char *window_us = result_fact(summary->result, 0, FACT_RING_BUFFER);
+    if (window_us)
+        add_text(section, "ring-buffer", "Ring Buffer",
+                 describer_format(summary->describer, "only the last %.15g s are kept",
+                                  strtod(window_us, NULL) / US_PER_S),
+                 false);
+}
+
 /* The facts about sampling, in one line. */
 static void add_sampling(struct table *section, struct summary *summary)
 {
@@ -59,47 +84,51 @@ static void add_sampling(struct table *section, struct summary *summary)
         return;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     buffer_printf(&text, "%s, every %g ms", mode, (double)summary->times.period / NS_PER_MS);
-    if (scope && !text_equals(scope, "thread"))
+    if (scope && text_equals(scope, "per-cpu"))
         buffer_printf(&text, ", %s", scope);
+    if (result_fact(summary->result, 0, FACT_KERNEL_HIDDEN))
+        buffer_append_text(&text, ", user space only");
     if (reason && *reason)
         buffer_printf(&text, " (%s)", reason);
     add_text(section, "sampling", "Sampling",
              describer_format(summary->describer, "%s", buffer_text(&text)), false);
 }
 
-/* Text shows only one of the JVMs that are alike: a build may start hundreds. */
+/* Text shows only one of the JVMs that are alike, and only a few: a build may start hundreds. */
 static void add_jvms(struct table *section, struct summary *summary)
 {
     const struct result *result = summary->result;
     struct describer *texts = summary->describer;
     CLEANUP(row_table_deinit) struct row_table kinds;
-    row_table_init(&kinds, sizeof(const char *[3]), sizeof(const char *[3]));
+    row_table_init(&kinds, sizeof(const char *[4]), sizeof(const char *[4]));
 
-    unsigned count = 0;
+    unsigned count = 0, shown = 0;
     for (uint32_t id = 1; id < result_row_count(result, TABLE_PROCESSES); id++) {
-        const char *facts[3] = {result_fact(result, id, FACT_JVM_VERSION),
-                                result_fact(result, id, FACT_JVM_AGENT),
-                                result_fact(result, id, FACT_JVM_PROBLEM)};
-        size_t known_kinds = kinds.count;
-        uint32_t kind = row_table_intern(&kinds, facts);
-        if (!kind)
+        const char *facts[4] = {
+            result_fact(result, id, FACT_JVM_VERSION), result_fact(result, id, FACT_JVM_AGENT),
+            result_fact(result, id, FACT_JVM_PROBLEM), process_name(result, id)};
+        if (!facts[0] && !facts[1] && !facts[2])
             continue;
-        bool is_repeat = kind < known_kinds;
+        size_t known_kinds = kinds.count;
+        bool has_problem = facts[2];
+        bool is_minor = row_table_intern(&kinds, facts) < known_kinds ||
+                        (shown >= MOST_JVMS_SHOWN && !has_problem);
+        shown += !is_minor;
         const char *jvm = describer_format(texts, "jvm.%u", ++count);
         const char *process = describer_format(texts, "%s (PID: %u)", process_name(result, id),
                                                result_process(result, id)->pid);
-        add_text(section, jvm, "JVM", process, is_repeat);
+        add_text(section, jvm, "JVM", process, is_minor);
 
         static const char *const ids[] = {"version", "agent", "problem"};
         static const char *const names[] = {"Version", "Agent", "Problem"};
-        for (size_t i = 0; i < COUNT_OF(facts); i++)
+        for (size_t i = 0; i < COUNT_OF(ids); i++)
             if (facts[i])
                 section_add(section,
                             (struct item){describer_format(texts, "%s.%s", jvm, ids[i]), names[i],
-                                          cell_text(facts[i]), .depth = 1, .is_minor = is_repeat});
+                                          cell_text(facts[i]), .depth = 1, .is_minor = is_minor});
     }
     add_text(section, "jvm.count", "JVM Count", describer_format(texts, "%u", count),
-             count < kinds.count);
+             count == shown);
 }
 
 static void add_labels(struct table *section, struct summary *summary)
@@ -121,7 +150,7 @@ static void add_labels(struct table *section, struct summary *summary)
 
 static void add_start_time(struct table *section, struct summary *summary)
 {
-    time_t start = (time_t)(summary->result->anchor_unix_ns / NS_PER_S);
+    time_t start = (time_t)((summary->result->anchor_unix_ns + summary->times.start) / NS_PER_S);
     struct tm parts;
     char text[32];
     if (gmtime_r(&start, &parts) && strftime(text, sizeof(text), "%F %T UTC", &parts))
@@ -144,8 +173,10 @@ void summary_add_platform(struct summary *summary)
         summary_add_section(summary, "platform", "Collection and Platform Info");
     add_storage(section, summary);
     add_start_time(section, summary);
+    add_target(section, summary);
     add_facts(section, summary->result, run_facts, COUNT_OF(run_facts));
     add_sampling(section, summary);
+    add_ring_buffer(section, summary);
     add_labels(section, summary);
     add_jvms(section, summary);
     add_facts(section, summary->result, machine_facts, COUNT_OF(machine_facts));

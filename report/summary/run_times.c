@@ -6,14 +6,15 @@
 #include "report/summary/summary.h"
 #include "result/vocabulary.h"
 
-static uint64_t elapsed_ns(const struct result *result)
+static struct run_times measure_clock(const struct result *result)
 {
     uint64_t start_us = UINT64_MAX, end_us = 0;
     array_for_each(part, &result->parts) {
         start_us = MIN(start_us, part->start_us);
         end_us = MAX(end_us, part->end_us);
     }
-    return (end_us - MIN(start_us, end_us)) * NS_PER_US;
+    start_us = MIN(start_us, end_us);
+    return (struct run_times){start_us * NS_PER_US, .elapsed = (end_us - start_us) * NS_PER_US};
 }
 
 static int earliest_first(const void *a, const void *b)
@@ -65,12 +66,10 @@ static bool short_threads_explain(const struct result *result, const struct run_
 struct run_times run_times_compute(const struct profile *profile)
 {
     const struct result *result = profile->result;
-    struct run_times times = {
-        .elapsed = elapsed_ns(result),
-        .paused = paused_ns(result),
-        .period = period_ns(profile),
-        .sampled = profile->total,
-    };
+    struct run_times times = measure_clock(result);
+    times.paused = MIN(paused_ns(result), times.elapsed);
+    times.period = period_ns(profile);
+    times.sampled = profile->total;
 
     uint64_t kernel = result_count(result, COUNT_ACCOUNT_KERNEL);
     uint64_t account = result_count(result, COUNT_ACCOUNT_USER) + kernel;

@@ -23,9 +23,15 @@ static const char *const gc_prefixes[] = {
     "SerialHeap::do_",
     "SerialHeap::collect_at_safepoint",
     "SerialHeap::satisfy_failed_allocation",
+    "ParallelScavengeHeap::collect_at_safepoint",
+    "ParallelScavengeHeap::do_",
+    "ParallelScavengeHeap::failed_mem_allocate",
+    "ParallelScavengeHeap::satisfy_failed_allocation",
+    "PSMarkSweep::invoke",
     "PSScavenge::invoke",
     "PSParallelCompact::invoke",
     "G1CollectedHeap::do_",
+    "G1CollectedHeap::satisfy_failed_allocation",
 };
 
 static bool starts_collection(const struct result *result, uint32_t frame)
@@ -54,7 +60,7 @@ static enum activity activity_of_leaf(const struct result *result, uint32_t fram
 static void split_thread_group(struct activity_split *split, const struct result *result,
                                const struct stack_walk *walk)
 {
-    uint32_t kind = result_thread_name(result, walk->thread)->kind;
+    uint32_t kind = result_thread_name(result, walk->origin.thread)->kind;
     if (kind == THREAD_JIT || kind == THREAD_GC) {
         split->weights[kind == THREAD_JIT ? ACTIVITY_JIT : ACTIVITY_GC] +=
             walk->visits.items[0].total;

@@ -1,7 +1,15 @@
 /* The summary: its sections in order, and the first of them. */
 #include "report/summary/summary.h"
 
+#include "common/text.h"
 #include "result/vocabulary.h"
+
+enum {
+    DEFAULT_LIMIT = 10,
+    /* Unless a limit is asked for, text goes on past this many rows only while they matter. */
+    ALWAYS_SHOWN = 5,
+    NOTABLE_PERCENT = 2,
+};
 
 static const struct column item_columns[] = {
     {"id", "Id", .audience = IN_CSV | IN_DATA, .role = ROLE_ID},
@@ -29,6 +37,23 @@ void section_add(struct table *section, struct item item)
     struct row *row = table_add_row(section, cells);
     row->depth = item.depth;
     row->is_minor = item.is_minor;
+}
+
+bool summary_target_is(const struct summary *summary, const char *kind)
+{
+    const char *target = result_fact(summary->result, 0, FACT_TARGET);
+    return text_equals(target ? target : "launch", kind);
+}
+
+size_t summary_list_length(const struct summary *summary)
+{
+    return summary->limit ? summary->limit : DEFAULT_LIMIT;
+}
+
+bool summary_is_minor_rank(const struct summary *summary, size_t row, uint64_t weight)
+{
+    return !summary->limit && row >= ALWAYS_SHOWN &&
+           !is_at_least_percent(weight, summary->profile->total, NOTABLE_PERCENT);
 }
 
 static void add_overview(struct summary *summary)
@@ -62,10 +87,13 @@ static void build(struct report *report, const struct profile *profile, const st
         .profile = profile,
         .times = run_times_compute(profile),
         .split = activity_split_compute(profile),
+        .limit = query->limit,
     };
     add_overview(&summary);
-    summary_add_functions(&summary, query->limit);
+    summary_add_functions(&summary);
+    summary_add_totals(&summary);
     summary_add_split(&summary);
+    summary_add_marks(&summary);
     summary_add_quality(&summary);
     summary_add_platform(&summary);
     summary_add_advice(&summary);
@@ -74,6 +102,6 @@ static void build(struct report *report, const struct profile *profile, const st
 const struct report_type report_summary = {
     .name = "summary",
     .help = "The run on one page: its times, top functions, quality and platform.",
-    .by_default = {.keys = {KEY_THREAD_KIND}, .count = 1},
+    .by_default = {.keys = {KEY_THREAD_KIND, KEY_PROCESS, KEY_TASK}, .count = 3},
     .build = build,
 };

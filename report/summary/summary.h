@@ -5,6 +5,7 @@
 
 /* All in nanoseconds. */
 struct run_times {
+    uint64_t start; /* above 0 once a ring buffer has moved on */
     uint64_t elapsed;
     uint64_t paused;
     uint64_t period; /* of sampling; 0 if unknown */
@@ -41,7 +42,14 @@ struct summary {
     const struct profile *profile;
     struct run_times times;
     struct activity_split split;
+    size_t limit; /* 0 if none was asked for */
 };
+
+/* `kind` is a value of FACT_TARGET. */
+bool summary_target_is(const struct summary *summary, const char *kind);
+size_t summary_list_length(const struct summary *summary);
+/* Whether text leaves out this row of a ranked list. */
+bool summary_is_minor_rank(const struct summary *summary, size_t row, uint64_t weight);
 
 /* A row of a section that lists named values. */
 struct item {
@@ -57,7 +65,9 @@ struct item {
 struct table *summary_add_section(struct summary *summary, const char *id, const char *title);
 void section_add(struct table *section, struct item item);
 
-void summary_add_functions(struct summary *summary, size_t limit);
+void summary_add_functions(struct summary *summary);
+void summary_add_totals(struct summary *summary);
+void summary_add_marks(struct summary *summary);
 void summary_add_split(struct summary *summary);
 void summary_add_quality(struct summary *summary);
 void summary_add_platform(struct summary *summary);

@@ -15,18 +15,24 @@ from harness.process import run
 MS = 1_000_000
 REPORTS = ["summary", "hotspots", "top-down"]
 FORMATS = ["text", "csv", "json", "xml"]
-KEYS = ["function", "module", "thread", "thread-kind", "process", "source-line", "tier"]
+KEYS = ["function", "module", "thread", "thread-kind", "process", "source-line", "tier", "task"]
 
 
 @pytest.fixture
 def make(prof):
-    """Makes a result. `stacks` has a list of (milliseconds, root, ..., leaf) for each thread."""
+    """Makes a result. `stacks` has a list of (milliseconds, root, ..., leaf) for each thread.
+
+    A text in such a list is the task of the samples after it.
+    """
+    def encode(sample):
+        return sample if isinstance(sample, str) else [sample[0] * MS, *sample[1:]]
+
     def make_result(frames, *stacks, name="r000hs", thread="main", facts=None, closed=True):
         description = {
             "closed": closed,
             "facts": facts or {},
             "frames": [{"name": frame} if isinstance(frame, str) else frame for frame in frames],
-            "threads": [{"name": thread, "samples": [[ms * MS, *path] for ms, *path in samples]}
+            "threads": [{"name": thread, "samples": list(map(encode, samples))}
                         for samples in stacks],
         }
         run([prof.root / "tests/tools/make_result", prof.cwd / name],
@@ -57,7 +63,11 @@ def random_result(make, seed):
                "module": f"/m{i % 2}", "line": rng.randrange(4)} for i in range(20)]
     threads = [[(rng.randrange(1, 50), *rng.choices(range(20), k=rng.randrange(1, 7)))
                 for _ in range(40)] for _ in range(3)]
-    return make(frames, *threads), sum(sample[0] for samples in threads for sample in samples) / 1e3
+    total = sum(sample[0] for samples in threads for sample in samples) / 1e3
+    for samples in threads:
+        for task in ("load", "", "store"):
+            samples.insert(rng.randrange(40), task)
+    return make(frames, *threads), total
 
 
 def as_numbers(attributes):
@@ -67,7 +77,7 @@ def as_numbers(attributes):
 
 @pytest.mark.parametrize("report, keys", [
     *(("hotspots", key) for key in KEYS), ("hotspots", ",".join(KEYS)),
-    ("top-down", "function"), ("top-down", "process,thread")])
+    ("top-down", "function"), ("top-down", "process,thread"), ("top-down", "task,thread")])
 def test_the_formats_agree_and_add_up(make, report, keys):
     result, total = random_result(make, keys)
     arguments = (report, "-group-by", keys)
@@ -89,10 +99,27 @@ def test_the_formats_agree_and_add_up(make, report, keys):
     assert sum(int(line.rpartition(" ")[2]) for line in exported) == round(total * 1e6)
 
 
+def test_grouping_by_task(make):
+    result = make(["main", "work"], [(1, 0), "load", (20, 0, 1), "store", (8, 0, 1), "", (2, 0, 1)],
+                  ["load", (40, 0)])
+    assert [(row["Task"], row["CPU Time"]) for row in result.rows("hotspots", "-group-by=task")] == [
+        ("load", "0.060000"), ("store", "0.008000"), ("[Outside any task]", "0.003000")]
+    assert result.stacks("-group-by=task").weights == {
+        ("load", "main"): 40_000, ("load", "main", "work"): 20_000, ("store", "main", "work"): 8000,
+        ("[Outside any task]", "main"): 1000, ("[Outside any task]", "main", "work"): 2000}
+    tree = result.rows("top-down", "-group-by=task,thread")
+    assert [row["Function Stack"] for row in tree[:8]] == [
+        "Total", " load", "  main (TID: 101)", "   main", "  main (TID: 100)", "   main",
+        "    work", " store"]
+    assert [(task.get("name"), task.get("self")) for task in result.xml("summary").find("top-tasks")
+            ] == [("load", "0.060000"), ("store", "0.008000")]
+    assert [row["CPU Time"] for row in result.rows()] == ["0.041000", "0.030000"]
+
+
 def test_the_formats_of_the_summary_agree(small):
     document, root = small.json("summary"), small.xml("summary")
     rows = {(row["Section"], row["Id"]): row for row in small.rows("summary")}
-    for section in ("overview", "split", "quality", "platform", "advice"):
+    for section in ("overview", "split", "marks", "quality", "platform", "advice"):
         items = {item.get("id"): item for item in root.find(section)}
         assert list(items) == list(document[section]) == [i for s, i in rows if s == section]
         for key, item in document[section].items():
@@ -110,7 +137,8 @@ def test_the_formats_of_the_summary_agree(small):
     ids=lambda name: ascii(name)[:20])
 def test_an_awkward_name_stays_text(make, name, shown):
     frame = {"name": name, "full_name": name, "file": name, "line": 1}
-    result = make(["root", frame], [(10, 0, 1)], thread=name, facts={f"label.{name}": name})
+    result = make(["root", frame], [name, (10, 0, 1)], thread=name,
+                  facts={f"label.{name}": name})
     guarded = "'" + shown if shown.strip()[0] in "=+-@" else shown
 
     assert result.json("hotspots")["hotspots"]["rows"][0]["name"] == shown
@@ -118,6 +146,8 @@ def test_an_awkward_name_stays_text(make, name, shown):
     assert result.xml("hotspots").find("*/function").get("file") == shown
     assert result.xml("top-down").findall("*/node")[-1].get("name") == shown
     assert result.xml("summary").find("top-hotspots/function").get("name") == shown
+    assert result.xml("summary").find("top-tasks/share").get("name") == shown
+    assert result.rows("hotspots", "-group-by=task")[0]["Task"] == guarded
     assert result.rows()[0]["Function"] == guarded
     assert result.rows("top-down")[-1]["Function Stack"] == "  " + guarded
     assert result.rows("hotspots", "-group-by=thread")[0]["Thread"] == f"{guarded} (TID: 100)"

@@ -3,6 +3,8 @@
  *
  *   {"closed": true, "facts": {KEY: TEXT}, "frames": [{"name": TEXT, "java": true, ...}],
  *    "threads": [{"name": TEXT, "samples": [[NANOSECONDS, ROOT_FRAME, ..., LEAF_FRAME]]}]}
+ *
+ * A text among a thread's samples is the task of those after it, and "" is none.
  */
 #include <jansson.h>
 
@@ -51,9 +53,14 @@ int main(int argc, char **argv)
     for (size_t i = 0; (entry = json_array_get(threads, i)); i++) {
         builder_thread(&builder, PID + i, text_of(entry, "name"), THREAD_APPLICATION);
         const json_t *samples = json_object_get(entry, "samples");
-        for (size_t j = 0; j < json_array_size(samples); j++)
-            add_sample(&builder, json_array_get(samples, j),
-                       json_object_get(description, "frames"));
+        for (size_t j = 0; j < json_array_size(samples); j++) {
+            const json_t *sample = json_array_get(samples, j);
+            if (json_is_string(sample))
+                builder.task = json_string_value(sample);
+            else
+                add_sample(&builder, sample, json_object_get(description, "frames"));
+        }
+        builder.task = NULL;
     }
 
     struct error error;

@@ -102,6 +102,7 @@ void builder_sample(struct result_builder *builder, uint64_t weight_ns, const ui
         .metric = result_writer_add(builder->writer, TABLE_METRICS, &metric),
         .thread = builder->thread,
         .flags = builder->flags,
+        .task = string(builder, builder->task),
     };
     for (size_t i = 0; i < count; i++) {
         struct stack_row stack = {sample.stack, frames[i]};

@@ -12,6 +12,7 @@ struct result_builder {
     uint32_t process;      /* of the threads to come */
     uint32_t thread;       /* of the samples to come */
     uint32_t flags;        /* of the samples to come */
+    const char *task;      /* of the samples to come; may be NULL */
     struct sink output;
 };
 

@@ -39,6 +39,7 @@ static struct result_builder random_result(uint64_t seed)
         for (size_t level = 0; level < depth; level++)
             stack[level] = frames[random_below(&seed, MIN(FRAMES, 2 + 4 * level))];
         builder.thread = threads[random_below(&seed, THREADS)];
+        builder.task = (const char *[]){NULL, "load", "a"}[random_below(&seed, 3)];
         builder.flags = random_word(&seed) % SAMPLE_BIT(SAMPLE_FLAG_COUNT);
         builder_sample(&builder, (1 + random_below(&seed, 5000)) * NS_PER_US, stack, depth);
     }
@@ -61,15 +62,15 @@ struct recount {
     struct rank rank;
 };
 
-static bool is_in_group(const struct recount *recount, uint32_t thread, uint32_t stack)
+static bool is_in_group(const struct recount *recount, const struct sample_row *sample,
+                        uint32_t stack)
 {
     const struct result *result = recount->result;
+    struct subject subject = {result_stack(result, stack)->frame, sample->thread, sample->task};
     for (size_t i = 0; i < recount->grouping->count; i++) {
-        const struct group_key *key = &group_keys[recount->grouping->keys[i]];
-        bool is_of_frame = key->scope == SCOPE_FRAME;
-        struct subject subject = recount->rank.subject;
-        if (key->identify(result, is_of_frame ? result_stack(result, stack)->frame : thread) !=
-            key->identify(result, is_of_frame ? subject.frame : subject.thread))
+        enum key_id key = recount->grouping->keys[i];
+        if (group_key_identify(key, result, subject) !=
+            group_key_identify(key, result, recount->rank.subject))
             return false;
     }
     return true;
@@ -79,10 +80,10 @@ static void recount_samples(void *context, const struct sample_row *samples, siz
 {
     struct recount *recount = context;
     for (const struct sample_row *sample = samples; sample < samples + count; sample++) {
-        bool is_anywhere = is_in_group(recount, sample->thread, sample->stack);
+        bool is_anywhere = is_in_group(recount, sample, sample->stack);
         recount->rank.self += is_anywhere ? sample->weight : 0;
         for (uint32_t id = sample->stack; id; id = result_stack(recount->result, id)->caller)
-            is_anywhere |= is_in_group(recount, sample->thread, id);
+            is_anywhere |= is_in_group(recount, sample, id);
         recount->rank.total += is_anywhere ? sample->weight : 0;
     }
 }
@@ -169,7 +170,7 @@ TEST(a_node_is_its_own_time_and_its_children)
 {
     for (uint64_t seed = 0; seed < 4 * SEEDS; seed++) {
         BUILDER builder = random_result(seed << 32);
-        struct query query = query_by(random_word(&(uint64_t){seed}) & THREAD_KEYS);
+        struct query query = query_by(random_word(&(uint64_t){seed}) & ORIGIN_KEYS);
         query.limit = seed % 2 ? seed * 7 : 0;
         CLEANUP(report_destroyp) struct report *report = create(&builder, &report_top_down, query);
         check_tree(report->tables.items[0], !query.limit);

@@ -112,7 +112,7 @@ TEST(the_application_is_what_is_neither_jdk_nor_system)
                                   "top-application|App.parse|App.parse|0.070000|s|70.000000|"
                                   "[Compiled Java code]\r\n"
                                   "top-application|crunch|crunch|0.030000|s|30.000000|libjni.so\r\n"
-                                  "split|");
+                                  "top-processes|");
 }
 
 TEST(every_flag_has_a_row_of_its_own)
@@ -206,6 +206,88 @@ TEST(advice_follows_the_data)
     assert_lacks(print(&busy, &format_csv), "few-samples");
 }
 
+static void add_span(struct result_builder *builder, enum span_kind kind, const char *name,
+                     unsigned start_ms, unsigned end_ms)
+{
+    struct span_row span = {UINT64_C(1000) * start_ms, UINT64_C(1000) * (end_ms - start_ms), kind,
+                            .name = name ? result_writer_string(builder->writer, name) : 0};
+    result_writer_add(builder->writer, TABLE_SPANS, &span);
+}
+
+TEST(a_pause_is_not_taken_for_waiting)
+{
+    BUILDER busy = start_run();
+    add_samples(&busy, 150, 0);
+    add_span(&busy, SPAN_PAUSE, NULL, 0, 18000);
+    assert_lacks(finish(&busy, 20), "advice|");
+
+    BUILDER idle = start_run();
+    add_samples(&idle, 20, 0);
+    add_span(&idle, SPAN_PAUSE, NULL, 0, 18000);
+    assert_contains(finish(&idle, 20), "busy for 10% of the time outside pauses");
+    assert_contains(print(&idle, &format_csv), "paused for 90% of the time");
+}
+
+TEST(waiting_is_not_claimed_where_time_may_be_unseen)
+{
+    static const char *const facts[][2] = {
+        {FACT_TARGET, "system"}, {FACT_SAMPLING_CPUS, "0"}, {FACT_KERNEL_HIDDEN, "paranoid"}};
+    for (size_t i = 0; i < COUNT_OF(facts); i++) {
+        BUILDER builder = start_run();
+        result_writer_fact(builder.writer, 0, facts[i][0], facts[i][1]);
+        add_samples(&builder, 5, 0);
+        add_span(&builder, SPAN_PAUSE, NULL, 0, 1000);
+        assert_lacks(finish(&builder, 10), "mostly-waiting");
+    }
+}
+
+TEST(a_build_client_is_noticed_unless_its_daemon_was_profiled)
+{
+    static const char *const tools[][2] = {
+        {"java gradle-gradle-cli-main-9.0.jar",
+         "java org.gradle.launcher.daemon.bootstrap.GradleDaemon"},
+        {"mvnd", "java org.mvndaemon.mvnd.common.MavenDaemon"},
+        {"sbtn-x86_64-pc-", "java sbt-launch.jar"},
+        {"bazel", "java A-server.jar"},
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(tools); i++) {
+        BUILDER builder = start_run();
+        builder_process(&builder, 8, tools[i / 2][0]);
+        if (i % 2)
+            builder_process(&builder, 9, tools[i / 2][1]);
+        assert_int_equal(!strstr(finish(&builder, 10), "build-daemon"), i % 2);
+    }
+}
+
+TEST(processes_of_one_name_are_one_row)
+{
+    BUILDER builder = start_run();
+    add_samples(&builder, 100, 0);
+    for (uint32_t pid = 100; pid < 400; pid++) {
+        builder_process(&builder, pid, "cc1");
+        builder_thread(&builder, pid, "cc1", THREAD_APPLICATION);
+        add_samples(&builder, 1, 0);
+    }
+    assert_contains(finish(&builder, 4), "top-processes|7|java App|1.000000|s|25.000000|");
+    assert_contains(print(&builder, &format_text),
+                    "  cc1         3.000s          75.0%  300 processes\n"
+                    "  java App    1.000s          25.0%  7\n\n");
+}
+
+TEST(a_ring_buffer_counts_from_the_start_of_its_window)
+{
+    BUILDER builder = start_run();
+    result_writer_fact(builder.writer, 0, FACT_RING_BUFFER, "2000000");
+    add_span(&builder, SPAN_MARK, NULL, 61500, 61500);
+    add_span(&builder, SPAN_MARK, "forgotten", 1000, 1000);
+    add_span(&builder, SPAN_MARK, "warm", 60250, 60250);
+    assert_contains(finish(&builder, 62), "|Start Time|2023-11-14 22:14:20 UTC|");
+    assert_contains(print(&builder, &format_csv), "Use a longer -ring-buffer");
+    assert_contains(print(&builder, &format_text), "Marks\n"
+                                                   "  warm       0.250s\n"
+                                                   "  [unnamed]  1.500s\n\n");
+}
+
 TEST(text_shows_one_of_the_jvms_that_are_alike)
 {
     BUILDER builder = start_run();
@@ -240,6 +322,11 @@ int main(void)
         cmocka_unit_test(hidden_kernel_time_is_part_of_the_cpu_time),
         cmocka_unit_test(per_cpu_sampling_is_advised_only_if_short_threads_explain_the_gap),
         cmocka_unit_test(advice_follows_the_data),
+        cmocka_unit_test(a_pause_is_not_taken_for_waiting),
+        cmocka_unit_test(waiting_is_not_claimed_where_time_may_be_unseen),
+        cmocka_unit_test(a_build_client_is_noticed_unless_its_daemon_was_profiled),
+        cmocka_unit_test(processes_of_one_name_are_one_row),
+        cmocka_unit_test(a_ring_buffer_counts_from_the_start_of_its_window),
         cmocka_unit_test(text_shows_one_of_the_jvms_that_are_alike),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

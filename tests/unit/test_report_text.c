@@ -33,7 +33,8 @@ TEST(numbers_are_rounded_but_not_to_all_or_nothing)
     assert_readable(cell_number(CELL_COUNT, 0), "0");
     assert_readable(cell_percent(2, 3), "66.7%");
     assert_readable(cell_percent(1, 100000), "<0.1%");
-    assert_readable(cell_percent(99999, 100000), "99.9%");
+    assert_readable(cell_percent(99999, 100000), ">99.9%");
+    assert_readable(cell_percent(9994, 10000), "99.9%");
     assert_readable(cell_percent(UINT64_MAX, UINT64_MAX), "100.0%");
     assert_readable(cell_percent(0, 0), "");
 }
