@@ -13,7 +13,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_PYTHON = PROF_BUILD='$(abspath $(BUILD))' $(PYTHON)
 
-.PHONY: test test-programs unit-tests sanitized-tests accuracy lint lint-all lint-format lint-python
+.PHONY: test test-programs unit-tests sanitized-tests accuracy soak lint lint-all lint-format lint-python
 
 test:
 	@$(DEPS) check build
@@ -35,6 +35,9 @@ $(UNIT_TESTS) $(TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(ARCHIVE)
 
 accuracy: all $(TOOLS)
 	$(RUN_PYTHON) tests/accuracy/run.py
+
+soak: all
+	SOAK_CYCLES=$(or $(SOAK_CYCLES),200) $(RUN_PYTHON) -m pytest -q -s tests/e2e/test_harm_cycles.py
 
 # A file that passed is not looked at again until it, or a header that it includes, changes.
 LINTED := $(sort $(shell find $(FOLDERS) agent samples tests -name '*.[ch]' 2>/dev/null))

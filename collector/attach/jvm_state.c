@@ -107,6 +107,7 @@ void jvm_state_read(struct jvm_state *state, struct process *process)
     state->has_ended = !procfs_read_stat(pid, &stat) || stat.state == 'Z';
     if (state->has_ended)
         return;
+    state->start_ticks = stat.start_ticks;
     uint64_t start_ns = stat.start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
     state->age_ns = MAX(clock_ns(CLOCK_BOOTTIME), start_ns) - start_ns;
     state->is_stopped = stat.state == 'T' || stat.state == 't';
@@ -181,6 +182,9 @@ static bool has_sigquit(pid_t pid, const char *signal_set)
 bool jvm_may_be_signalled(const struct jvm_state *state, struct error *error)
 {
     pid_t pid = state->process->subject.pid;
+    struct process_stat stat;
+    if (!procfs_read_stat(pid, &stat) || stat.start_ticks != state->start_ticks)
+        return error_set(error, "it has ended");
     if (state->has_listener)
         return error_set(error, "the JVM's attach socket in /tmp has been deleted");
     if (flag(state, "ReduceSignalUsage") == FLAG_ON)

@@ -6,6 +6,7 @@
 struct jvm_state {
     struct process *process;
     unsigned version; /* the feature release; 0 for what is not known to be HotSpot */
+    uint64_t start_ticks;
     uint64_t age_ns;
     bool has_started;
     bool has_ended;

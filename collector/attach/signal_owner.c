@@ -32,7 +32,7 @@ const char *signal_owner_find_rival(struct process *process)
             strstr(binary->path, AGENT_LIBRARY))
             continue;
         address_space_find(&process->space, range->start);
-        if (binary->image && elf_image_imports_any(binary->image, setters))
+        if (!binary->image || elf_image_imports_any(binary->image, setters))
             return path_base_name(binary->path);
     }
     return NULL;
