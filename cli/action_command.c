@@ -66,10 +66,10 @@ static char *find_collection(const struct arguments *arguments, struct error *er
     }
     const char *parent = result_location_parent(arguments);
     AUTO_FREE char *pattern = result_location_pattern(arguments, NULL);
-    char *dir = result_directory_find_holding(parent, pattern, CONTROL_SOCKET);
+    char *dir = result_directory_find_if(parent, pattern, control_is_listening);
     if (!dir && pattern) {
         AUTO_FREE char *series = result_pattern_numbered(pattern);
-        dir = result_directory_find_holding(parent, series, CONTROL_SOCKET);
+        dir = result_directory_find_if(parent, series, control_is_listening);
     }
     /* Trying it tells a collection that has ended from one that we may not see. */
     if (dir || pattern)

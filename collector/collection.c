@@ -243,6 +243,11 @@ static bool is_due(uint64_t *last_ns, uint64_t period_ns, uint64_t now_ns)
     return true;
 }
 
+static const char *signal_name(int number)
+{
+    return number == SIGINT ? "Ctrl-C" : number == SIGTERM ? "SIGTERM" : "SIGHUP";
+}
+
 static struct stop do_one_round(struct collection *collection)
 {
     struct recorder *recorder = collection->series.recorder;
@@ -260,8 +265,12 @@ static struct stop do_one_round(struct collection *collection)
         collection->observer->progress(collection->observer->context, &progress);
     }
 
-    if (target_has_ended(&collection->target, now_ns))
-        return (struct stop){"the target ended", FATE_ENDED};
+    if (target_has_ended(&collection->target, now_ns)) {
+        /* A terminal's Ctrl-C reaches the target too, which may be the quicker. */
+        int number = signals_take_pending(&collection->signals);
+        return number ? (struct stop){signal_name(number), FATE_END_IT}
+                      : (struct stop){"the target ended", FATE_ENDED};
+    }
     /* Our own failure is no reason to end the target. */
     if (recorder_has_failed(recorder))
         return (struct stop){"the result could not be written", FATE_LET_GO};
@@ -284,9 +293,7 @@ static struct stop collect(struct collection *collection)
         wait_ns = MIN(wait_ns, perf_sampler_patience_ns(collection->sampler));
         int number = signals_wait(&collection->signals, MIN(wait_ns, collection->end_ns - now_ns));
         if (number)
-            return stop_as_configured(collection, number == SIGINT    ? "Ctrl-C"
-                                                  : number == SIGTERM ? "SIGTERM"
-                                                                      : "SIGHUP");
+            return stop_as_configured(collection, signal_name(number));
     }
     return stop;
 }
@@ -306,9 +313,14 @@ static bool finish_result(struct collection *collection, const char *reason,
         *error = collection->failure;
         is_whole = false;
     }
-    if (series->control)
-        answer(collection, series->snapshot_dir ? series->snapshot_dir : outcome->result_dir,
-               is_whole ? NULL : error);
+    /* A snapshot that failed has been removed. */
+    struct error snapshot_failure;
+    if (series->snapshot_dir && is_whole)
+        answer(collection, series->snapshot_dir,
+               result_directory_check(series->snapshot_dir, &snapshot_failure) ? NULL
+                                                                               : &snapshot_failure);
+    else if (series->control)
+        answer(collection, outcome->result_dir, is_whole ? NULL : error);
     return is_whole;
 }
 

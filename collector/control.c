@@ -46,18 +46,32 @@ static bool refuse_steering(const char *result_dir, struct error *error)
     return error_hint(error, "name the result directory of a running one with -r");
 }
 
-bool control_send(const char *result_dir, const struct control_request *request,
-                  struct control_reply *reply, struct error *error)
+/* Sets errno on failure. */
+static int connect_to(const char *result_dir, int flags)
 {
     AUTO_CLOSE int dir_fd = open(result_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int fd = dir_fd < 0 ? -1 : socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    AUTO_CLOSE int fd = dir_fd < 0 ? -1 : socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
     struct sockaddr_un address = socket_address(dir_fd);
     struct timeval timeout = {.tv_sec = REPLY_TIMEOUT_S};
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) < 0 ||
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) < 0 ||
         connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
-        return refuse_steering(result_dir, error);
+        return -1;
+    return take_fd(&fd);
+}
 
+bool control_is_listening(const char *result_dir)
+{
+    AUTO_CLOSE int fd = connect_to(result_dir, SOCK_NONBLOCK);
+    return fd >= 0 || (errno != ENOENT && errno != ECONNREFUSED);
+}
+
+bool control_send(const char *result_dir, const struct control_request *request,
+                  struct control_reply *reply, struct error *error)
+{
+    AUTO_CLOSE int fd = connect_to(result_dir, 0);
+    if (fd < 0)
+        return refuse_steering(result_dir, error);
     if (send(fd, request, sizeof(*request), MSG_NOSIGNAL) != sizeof(*request) ||
         recv(fd, reply, sizeof(*reply), 0) != sizeof(*reply)) {
         error_set(error, "the collection into %s did not answer", result_dir);

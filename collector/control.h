@@ -44,6 +44,9 @@ struct control_reply {
                                   */
 };
 
+/* Also true for one that we may not steer. A collector that was killed leaves its socket behind. */
+bool control_is_listening(const char *result_dir);
+
 /* `stop`, `detach` and `snapshot` return once their result is whole. */
 bool control_send(const char *result_dir, const struct control_request *request,
                   struct control_reply *reply, struct error *error);

@@ -26,7 +26,7 @@ bool procfs_read_mappings(pid_t pid, mapping_visitor *visit, void *context)
         return false;
     char *rest = buffer_text(&maps);
     for (char *line; (line = strsep(&rest, "\n")) && *line;) {
-        struct mapping_event mapping;
+        struct mapping_event mapping = {0};
         mapping.start = next_number(&line, 16);
         mapping.end = next_number(&line, 16);
         if (strlen(line) < sizeof("rwxp"))

@@ -14,6 +14,7 @@ static bool add_dir(struct series *series, struct error *error)
     const struct collection_options *options = series->options;
     struct result_name name = options->result_name;
     AUTO_FREE char *numbered = result_pattern_numbered(name.pattern);
+    name.least_number = series->result_count++;
     name.pid = series->pid ? series->pid : getpid();
     char *dir = options->rotate_ns ? NULL : result_directory_create(&name, error);
     if (options->rotate_ns || (!dir && options->renames_result && error->system_code == EEXIST)) {
@@ -130,7 +131,10 @@ bool series_finish(struct series *series, uint64_t end_ns, struct error *error)
     bool is_whole = recorder_finish(TAKE(series->recorder), end_ns, error);
     if (series->control)
         control_close(series->control);
-    AUTO_FREE char *obsolete = is_whole ? take_obsolete(series, 0) : NULL;
+    result_directory_touch(series_dir(series));
+    /* A target that ends just after a rotation must not cost the result that shows why. */
+    bool is_short = end_ns - series->start_ns < series->options->rotate_ns / 2;
+    AUTO_FREE char *obsolete = is_whole ? take_obsolete(series, is_short) : NULL;
     if (obsolete)
         result_directory_remove(obsolete);
     return is_whole;

@@ -9,7 +9,8 @@ struct series {
     const struct collection_options *options;
     const struct collection_observer *observer;
     pid_t pid;
-    ARRAY(char *) dirs;  /* those that are kept; the last is being written */
+    ARRAY(char *) dirs; /* those that are kept; the last is being written */
+    unsigned long result_count;
     uint64_t start_ns;   /* of the last */
     uint64_t segment_ns; /* when a ring buffer last moved on */
     struct recorder *recorder;

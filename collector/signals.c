@@ -42,3 +42,11 @@ int signals_wait(const struct signals *signals, uint64_t timeout_ns)
     int number = sigtimedwait(&signals->awaited, NULL, &timeout);
     return number < 0 || number == SIGCHLD || number == SIGQUIT ? 0 : number;
 }
+
+int signals_take_pending(const struct signals *signals)
+{
+    sigset_t requests = signals->awaited;
+    sigdelset(&requests, SIGCHLD);
+    sigdelset(&requests, SIGQUIT);
+    return MAX(sigtimedwait(&requests, NULL, &(struct timespec){0}), 0);
+}

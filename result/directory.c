@@ -139,7 +139,8 @@ char *result_directory_create(const struct result_name *name, struct error *erro
                                        host, time_text};
 
     bool numbered = strstr(name->pattern, NUMBER_MARK);
-    for (unsigned long number = numbered ? next_number(name->pattern) : 0;; number++) {
+    for (unsigned long number = numbered ? MAX(next_number(name->pattern), name->least_number) : 0;;
+         number++) {
         snprintf(number_text, sizeof(number_text), "%03lu", number);
         AUTO_FREE char *path = expand(name->pattern, values, false);
         if (claim(path))
@@ -156,6 +157,12 @@ char *result_directory_create(const struct result_name *name, struct error *erro
             return NULL;
         }
     }
+}
+
+void result_directory_touch(const char *dir)
+{
+    AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, dir);
+    utimensat(AT_FDCWD, format_path, NULL, 0);
 }
 
 void result_directory_remove(const char *dir)
@@ -177,7 +184,7 @@ void result_directory_remove(const char *dir)
     rmdir(dir);
 }
 
-static char *newest_match(const char *glob_pattern, const char *file)
+static char *newest_match(const char *glob_pattern, bool (*passes)(const char *dir))
 {
     CLEANUP(globfree) glob_t found = {0};
     const char *newest = NULL;
@@ -187,10 +194,9 @@ static char *newest_match(const char *glob_pattern, const char *file)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, found.gl_pathv[i]);
         AUTO_FREE char *format = file_read_text("%s", format_path);
-        AUTO_FREE char *file_path = string_format("%s/%s", found.gl_pathv[i], file);
         struct stat status;
-        if (!format || access(file_path, F_OK) < 0 || !text_starts_with(format, FORMAT_PREFIX) ||
-            stat(format_path, &status) < 0)
+        if (!format || (passes && !passes(found.gl_pathv[i])) ||
+            !text_starts_with(format, FORMAT_PREFIX) || stat(format_path, &status) < 0)
             continue;
         int order = COMPARE(status.st_mtim.tv_sec, newest_time.tv_sec);
         if (!newest || (order ? order > 0 : status.st_mtim.tv_nsec >= newest_time.tv_nsec)) {
@@ -209,7 +215,7 @@ char *result_directory_find(const char *pattern, struct error *error)
     if (!has_field)
         return string_copy(pattern);
     AUTO_FREE char *glob_pattern = expand(pattern, field_globs, true);
-    char *path = newest_match(glob_pattern, FORMAT_FILE);
+    char *path = newest_match(glob_pattern, NULL);
     if (!path) {
         error_usage(error, "no result matches %s", pattern);
         error_hint(error, COLLECT_HINT);
@@ -217,15 +223,16 @@ char *result_directory_find(const char *pattern, struct error *error)
     return path;
 }
 
-char *result_directory_find_holding(const char *parent, const char *pattern, const char *file)
+char *result_directory_find_if(const char *parent, const char *pattern,
+                               bool (*passes)(const char *dir))
 {
     AUTO_FREE char *escaped =
         expand(pattern ? pattern : parent, pattern ? field_globs : field_marks, true);
     if (pattern)
-        return newest_match(escaped, file);
+        return newest_match(escaped, passes);
     AUTO_FREE char *glob_pattern =
         text_equals(parent, ".") ? string_copy("*") : string_format("%s/*", escaped);
-    return newest_match(glob_pattern, file);
+    return newest_match(glob_pattern, passes);
 }
 
 char *result_pattern_numbered(const char *pattern)
@@ -240,7 +247,7 @@ char *result_pattern_numbered(const char *pattern)
 char *result_directory_newest(const char *parent, struct error *error)
 {
     bool is_here = text_equals(parent, ".");
-    char *path = result_directory_find_holding(parent, NULL, FORMAT_FILE);
+    char *path = result_directory_find_if(parent, NULL, NULL);
     if (!path) {
         error_usage(error, "there is no result in %s", is_here ? "the working directory" : parent);
         error_hint(error, COLLECT_HINT);

@@ -11,6 +11,7 @@ struct result_name {
     const char *pattern;  /* a path with `@@@`, `{at}`, `{pid}`, `{host}` and `{time}` */
     const char *analysis; /* the short name that `{at}` stands for */
     pid_t pid;
+    unsigned long least_number; /* for `@@@` */
 };
 
 /*
@@ -18,6 +19,8 @@ struct result_name {
  * anything in it is a usage error, with `system_code` EEXIST.
  */
 char *result_directory_create(const struct result_name *name, struct error *error);
+/* Makes it the newest, as it is when it has just been closed. */
+void result_directory_touch(const char *dir);
 /* Deletes a result: only the files that a writer makes, and their folders once empty. */
 void result_directory_remove(const char *dir);
 
@@ -27,10 +30,11 @@ char *result_directory_find(const char *pattern, struct error *error);
 char *result_directory_newest(const char *parent, struct error *error);
 
 /*
- * The same two, among the results that hold `file`. A NULL pattern means any result directly inside
- * `parent`. NULL if there is none.
+ * The same two, among the results that pass a test, which may be NULL. A NULL pattern means any
+ * result directly inside `parent`. NULL if there is none.
  */
-char *result_directory_find_holding(const char *parent, const char *pattern, const char *file);
+char *result_directory_find_if(const char *parent, const char *pattern,
+                               bool (*passes)(const char *dir));
 
 /* The pattern of a series of results: with `-@@@` added, unless it is numbered already. */
 char *result_pattern_numbered(const char *pattern);

@@ -110,6 +110,9 @@ static bool load_chunk(struct result *result, struct loaded_segment *segment, in
     if (result->tables[table].count >= MAX_ROWS_PER_TABLE ||
         (table < FIRST_EVENT_TABLE && segment->ids[table].count >= MAX_ROWS_PER_TABLE))
         return error_set(error, "more than %d rows in a table", MAX_ROWS_PER_TABLE);
+    if (table >= FIRST_EVENT_TABLE &&
+        result->tables[table].count > MAX_EVENTS_PER_STORED_BYTE * result->stored_bytes)
+        return error_set(error, "more rows than a file of this size can hold");
     if (!decode_rows(storage, segment, table, error))
         return false;
     for (size_t at = 0; at < storage->rows.size; at += table_schemas[table].row_size)
@@ -121,13 +124,13 @@ static bool load_segment(struct result *result, struct loaded_segment *segment, 
 {
     for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++)
         array_push(&segment->ids[id], 0);
+    result->stored_bytes += segment->layout->size;
     AUTO_CLOSE int fd = segment_open(segment->layout, error);
     if (fd < 0)
         return false;
     array_for_each(chunk, &segment->layout->chunks)
         if (!load_chunk(result, segment, fd, chunk, error))
             return segment_damaged(segment->layout, chunk->file_offset, error);
-    result->stored_bytes += segment->layout->size;
     return true;
 }
 

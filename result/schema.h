@@ -12,6 +12,8 @@
 enum {
     MAX_ROWS_PER_CHUNK = 1 << 16,
     MAX_ROWS_PER_TABLE = 1 << 27,
+    /* A file can describe any number of equal rows in a few bytes. Real ones take a byte or so. */
+    MAX_EVENTS_PER_STORED_BYTE = 32,
     MAX_STRING_SIZE = (1 << 16) - 1,
 };
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "collector/code/loaded_elf.h"
 #include "common/cleanup.h"
@@ -12,8 +13,8 @@
 #define DELETED_SUFFIX " (deleted)"
 
 enum {
-    MAX_UNUSED_BINARIES = 128,
-    MAX_COPIED_FILE_SIZE = 2 << 20,
+    SMALL_FILE_SIZE = 2 << 20,
+    MAX_COPIED_FILE_SIZE = 128 << 20,
 };
 
 void binary_store_init(struct binary_store *store, size_t max_open_files,
@@ -56,11 +57,7 @@ void binary_store_deinit(struct binary_store *store)
 
 void binary_store_sweep(struct binary_store *store)
 {
-    size_t unused = 0, kept = 0;
-    array_for_each(binary, &store->binaries)
-        unused += (*binary)->references == 0;
-    if (unused < MIN(MAX_UNUSED_BINARIES, store->max_open_files / 4))
-        return;
+    size_t kept = 0;
     array_for_each(binary, &store->binaries) {
         if ((*binary)->references)
             store->binaries.items[kept++] = *binary;
@@ -109,14 +106,39 @@ static uint64_t file_version(int fd)
     return hash_bytes(parts, sizeof(parts));
 }
 
-/* An open file's inode cannot pass to another file, but the file can be overwritten. */
-static bool is_unchanged(const struct binary *binary, const struct mapping_event *mapping)
+static uint64_t mount_of(int dir_fd, const char *path)
+{
+    struct statx status;
+    if (statx(dir_fd, path, AT_EMPTY_PATH, STATX_MNT_ID, &status) < 0)
+        return 0;
+    return status.stx_mask & STATX_MNT_ID ? status.stx_mnt_id
+                                          : makedev(status.stx_dev_major, status.stx_dev_minor);
+}
+
+/* An open file makes `umount` fail, which a root file system need not fear. */
+static bool may_hold_open(int fd, pid_t pid)
+{
+    AUTO_FREE char *their_root = string_format("/proc/%d/root", pid);
+    uint64_t mount = mount_of(fd, "");
+    return mount == mount_of(AT_FDCWD, "/") || mount == mount_of(AT_FDCWD, their_root);
+}
+
+/*
+ * A file can be overwritten, and unless we hold it open its inode can pass to another. `version` is
+ * that of the mapped file, or 0 if it cannot be opened.
+ */
+static bool is_same_file(const struct binary *binary, const struct mapping_event *mapping,
+                         uint64_t version)
 {
     if (binary->device != mapping->device || binary->inode != mapping->inode)
         return false;
     if (binary->fd >= 0)
         return file_version(binary->fd) == binary->version;
-    return text_equals(mapping->path, VDSO_PATH) || binary->references > 0;
+    if (mapping->generation && binary->generation && mapping->generation != binary->generation)
+        return false;
+    return version ? version == binary->version
+                   : text_equals(mapping->path, VDSO_PATH) ||
+                         (mapping->generation && binary->generation);
 }
 
 struct binary *binary_store_get(struct binary_store *store, pid_t pid,
@@ -124,18 +146,24 @@ struct binary *binary_store_get(struct binary_store *store, pid_t pid,
 {
     uint64_t key = identity(mapping->device, mapping->inode);
     struct binary *binary = map_get(&store->current, key);
-    if (!binary || !is_unchanged(binary, mapping)) {
+    bool is_held = binary && binary->fd >= 0 && is_same_file(binary, mapping, 0);
+    AUTO_CLOSE int fd = is_held || !mapping->inode ? -1 : open_mapped_file(pid, mapping);
+    uint64_t version = file_version(fd);
+    if (!is_held && (!binary || !is_same_file(binary, mapping, version))) {
         binary = NEW(struct binary);
-        *binary = (struct binary){
-            .fd = -1, .pid = pid, .device = mapping->device, .inode = mapping->inode};
+        *binary = (struct binary){.fd = -1,
+                                  .pid = pid,
+                                  .device = mapping->device,
+                                  .inode = mapping->inode,
+                                  .generation = mapping->generation,
+                                  .version = version};
         binary->path = string_copy(mapping->path);
         if (text_ends_with(binary->path, DELETED_SUFFIX))
             binary->path[strlen(binary->path) - strlen(DELETED_SUFFIX)] = '\0';
-        /* Short of descriptors, only the files that get a sample are opened. */
-        if (mapping->inode && store->open_files < store->max_open_files) {
-            binary->fd = open_mapped_file(pid, mapping);
-            binary->version = file_version(binary->fd);
-            store->open_files += binary->fd >= 0;
+        /* The others are opened again if they get a sample. */
+        if (fd >= 0 && store->open_files < store->max_open_files && may_hold_open(fd, pid)) {
+            binary->fd = take_fd(&fd);
+            store->open_files++;
         }
         array_push(&store->binaries, binary);
         map_put(&store->current, key, binary);
@@ -155,17 +183,21 @@ struct elf_image *binary_create_image(const struct binary *binary)
     return elf_image_create(binary->fd, binary->path, &ignored);
 }
 
-/* Descriptors may be short, and only small libraries come in thousands. */
-static void copy_if_small(struct binary *binary)
+/* Descriptors may be short, but only small libraries come in thousands. */
+static bool open_late(struct binary *binary, pid_t pid, const struct mapping_event *mapping)
 {
+    AUTO_CLOSE int fd = open_mapped_file(pid, mapping);
     struct stat status;
-    if (fstat(binary->fd, &status) < 0 || status.st_size > MAX_COPIED_FILE_SIZE)
-        return;
-    void *bytes = buffer_extend(&binary->memory, status.st_size);
-    if (pread(binary->fd, bytes, status.st_size, 0) == status.st_size)
-        close(take_fd(&binary->fd));
-    else
+    if (fd < 0 || fstat(fd, &status) < 0 || file_version(fd) != binary->version)
+        return false;
+    if (status.st_size > (may_hold_open(fd, pid) ? SMALL_FILE_SIZE : MAX_COPIED_FILE_SIZE)) {
+        binary->fd = take_fd(&fd);
+        return true;
+    }
+    if (pread(fd, buffer_extend(&binary->memory, status.st_size), status.st_size, 0) !=
+        status.st_size)
         buffer_deinit(&binary->memory);
+    return binary->memory.size > 0;
 }
 
 void binary_load(struct binary *binary, const struct mapping_event *mapping,
@@ -181,13 +213,8 @@ void binary_load(struct binary *binary, const struct mapping_event *mapping,
         size_t size = mapping->end - mapping->start;
         binary->memory.size = target_read_now(&own, getauxval(AT_SYSINFO_EHDR),
                                               buffer_extend(&binary->memory, size), size);
-    } else if (binary->fd < 0) {
-        binary->fd = open_mapped_file(memory->pid, mapping);
-        binary->version = file_version(binary->fd);
-        if (binary->fd < 0)
-            loaded_elf_copy(memory, mapping, &binary->memory);
-        else
-            copy_if_small(binary);
+    } else if (binary->fd < 0 && !open_late(binary, memory->pid, mapping)) {
+        loaded_elf_copy(memory, mapping, &binary->memory);
     }
     binary->image = binary_create_image(binary);
     if (!binary->image)

@@ -1,4 +1,5 @@
-/* A file that targets have mapped as code, held open so that it cannot change under us. */
+/* A file that targets have mapped as code, held open or copied so that it cannot change under us.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -19,6 +20,7 @@ struct mapping_event {
     uint64_t file_offset;
     uint64_t device;
     uint64_t inode;
+    uint64_t generation; /* of the inode; 0 if unknown */
     const char *path;
 };
 
@@ -33,6 +35,7 @@ struct binary {
     uint32_t references;
     uint64_t device;
     uint64_t inode;
+    uint64_t generation;
     uint64_t version; /* from the size and time of the file, as it was opened */
     bool loaded;
     struct elf_image *image; /* NULL if the contents cannot be had */
@@ -53,7 +56,7 @@ struct binary_store {
 void binary_store_init(struct binary_store *store, size_t max_open_files,
                        void (*destroy_names)(struct binary_names *names));
 void binary_store_deinit(struct binary_store *store);
-/* Frees what no process maps, once there is much of it. No queued sample may be left. */
+/* Frees what no process maps. No queued sample may be left. */
 void binary_store_sweep(struct binary_store *store);
 
 /* Counts a reference, which the caller gives up by decrementing `references`. */

@@ -91,7 +91,8 @@ static void report_mapping(struct cursor in, uint64_t time_ns, struct tracker *t
     unsigned major = cursor_u32(&in);
     mapping.device = makedev(major, cursor_u32(&in));
     mapping.inode = cursor_u64(&in);
-    cursor_bytes(&in, 16); /* the inode's generation, the protection and the flags */
+    mapping.generation = cursor_u64(&in);
+    cursor_bytes(&in, 8); /* the protection and the flags */
     mapping.path = cursor_string(&in);
     if (!in.failed)
         tracker_on_mapping(tracker, time_ns, pid, &mapping);

@@ -57,28 +57,67 @@ static void map_if_new(void *context, const struct mapping_event *mapping, bool 
         process_map(process, mapping);
 }
 
-void process_read_procfs(struct process *process)
+/* A process's memory and files cannot be reached by way of a thread that has ended. */
+static void read_through_live_thread(struct process *process)
+{
+    const struct thread *oldest = NULL;
+    map_for_each(entry, &process->threads) {
+        const struct thread *thread = entry->value;
+        if (!thread->exited_ns &&
+            (!oldest || thread->subject.thread_start_ns < oldest->subject.thread_start_ns))
+            oldest = thread;
+    }
+    if (oldest)
+        process->memory.pid = oldest->subject.tid;
+}
+
+void process_end_thread(struct process *process, struct thread *thread, uint64_t time_ns)
+{
+    if (thread->exited_ns)
+        return;
+    thread->exited_ns = time_ns;
+    if (--process->live_threads == 0)
+        process->exited_ns = time_ns;
+    else if (thread->subject.tid == process->memory.pid)
+        read_through_live_thread(process);
+}
+
+static void read_threads(struct process *process)
 {
     pid_t pid = process->subject.pid;
-    procfs_read_mappings(pid, map_if_new, process);
+    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
+    CLEANUP(map_deinit) struct map live = {0};
+    if (!procfs_list_threads(pid, &tids))
+        return;
+    struct process_stat leader;
+    bool leader_has_ended = procfs_read_stat(pid, &leader) && leader.state == 'Z';
+    array_for_each(tid, &tids.pids) {
+        uint64_t now_ns = monotonic_ns();
+        AUTO_FREE char *name = file_read_text("/proc/%d/task/%d/comm", pid, *tid);
+        if (name && *tid == pid && !process->name[0])
+            process_set_name(process, name);
+        if (!name || (*tid == pid && leader_has_ended))
+            continue;
+        struct thread *thread = process_thread(process, *tid, process->subject.process_start_ns);
+        map_put(&live, *tid, thread);
+        if (!thread->has_java_name)
+            thread_set_kernel_name(thread, name, now_ns);
+    }
+    map_for_each(entry, &process->threads)
+        if (!map_get(&live, entry->key))
+            process_end_thread(process, entry->value, monotonic_ns());
+    if (leader_has_ended)
+        read_through_live_thread(process);
+}
+
+void process_read_procfs(struct process *process)
+{
+    read_threads(process);
+    procfs_read_mappings(process->memory.pid, map_if_new, process);
     /* The list is by address, and the code cache lies below libjvm as often as not. */
     array_for_each(range, &process->space.mappings.ranges)
         if (!((const struct mapping *)range->value)->binary)
             process_jvm_notice_mapping(process, range->value);
-
-    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
-    procfs_list_threads(pid, &tids);
-    array_for_each(tid, &tids.pids) {
-        uint64_t now_ns = monotonic_ns();
-        AUTO_FREE char *name = file_read_text("/proc/%d/task/%d/comm", pid, *tid);
-        if (!name)
-            continue;
-        struct thread *thread = process_thread(process, *tid, process->subject.process_start_ns);
-        if (!thread->has_java_name)
-            thread_set_kernel_name(thread, name, now_ns);
-        if (*tid == pid && !process->name[0])
-            process_set_name(process, name);
-    }
 }
 
 struct thread *process_thread(struct process *process, pid_t tid, uint64_t time_ns)

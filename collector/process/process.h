@@ -66,6 +66,8 @@ void process_read_procfs(struct process *process);
 /* Creates the thread if it is new. */
 struct thread *process_thread(struct process *process, pid_t tid, uint64_t time_ns);
 
+void process_end_thread(struct process *process, struct thread *thread, uint64_t time_ns);
+
 /* By the id that the process itself sees, in its own pid namespace. */
 struct thread *process_find_inner_thread(struct process *process, pid_t inner_tid);
 

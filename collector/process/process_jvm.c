@@ -43,7 +43,8 @@ void process_jvm_notice_mapping(struct process *process, const struct mapping *m
     struct process_jvm *jvm = &process->jvm;
     if (!mapping->binary) {
         /* By the time that it maps memory for code, libjvm has filled its tables in. */
-        jvm->has_code_cache = jvm->library_address;
+        bool is_kernels = (int64_t)mapping->event.start < 0; /* [vsyscall] */
+        jvm->has_code_cache |= jvm->library_address && !is_kernels;
         return;
     }
     const char *name = path_base_name(mapping->binary->path);
@@ -110,7 +111,7 @@ uint64_t process_jvm_begin_drain(struct process *process, uint64_t now_ns)
 {
     struct process_jvm *jvm = &process->jvm;
     if (!jvm->agent && now_ns < jvm->agent_expected_until_ns && !process->exited_ns &&
-        (jvm->agent = agent_link_connect(process->subject.pid, process->commons->agent_token)))
+        (jvm->agent = agent_link_connect(process->memory.pid, process->commons->agent_token)))
         process->described_segment = 0;
     process_jvm_start_reader(process);
     if (!jvm->agent)

@@ -163,10 +163,8 @@ void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
         return;
     tracker_apply_requests(tracker, time_ns);
     thread_end_tasks(thread, 0, time_ns, tracker->recorder);
-    thread->exited_ns = time_ns;
     tracker->short_threads += !thread->is_sampled;
-    if (--process->live_threads == 0)
-        process->exited_ns = time_ns;
+    process_end_thread(process, thread, time_ns);
 }
 
 void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t tid,

@@ -24,6 +24,7 @@ struct tracker {
 
     uint64_t samples;
     uint64_t lost;
+    uint64_t counted_ns;
     /* Not yet recorded. */
     uint64_t short_threads;
     uint64_t lost_agent_records;

@@ -44,15 +44,18 @@ static void forget_ended_threads(struct process *process, uint64_t before_ns)
 static void record_counts(struct tracker *tracker, uint64_t now_ns)
 {
     struct recorder *recorder = tracker->recorder;
+    /* Dated from the start of their span, so that a ring buffer holds none from before its own. */
+    uint64_t since_ns = tracker->counted_ns;
+    tracker->counted_ns = now_ns;
     struct cpu_time used = account_poll(&tracker->account);
     /* These tell what sampling missed, so they count only where it was meant to see everything. */
     if (tracker->options.keeps_account && !tracker->was_paused) {
-        recorder_add_count(recorder, COUNT_ACCOUNT_USER, used.user_ns, now_ns);
-        recorder_add_count(recorder, COUNT_ACCOUNT_KERNEL, used.kernel_ns, now_ns);
-        recorder_add_count(recorder, COUNT_SHORT_THREADS, tracker->short_threads, now_ns);
+        recorder_add_count(recorder, COUNT_ACCOUNT_USER, used.user_ns, since_ns);
+        recorder_add_count(recorder, COUNT_ACCOUNT_KERNEL, used.kernel_ns, since_ns);
+        recorder_add_count(recorder, COUNT_SHORT_THREADS, tracker->short_threads, since_ns);
     }
-    recorder_add_count(recorder, COUNT_THREADS, tracker->commons.new_threads, now_ns);
-    recorder_add_count(recorder, COUNT_LOST_AGENT, tracker->lost_agent_records, now_ns);
+    recorder_add_count(recorder, COUNT_THREADS, tracker->commons.new_threads, since_ns);
+    recorder_add_count(recorder, COUNT_LOST_AGENT, tracker->lost_agent_records, since_ns);
     tracker->commons.new_threads = tracker->short_threads = tracker->lost_agent_records = 0;
     tracker->was_paused = tracker_is_paused(tracker);
 }

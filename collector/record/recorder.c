@@ -10,6 +10,8 @@
 enum {
     MAX_QUEUED_FRAMES = 4 << 20,
     SUBMIT_AT_FRAMES = 64 << 10,
+    MAX_SPANS_PER_FLUSH = 10000,
+    MAX_SPANS_PER_RESULT = 4 << 20,
     MAX_SEGMENT_TABLE_BYTES = 48 << 20,
 };
 
@@ -49,6 +51,8 @@ struct recorder {
     /* The caller's. */
     struct batch *filling;
     uint64_t results;
+    size_t spans_since_flush;
+    size_t spans_in_result; /* in a ring buffer, in its latest segment */
     uint64_t segment;
 
     pthread_t thread;
@@ -385,10 +389,15 @@ void recorder_add_count(struct recorder *recorder, const char *key, uint64_t amo
 void recorder_add_span(struct recorder *recorder, const struct subject *subject,
                        enum span_kind kind, const char *name, uint64_t start_ns, uint64_t end_ns)
 {
-    /* Tasks can come faster than samples, and are the first to go when writing falls behind. */
-    if (kind != SPAN_TASK || recorder->queued_frames <= MAX_QUEUED_FRAMES / 2)
-        add_entry(recorder, (struct entry){ENTRY_SPAN, *subject, start_ns, MAX(start_ns, end_ns),
-                                           kind, .text = name ? string_copy(name) : NULL});
+    /* A program can make these faster than we can store them. Its samples keep their tasks. */
+    if (subject->pid && (recorder->spans_since_flush >= MAX_SPANS_PER_FLUSH ||
+                         recorder->spans_in_result >= MAX_SPANS_PER_RESULT ||
+                         recorder->queued_frames > MAX_QUEUED_FRAMES / 2))
+        return;
+    recorder->spans_since_flush++;
+    recorder->spans_in_result++;
+    add_entry(recorder, (struct entry){ENTRY_SPAN, *subject, start_ns, MAX(start_ns, end_ns), kind,
+                                       .text = name ? string_copy(name) : NULL});
 }
 
 void recorder_flush(struct recorder *recorder, uint64_t now_ns)
@@ -397,6 +406,7 @@ void recorder_flush(struct recorder *recorder, uint64_t now_ns)
         recorder_drop_old(recorder, now_ns, 0);
         return;
     }
+    recorder->spans_since_flush = 0;
     add_entry(recorder, (struct entry){ENTRY_FLUSH, .time_ns = now_ns});
     recorder_submit(recorder);
 }
@@ -406,6 +416,9 @@ void recorder_drop_old(struct recorder *recorder, uint64_t now_ns, uint64_t keep
     add_entry(recorder,
               (struct entry){ENTRY_NEXT_SEGMENT, .time_ns = now_ns, .amount = keep_from_ns});
     recorder->segment++;
+    recorder->spans_since_flush = 0;
+    if (keep_from_ns)
+        recorder->spans_in_result = 0;
     recorder_submit(recorder);
 }
 
@@ -418,6 +431,7 @@ void recorder_next_result(struct recorder *recorder, uint64_t now_ns, const char
         add_entry(recorder, (struct entry){ENTRY_REMOVE_RESULT, .text = string_copy(obsolete_dir)});
     recorder->segment++;
     recorder->results++;
+    recorder->spans_in_result = 0;
 }
 
 void recorder_begin_snapshot(struct recorder *recorder, const char *dir)

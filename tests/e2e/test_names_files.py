@@ -190,3 +190,20 @@ def test_a_jvm_that_is_not_dumpable_is_explained(user_prof, workloads):
     summary = result.json("summary")
     assert "run prof as root" in summary["platform"]["jvm.1.problem"]["value"]
     assert summary["quality"]["broken.unreadable"]["value"] > 200
+
+
+def test_temporary_libraries_that_share_an_inode_number(any_prof, workloads):
+    names = write_plugins(workloads, any_prof.cwd, 2)
+    result = any_prof.collect([workloads.program("awkward_host.c"), "extract", *names], knobs=OFTEN)
+    stacks = result.stacks()
+    for name in names:
+        assert stacks.through(f"work_{name}").seconds > 0.1, stacks
+
+
+def test_a_file_system_can_be_unmounted_once_its_program_has_ended(prof, workloads):
+    require_root()
+    (prof.cwd / "mounted").mkdir()
+    script = 'mount -t tmpfs none mounted && cp "$0" mounted && mounted/spin 0.2 && umount mounted'
+    run_under(prof, require_tool("unshare"), "--mount")
+    result = prof.collect(["sh", "-c", script, workloads.program("spin.c")], knobs=OFTEN)
+    assert result.stacks().through("main", "spin").seconds > 0.1

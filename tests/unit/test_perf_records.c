@@ -27,7 +27,7 @@ static struct losses replay(const struct event *events, size_t count)
     char path[] = "/tmp/prof-test-XXXXXX";
     struct error error;
     AUTO_FREE char *dir =
-        result_directory_create(&(struct result_name){mkdtemp(path), "hs", 0}, &error);
+        result_directory_create(&(struct result_name){.pattern = mkdtemp(path)}, &error);
     assert_non_null(dir);
     struct recorder *recorder = recorder_create(dir, 0, &error);
     assert_non_null(recorder);
