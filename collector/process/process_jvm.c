@@ -171,12 +171,13 @@ void process_jvm_describe(const struct process *process, struct recorder *record
     const struct process_jvm *jvm = &process->jvm;
     if (!jvm->reader && !jvm->problem)
         return;
-    const char *agent = jvm->agent           ? "loaded"
-                        : jvm->agent_absence ? jvm->agent_absence
-                                             : process->commons->agent_absence;
+    bool only_requests = jvm->agent && agent_link_features(jvm->agent) & AGENT_REQUESTS_ONLY;
+    const char *agent = jvm->agent && !only_requests ? "loaded"
+                        : jvm->agent_absence         ? jvm->agent_absence
+                                                     : process->commons->agent_absence;
     if (!agent)
-        agent = jvm->agent_expected_until_ns ? "the agent did not answer"
-                                             : "another program started this JVM";
+        agent = jvm->agent_expected_until_ns && !only_requests ? "the agent did not answer"
+                                                               : "another program started this JVM";
     recorder_add_fact(recorder, &process->subject, FACT_JVM_VERSION,
                       jvm->release ? jvm->release : "unknown");
     recorder_add_fact(recorder, &process->subject, FACT_JVM_AGENT, agent);
