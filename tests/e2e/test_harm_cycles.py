@@ -23,8 +23,9 @@ FLAGS = ["-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch", "-XX:ReservedCodeCacheSize
          "-XX:-UseDynamicNumberOfCompilerThreads", "-XX:-UseDynamicNumberOfGCThreads",
          "-XX:+EnableDynamicAgentLoading"]
 
-# The JVM's own memory wanders by some megabytes. One buffer lost in each cycle would be far more.
-MEMORY_MARGIN_KB = 12 << 10
+# With no prof near it, a JVM that churns classes grows by up to 10 MB. A quiet one shows far less.
+CHURN_MARGIN_KB = 20 << 10
+QUIET_MARGIN_KB = 1 << 10
 
 
 def least(measure):
@@ -56,32 +57,43 @@ def cycle(prof, jvm, number, chance):
         result.process.wait(-signal.SIGKILL)
     else:
         assert agent_state(stop(result)) == "loaded"
-        assert result.stacks().through("Churn.main").seconds > 0
+        assert result.stacks().through("*.main").seconds > 0
+
+
+def assert_no_growth(prof, jvm, margin_kb):
+    chance = random.Random(1)
+    for number in range(4):
+        cycle(prof, jvm, number + 1, chance)
+    before = resources(jvm.pid)
+    for number in range(CYCLES):
+        cycle(prof, jvm, number + 1, chance)
+        assert jvm.status is None, jvm
+    after = resources(jvm.pid)
+    print(f"\n{jvm.command[0]}, {CYCLES} cycles")
+    for name in before:
+        print(f"  {name}: {before[name]} -> {after[name]}")
+    jvm.assert_unharmed()
+    assert not jvm.trigger.exists()
+    for name in before:
+        assert after[name] <= before[name] + margin_kb * name.endswith("KB"), name
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids="jdk{}".format)
-def test_cycles_leave_nothing_behind(prof, workloads, version):
+def test_a_jvm_under_class_churn(prof, workloads, version):
     progress = prof.cwd / "unloaded"
-    chance = random.Random(version)
 
     def unloaded():
         return int(wait_until(progress.read_text, "the JVM's progress"))
 
     with Resident(workloads.java(find_jdk(version), "Churn", progress, flags=FLAGS),
                   cwd=prof.cwd) as jvm:
-        for number in range(4):
-            cycle(prof, jvm, number + 1, chance)
-        before, unloaded_before = resources(jvm.pid), unloaded()
-        for number in range(CYCLES):
-            cycle(prof, jvm, number + 1, chance)
-            assert jvm.status is None, jvm
-        after, unloaded_after = resources(jvm.pid), unloaded()
-        print(f"\nJDK {version}, {CYCLES} cycles, {unloaded_after - unloaded_before} unloadings")
-        for name in before:
-            print(f"  {name}: {before[name]} -> {after[name]}")
+        assert_no_growth(prof, jvm, CHURN_MARGIN_KB)
+        so_far = unloaded()
+        print(f"  unloaded classes: {so_far}")
+        wait_until(lambda: unloaded() > so_far, "the JVM to go on unloading classes")
 
-        wait_until(lambda: unloaded() > unloaded_after, "the JVM to go on")
-        jvm.assert_unharmed()
-        assert not jvm.trigger.exists()
-        for name in before:
-            assert after[name] <= before[name] + MEMORY_MARGIN_KB * name.endswith("KB"), name
+
+@pytest.mark.parametrize("version", VERSIONS, ids="jdk{}".format)
+def test_a_quiet_jvm(prof, workloads, version):
+    with Resident(workloads.java(find_jdk(version), "Resident", flags=FLAGS), cwd=prof.cwd) as jvm:
+        assert_no_growth(prof, jvm, QUIET_MARGIN_KB)
