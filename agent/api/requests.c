@@ -5,11 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/channel.h"
 #include "common/clock.h"
+
+#ifndef MADV_WIPEONFORK /* before glibc 2.27 */
+#define MADV_WIPEONFORK 18
+#endif
 
 #define CONNECT_TIMEOUT_NS NS_PER_S
 #define POLL_NS (250 * NS_PER_US)
@@ -31,11 +36,16 @@ static pthread_key_t tasks_key;
 static bool has_tasks_key, has_launcher;
 static struct channel_address launcher;
 static _Atomic pid_t joined_pid;
+/* Saves each request a getpid(), where the kernel can zero it in a child: from Linux 4.14. */
+static _Atomic pid_t *_Atomic joined_pid_until_fork;
 static atomic_bool launcher_is_silent; /* children inherit this, and do not wait in vain again */
 
 static void set_up(void)
 {
     has_tasks_key = pthread_key_create(&tasks_key, free) == 0;
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED && madvise(page, 1, MADV_WIPEONFORK) == 0)
+        joined_pid_until_fork = page;
     has_launcher =
         !getauxval(AT_SECURE) && channel_address_parse(getenv(AGENT_VARIABLE_OPTIONS), &launcher);
 }
@@ -57,14 +67,16 @@ static void join_launcher(void)
 /* Returns our pid, or 0 in a process that can make no request. */
 static pid_t join(void)
 {
-    pid_t pid = getpid();
-    if (pid == joined_pid)
+    pid_t pid = joined_pid_until_fork ? *joined_pid_until_fork : 0;
+    if (pid || (pid = getpid()) == joined_pid)
         return pid;
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (channels_belong_to(pid)) {
         join_launcher();
         joined_pid = pid;
+        if (joined_pid_until_fork)
+            *joined_pid_until_fork = pid;
     }
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
