@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "cli/action.h"
 #include "cli/collect_schedule.h"
@@ -8,6 +10,10 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/text.h"
+
+enum {
+    SEND_ATTEMPTS = 3
+};
 
 static const struct choices verbs = {
     .noun = "command",
@@ -39,6 +45,9 @@ static bool read_request(const struct arguments *arguments, struct control_reque
     size_t verb;
     if (!choices_find(&verbs, arguments->subject, &verb, error))
         return false;
+    if (arguments_value_at(arguments, "result-dir", 1))
+        return error_usage(error,
+                           "-command steers one collection, but -result-dir was given twice");
     request->verb = verb;
     const char *name = arguments->operands[0];
     if (!name)
@@ -60,10 +69,6 @@ static bool read_request(const struct arguments *arguments, struct control_reque
 
 static char *find_collection(const struct arguments *arguments, struct error *error)
 {
-    if (arguments_value_at(arguments, "result-dir", 1)) {
-        error_usage(error, "-command steers one collection, but -result-dir was given twice");
-        return NULL;
-    }
     const char *parent = result_location_parent(arguments);
     AUTO_FREE char *pattern = result_location_pattern(arguments, NULL);
     char *dir = result_directory_find_if(parent, pattern, control_is_listening);
@@ -78,6 +83,29 @@ static char *find_collection(const struct arguments *arguments, struct error *er
                 text_equals(parent, ".") ? "the working directory" : parent);
     error_hint(error, "name the result directory of a running one with -r");
     return NULL;
+}
+
+static bool has_stopped_listening(const char *dir)
+{
+    AUTO_FREE char *socket = string_format("%s/" CONTROL_SOCKET, dir);
+    return access(socket, F_OK) != 0 && errno == ENOENT;
+}
+
+/* A rotating collection drops the requests that it has not read when it moves to its next result.
+ */
+static bool send_request(const struct arguments *arguments, const struct control_request *request,
+                         struct control_reply *reply, struct error *error)
+{
+    for (int attempt = 0; attempt < SEND_ATTEMPTS; attempt++) {
+        *error = (struct error){0};
+        reply->failed = false;
+        AUTO_FREE char *dir = find_collection(arguments, error);
+        if (dir && control_send(dir, request, reply, error))
+            return true;
+        if (dir && (reply->failed || !has_stopped_listening(dir)))
+            break;
+    }
+    return false;
 }
 
 static void print_status(const struct control_reply *reply, const char *path)
@@ -112,11 +140,9 @@ static void print_reply(enum control_verb verb, const struct control_reply *repl
 static bool run(const struct arguments *arguments, UNUSED int *exit_status, struct error *error)
 {
     struct control_request request = {0};
-    if (!read_request(arguments, &request, error))
-        return false;
-    AUTO_FREE char *dir = find_collection(arguments, error);
     struct control_reply reply;
-    if (!dir || !control_send(dir, &request, &reply, error))
+    if (!read_request(arguments, &request, error) ||
+        !send_request(arguments, &request, &reply, error))
         return false;
     print_reply(request.verb, &reply);
     return true;

@@ -5,11 +5,7 @@
 #include "cli/message.h"
 #include "cli/result_location.h"
 #include "cli/suggest.h"
-#include "collector/control.h"
-#include "common/text.h"
 #include "result/directory.h"
-
-#define SNAPSHOT_INFIX "-snapshot-"
 
 static struct choice group_key_at(size_t index)
 {
@@ -50,19 +46,6 @@ struct result *report_input_open_dir(const char *dir, struct error *error)
     return result;
 }
 
-/* A snapshot is begun later than its result, but once that is finished it holds more. */
-static void prefer_finished_original(char *dir)
-{
-    const char *infix = strstr(path_base_name(dir), SNAPSHOT_INFIX);
-    if (!infix)
-        return;
-    AUTO_FREE char *original = string_format("%.*s", (int)(infix - dir), dir);
-    AUTO_FREE char *socket = string_format("%s/" CONTROL_SOCKET, original);
-    struct error ignored;
-    if (access(socket, F_OK) != 0 && result_directory_check(original, &ignored))
-        dir[infix - dir] = '\0';
-}
-
 /* The name that a rotating collection was given stands for its newest result. */
 static char *find_named(const char *pattern, struct error *error)
 {
@@ -89,8 +72,6 @@ struct result *report_input_open(const struct arguments *arguments, struct error
     AUTO_FREE char *dir = pattern
                               ? find_named(pattern, error)
                               : result_directory_newest(result_location_parent(arguments), error);
-    if (dir && !(pattern && strstr(pattern, SNAPSHOT_INFIX)))
-        prefer_finished_original(dir);
     return dir ? report_input_open_dir(dir, error) : NULL;
 }
 

@@ -3,6 +3,9 @@
 #include "report/ranking.h"
 #include "report/summary/summary.h"
 
+/* javac and its like are applications, though they come with the JDK. */
+#define JDK_TOOLS_PACKAGE "com.sun.tools."
+
 static const char *const runtime_packages[] = {
     "java.",        "javax.", "jdk.",    "sun.",          "com.sun.",
     "kotlin.",      "scala.", "groovy.", "clojure.lang.", "org.codehaus.groovy.",
@@ -65,11 +68,12 @@ static bool is_own_function(const struct result *result, const bool *is_own_modu
     if (text_equals(name, FUNCTION_UNKNOWN))
         return false;
     if (function->kind == KIND_JAVA)
-        return !starts_with_any(name, runtime_packages, COUNT_OF(runtime_packages)) &&
+        return (text_starts_with(name, JDK_TOOLS_PACKAGE) ||
+                !starts_with_any(name, runtime_packages, COUNT_OF(runtime_packages))) &&
                !strstr(name, "$$Lambda");
     return function->kind == KIND_NATIVE && is_own_module[result_frame(result, frame)->module] &&
            !text_equals(name, "_start") && !text_starts_with(name, "__libc_") &&
-           !text_starts_with(name, "func@0x");
+           !text_starts_with(name, "func@0x") && !text_ends_with(name, "@plt");
 }
 
 struct function_list {

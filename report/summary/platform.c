@@ -3,11 +3,13 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "report/formats/text_width.h"
 #include "report/summary/summary.h"
 #include "result/vocabulary.h"
 
 enum {
-    MOST_JVMS_SHOWN = 6
+    MOST_JVMS_SHOWN = 6,
+    WIDEST_COMMAND = 300,
 };
 
 struct shown_fact {
@@ -17,7 +19,6 @@ struct shown_fact {
 };
 
 static const struct shown_fact run_facts[] = {
-    {FACT_COMMAND, "Command Line", false},
     {FACT_WORKING_DIR, "Working Directory", true},
     {FACT_ANALYSIS, "Analysis", true},
     {FACT_SAMPLING_MODE, "Sampling Mode", true},
@@ -62,6 +63,22 @@ static void add_target(struct table *section, struct summary *summary)
              : summary_target_is(summary, "system") ? "the whole system"
                                                     : "a running process",
              is_launch);
+}
+
+/* A class path or a list of sources would fill the screen, so text shows only the two ends. */
+static void add_command(struct table *section, struct summary *summary)
+{
+    const char *command = result_fact(summary->result, 0, FACT_COMMAND);
+    bool is_long = command && text_width(command) > WIDEST_COMMAND;
+    add_text(section, FACT_COMMAND, "Command Line", command, is_long);
+    if (!is_long)
+        return;
+    size_t start_size = text_fitting_size(command, WIDEST_COMMAND / 2);
+    const char *end =
+        command + text_fitting_size(command, text_width(command) - WIDEST_COMMAND / 3);
+    add_text(section, "command.short", "Command Line",
+             describer_format(summary->describer, "%.*s ... %s", (int)start_size, command, end),
+             false);
 }
 
 static void add_ring_buffer(struct table *section, struct summary *summary)
@@ -174,6 +191,7 @@ void summary_add_platform(struct summary *summary)
     add_storage(section, summary);
     add_start_time(section, summary);
     add_target(section, summary);
+    add_command(section, summary);
     add_facts(section, summary->result, run_facts, COUNT_OF(run_facts));
     add_sampling(section, summary);
     add_ring_buffer(section, summary);

@@ -2,6 +2,9 @@
 #include "common/text.h"
 #include "report/summary/summary.h"
 
+/* What -mrte-mode managed leaves of a stack without Java frames. */
+#define NON_JAVA_CODE "[Non-Java code]"
+
 /*
  * Collectors also work on the VM Thread, Serial only there. It runs them as VM operations, whose
  * doit() may have left the stack by a tail call: hence the collectors' own entry points.
@@ -48,8 +51,10 @@ static enum activity activity_of_leaf(const struct result *result, uint32_t fram
 {
     switch (frame_function(result, frame)->kind) {
     case KIND_JAVA:
-    case KIND_STUB:
         return ACTIVITY_JAVA;
+    case KIND_STUB:
+        return text_equals(frame_function_name(result, frame), NON_JAVA_CODE) ? ACTIVITY_NATIVE
+                                                                              : ACTIVITY_JAVA;
     case KIND_KERNEL:
         return ACTIVITY_KERNEL;
     default:

@@ -102,7 +102,8 @@ def test_the_formats_agree_and_add_up(make, report, keys):
 def test_grouping_by_task(make):
     result = make(["main", "work"], [(1, 0), "load", (20, 0, 1), "store", (8, 0, 1), "", (2, 0, 1)],
                   ["load", (40, 0)])
-    assert [(row["Task"], row["CPU Time"]) for row in result.rows("hotspots", "-group-by=task")] == [
+    rows = result.rows("hotspots", "-group-by=task")
+    assert [(row["Task"], row["CPU Time"]) for row in rows] == [
         ("load", "0.060000"), ("store", "0.008000"), ("[Outside any task]", "0.003000")]
     assert result.stacks("-group-by=task").weights == {
         ("load", "main"): 40_000, ("load", "main", "work"): 20_000, ("store", "main", "work"): 8000,
@@ -183,6 +184,14 @@ def test_a_result_without_samples_has_valid_reports(make):
         assert result.xml(report).get("report") == result.json(report)["report"] == report
     assert result.rows() == []
     assert "No sample was taken" in result.report("summary")
+
+
+def test_text_shortens_a_long_command(make):
+    command = f"java -cp {':'.join(['größer.jar'] * 500)} app.Main"
+    result = make([], facts={"command": command})
+    [line] = [line for line in result.report("summary").splitlines() if "Command Line" in line]
+    assert len(line) < 300 and "java -cp größer.jar" in line and line.endswith("jar app.Main")
+    assert result.json("summary")["platform"]["command"]["value"] == command
 
 
 def test_without_stacks_every_format_says_so(prof, make):
