@@ -178,7 +178,10 @@ void events_replay(void)
 {
     channels_begin_burst();
     (*environment)->GenerateEvents(environment, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    if (reports_methods)
+    /* JDK 8 replays without keeping the methods' classes from being unloaded meanwhile. */
+    jint version = 0;
+    (*environment)->GetVersionNumber(environment, &version);
+    if (reports_methods && (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR > 1)
         (*environment)->GenerateEvents(environment, JVMTI_EVENT_COMPILED_METHOD_LOAD);
     channels_end_burst();
 }

@@ -164,7 +164,9 @@ class TestTheTargetIsUntouched:
     @pytest.mark.parametrize("probe", [
         ["grep", "-E", "^(Sig(Blk|Ign)|Umask|Max open)", "/proc/self/status", "/proc/self/limits"],
         ["ls", "/proc/self/fd"],
-        ["env", "-u", "_"],
+        # All but the four variables that offer the pause, resume and task calls.
+        ["env", "-u_", "-uPROF_API_LIBRARY", "-uPROF_API_OPTIONS", "-uINTEL_LIBITTNOTIFY64",
+         "-uINTEL_ITTNOTIFY_GROUPS"],
     ], ids=["signals", "descriptors", "environment"])
     def test_what_it_inherits(self, prof, setup, probe):
         require_perf_event()
