@@ -179,8 +179,8 @@ bool target_load_agent(struct target *target, struct error *error)
                    : error_hint(error,
                                 "with -knob java-agent=auto, prof reads such a JVM from outside");
     }
-    process->jvm.agent_absence = string_copy(error->message);
-    process->jvm.agent_expected_until_ns = 0;
+    process->agent.absence = string_copy(error->message);
+    process->agent.expected_until_ns = 0;
     return true;
 }
 

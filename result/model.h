@@ -195,6 +195,15 @@ enum sample_flag {
 };
 
 #define SAMPLE_BIT(flag) (1U << (flag))
+#define TRUNCATED_BITS                                                                             \
+    (SAMPLE_BIT(SAMPLE_TRUNCATED_COPY) | SAMPLE_BIT(SAMPLE_TRUNCATED_PAGE) |                       \
+     SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH))
+#define BROKEN_BITS                                                                                \
+    (SAMPLE_BIT(SAMPLE_BROKEN_NATIVE) | SAMPLE_BIT(SAMPLE_BROKEN_JVM) |                            \
+     SAMPLE_BIT(SAMPLE_BROKEN_UNMAPPED) | SAMPLE_BIT(SAMPLE_BROKEN_UNREADABLE))
+#define UNNAMED_BITS                                                                               \
+    (SAMPLE_BIT(SAMPLE_UNNAMED_JAVA) | SAMPLE_BIT(SAMPLE_UNNAMED_UNLOADED) |                       \
+     SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE) | SAMPLE_BIT(SAMPLE_UNNAMED_KERNEL))
 
 struct sample_row {
     uint64_t time_us;

@@ -117,7 +117,7 @@ static struct courier_report wait_for_report(const struct agent_load_request *re
 static bool wait_for_channel(const struct agent_load_request *request, struct error *error)
 {
     uint64_t deadline_ns = monotonic_ns() + CHANNEL_TIMEOUT_NS;
-    while (!request->process->jvm.agent)
+    while (!request->process->agent.link)
         if (!keep_waiting(request, deadline_ns))
             return error_set(error, "the agent in the JVM did not answer; it may be of another "
                                     "version of prof, which stays loaded until the JVM exits");
@@ -152,7 +152,7 @@ bool agent_load(struct agent_load_request *request, struct error *error)
         return false;
     struct courier_report report = wait_for_report(request, fd);
     /* An agent that is still replaying has not let the JVM answer yet. */
-    bool is_replaying = report.outcome == COURIER_NO_ANSWER && process->jvm.agent;
+    bool is_replaying = report.outcome == COURIER_NO_ANSWER && process->agent.link;
     if (!is_replaying && !explain(&plan, &report, &why_no_signal, error))
         return false;
     request->was_not_silent = warns;

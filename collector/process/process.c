@@ -1,5 +1,6 @@
 #include "collector/process/process.h"
 
+#include "collector/process/process_agent.h"
 #include "collector/process/process_jvm.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
@@ -21,6 +22,7 @@ struct process *process_create(struct process_commons *commons, pid_t pid, uint6
 
 void process_destroy(struct process *process)
 {
+    process_agent_deinit(process);
     process_jvm_deinit(process);
     map_for_each(entry, &process->threads)
         thread_destroy(entry->value);
@@ -42,8 +44,10 @@ void process_set_name(struct process *process, const char *name)
 void process_map(struct process *process, const struct mapping_event *mapping)
 {
     const struct mapping *mapped = address_space_map(&process->space, mapping);
-    if (mapped)
-        process_jvm_notice_mapping(process, mapped);
+    if (!mapped)
+        return;
+    process_jvm_notice_mapping(process, mapped);
+    process_agent_notice_mapping(process, mapped);
 }
 
 static void map_if_new(void *context, const struct mapping_event *mapping, bool executable)

@@ -28,6 +28,7 @@ struct process {
     uint64_t described_segment;
     uint64_t drain; /* the last in which it was sampled */
     bool is_sampled;
+    bool is_attended; /* it has a JVM or an agent, which each drain looks after */
     bool awaits_exec; /* still our own code, which only sampling whole CPUs can see */
 
     struct target_memory memory;
@@ -37,7 +38,6 @@ struct process {
     struct process_jvm {
         uint64_t library_address; /* in libjvm's code; 0 if this is no JVM */
         struct binary *library;   /* held for the reader */
-        bool is_listed;
         bool has_code_cache;
         struct hotspot *reader;
         char *problem; /* why there is no reader */
@@ -47,12 +47,14 @@ struct process {
         uint64_t next_thread_names_ns;
         uint64_t thread_names_paid_ns; /* when the readings so far are within their share */
         bool wants_all_names;
-
-        struct agent_link *agent;
-        uint64_t agent_expected_until_ns;
-        bool agent_wants_exit;
-        char *agent_absence; /* why it has no agent, if we know */
     } jvm;
+
+    struct process_agent {
+        struct agent_link *link;
+        uint64_t expected_until_ns;
+        bool wants_exit;
+        char *absence; /* why a JVM here has none, if we know */
+    } agent;
 };
 
 struct process *process_create(struct process_commons *commons, pid_t pid, uint64_t start_ns);

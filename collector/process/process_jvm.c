@@ -2,13 +2,12 @@
 
 #include <errno.h>
 
-#include "collector/procfs.h"
+#include "collector/process/process_agent.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/text.h"
 #include "result/vocabulary.h"
 
-#define AGENT_WAIT_NS (10 * NS_PER_S)
 #define MIN_THREAD_NAMES_PERIOD_NS (100 * NS_PER_MS)
 #define THREAD_NAMES_CREDIT_NS (30 * NS_PER_S)
 
@@ -22,20 +21,12 @@ void process_jvm_deinit(struct process *process)
     struct process_jvm *jvm = &process->jvm;
     if (jvm->reader)
         hotspot_destroy(jvm->reader);
-    if (jvm->agent)
-        agent_link_destroy(jvm->agent);
     if (jvm->library)
         jvm->library->references--;
     free(jvm->problem);
     free(jvm->release);
     free(jvm->main_class);
-    free(jvm->agent_absence);
     *jvm = (struct process_jvm){0};
-}
-
-void process_jvm_expect_agent(struct process *process)
-{
-    process->jvm.agent_expected_until_ns = monotonic_ns() + AGENT_WAIT_NS;
 }
 
 void process_jvm_notice_mapping(struct process *process, const struct mapping *mapping)
@@ -47,12 +38,8 @@ void process_jvm_notice_mapping(struct process *process, const struct mapping *m
         jvm->has_code_cache |= jvm->library_address && !is_kernels;
         return;
     }
-    const char *name = path_base_name(mapping->binary->path);
-    if (text_equals(name, "libjvm.so") && !jvm->library)
+    if (!jvm->library && text_equals(path_base_name(mapping->binary->path), "libjvm.so"))
         jvm->library_address = mapping->event.start;
-    else if (text_equals(name, AGENT_LIBRARY) ||
-             text_starts_with(name, "memfd:" AGENT_CHANNEL_PREFIX))
-        process_jvm_expect_agent(process);
 }
 
 static struct hotspot *create_reader(struct process *process, struct error *error)
@@ -100,26 +87,6 @@ void process_jvm_start_reader(struct process *process)
     }
 }
 
-static void on_agent_record(void *context, const struct agent_record_header *header,
-                            struct cursor body)
-{
-    struct process *process = context;
-    request_queue_add_record(&process->commons->requests, process->subject.pid, header, body);
-}
-
-uint64_t process_jvm_begin_drain(struct process *process, uint64_t now_ns)
-{
-    struct process_jvm *jvm = &process->jvm;
-    if (!jvm->agent && now_ns < jvm->agent_expected_until_ns && !process->exited_ns &&
-        (jvm->agent = agent_link_connect(process->memory.pid, process->commons->agent_token)))
-        process->described_segment = 0;
-    process_jvm_start_reader(process);
-    if (!jvm->agent)
-        return 0;
-    jvm->agent_wants_exit = agent_link_wants_exit(jvm->agent);
-    return agent_link_drain(jvm->agent, &process->code_map, on_agent_record, process);
-}
-
 static bool wants_name(void *context, uint32_t tid)
 {
     const struct thread *thread = process_find_inner_thread(context, (pid_t)tid);
@@ -156,14 +123,11 @@ static void read_thread_names(struct process *process, bool of_all)
     jvm->next_thread_names_ns = MAX(now_ns + MIN_THREAD_NAMES_PERIOD_NS, jvm->thread_names_paid_ns);
 }
 
-void process_jvm_end_drain(struct process *process, uint64_t now_ns, bool is_last)
+void process_jvm_name_threads(struct process *process, uint64_t now_ns, bool is_last)
 {
-    struct process_jvm *jvm = &process->jvm;
-    is_last |= jvm->agent_wants_exit;
+    const struct process_jvm *jvm = &process->jvm;
     if (jvm->reader && !process->exited_ns && (is_last || now_ns >= jvm->next_thread_names_ns))
         read_thread_names(process, is_last);
-    if (jvm->agent_wants_exit && process->subject.pid != process->commons->held_at_exit)
-        agent_link_allow_exit(jvm->agent);
 }
 
 void process_jvm_describe(const struct process *process, struct recorder *recorder)
@@ -171,16 +135,9 @@ void process_jvm_describe(const struct process *process, struct recorder *record
     const struct process_jvm *jvm = &process->jvm;
     if (!jvm->reader && !jvm->problem)
         return;
-    bool only_requests = jvm->agent && agent_link_features(jvm->agent) & AGENT_REQUESTS_ONLY;
-    const char *agent = jvm->agent && !only_requests ? "loaded"
-                        : jvm->agent_absence         ? jvm->agent_absence
-                                                     : process->commons->agent_absence;
-    if (!agent)
-        agent = jvm->agent_expected_until_ns && !only_requests ? "the agent did not answer"
-                                                               : "another program started this JVM";
     recorder_add_fact(recorder, &process->subject, FACT_JVM_VERSION,
                       jvm->release ? jvm->release : "unknown");
-    recorder_add_fact(recorder, &process->subject, FACT_JVM_AGENT, agent);
+    recorder_add_fact(recorder, &process->subject, FACT_JVM_AGENT, process_agent_state(process));
     if (jvm->problem)
         recorder_add_fact(recorder, &process->subject, FACT_JVM_PROBLEM, jvm->problem);
 }

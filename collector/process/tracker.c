@@ -1,5 +1,6 @@
 #include "collector/process/tracker_state.h"
 
+#include "collector/process/process_agent.h"
 #include "collector/process/process_jvm.h"
 #include "collector/procfs.h"
 #include "collector/record/frame_namer.h"
@@ -26,7 +27,7 @@ void tracker_destroy(struct tracker *tracker)
     map_for_each(entry, &tracker->processes)
         process_destroy(entry->value);
     map_deinit(&tracker->processes);
-    array_deinit(&tracker->jvms);
+    array_deinit(&tracker->attended);
     account_deinit(&tracker->account);
     request_queue_deinit(&tracker->commons.requests);
     array_deinit(&tracker->stack.frames);
@@ -59,10 +60,10 @@ static struct process *add_process(struct tracker *tracker, pid_t pid, uint64_t 
 
 static void notice_runtime(struct tracker *tracker, struct process *process)
 {
-    if ((process->jvm.library_address || process->jvm.agent_expected_until_ns) &&
-        !process->jvm.is_listed) {
-        process->jvm.is_listed = true;
-        array_push(&tracker->jvms, process);
+    if ((process->jvm.library_address || process->agent.expected_until_ns) &&
+        !process->is_attended) {
+        process->is_attended = true;
+        array_push(&tracker->attended, process);
     }
 }
 
@@ -73,7 +74,7 @@ static struct process *add_running(struct tracker *tracker, pid_t pid, uint64_t 
     process_read_procfs(process);
     /* An agent that it has from before is another collector's. */
     if (is_from_before)
-        process->jvm.agent_expected_until_ns = 0;
+        process->agent.expected_until_ns = 0;
     notice_runtime(tracker, process);
     account_add(&tracker->account, pid, 0, is_from_before);
     return process;
@@ -103,7 +104,7 @@ void tracker_expect_agent(struct tracker *tracker, struct process *process, cons
         snprintf(tracker->commons.agent_token, sizeof(tracker->commons.agent_token), "%s", token);
         tracker->commons.held_at_exit = process->subject.pid;
     }
-    process_jvm_expect_agent(process);
+    process_agent_expect(process);
     notice_runtime(tracker, process);
 }
 
@@ -116,7 +117,7 @@ void tracker_read_again(struct tracker *tracker, struct process *process)
 void tracker_add_launched(struct tracker *tracker, pid_t pid, const char *agent_absence)
 {
     struct process *process = add_process(tracker, pid, monotonic_ns());
-    process->jvm.agent_absence = agent_absence ? string_copy(agent_absence) : NULL;
+    process->agent.absence = agent_absence ? string_copy(agent_absence) : NULL;
     process->awaits_exec = tracker->options.sees_others;
     account_add(&tracker->account, pid, 0, false);
 }
@@ -176,9 +177,9 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     if (is_exec) {
         /* The thread goes on, and has been counted. JDK 8's launcher execs itself again. */
         tracker->commons.new_threads -= process->threads.count > 0;
-        char *agent_absence = TAKE(process->jvm.agent_absence);
+        char *agent_absence = TAKE(process->agent.absence);
         process = add_process(tracker, pid, time_ns);
-        process->jvm.agent_absence = agent_absence;
+        process->agent.absence = agent_absence;
         process_set_name(process, name);
     }
     thread_set_kernel_name(process_thread(process, tid, time_ns), name, time_ns);
@@ -263,8 +264,10 @@ uint64_t tracker_begin_drain(struct tracker *tracker)
     tracker->drain_ns = monotonic_ns();
     tracker->drain++;
     tracker->missed_records = false;
-    array_for_each(jvm, &tracker->jvms)
-        tracker->lost_agent_records += process_jvm_begin_drain(*jvm, tracker->drain_ns);
+    array_for_each(process, &tracker->attended) {
+        process_jvm_start_reader(*process);
+        tracker->lost_agent_records += process_agent_drain(*process, tracker->drain_ns);
+    }
     return tracker->drain_ns;
 }
 
@@ -272,14 +275,16 @@ void tracker_end_drain(struct tracker *tracker, bool is_last)
 {
     tracker_apply_requests(tracker, tracker->drain_ns);
     uint64_t now_ns = monotonic_ns();
-    array_for_each(jvm, &tracker->jvms)
-        process_jvm_end_drain(*jvm, now_ns, is_last);
+    array_for_each(process, &tracker->attended) {
+        process_jvm_name_threads(*process, now_ns, is_last || (*process)->agent.wants_exit);
+        process_agent_allow_exit(*process);
+    }
 }
 
 bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns)
 {
-    array_for_each(jvm, &tracker->jvms)
-        if ((*jvm)->jvm.reader && hotspot_is_unloading((*jvm)->jvm.reader, now_ns))
+    array_for_each(process, &tracker->attended)
+        if ((*process)->jvm.reader && hotspot_is_unloading((*process)->jvm.reader, now_ns))
             return true;
     return false;
 }
@@ -298,14 +303,12 @@ bool tracker_has_ended(const struct tracker *tracker, pid_t pid)
 {
     const struct process *process = map_get(&tracker->processes, pid);
     return !process || process->exited_ns ||
-           (pid == tracker->commons.held_at_exit && process->jvm.agent_wants_exit);
+           (pid == tracker->commons.held_at_exit && process->agent.wants_exit);
 }
 
 void tracker_release_agents(struct tracker *tracker)
 {
-    array_for_each(process, &tracker->jvms) {
-        struct process_jvm *jvm = &(*process)->jvm;
-        if (jvm->agent && (*process)->subject.pid != tracker->commons.held_at_exit)
-            agent_link_destroy(TAKE(jvm->agent));
-    }
+    array_for_each(process, &tracker->attended)
+        if ((*process)->subject.pid != tracker->commons.held_at_exit)
+            process_agent_deinit(*process);
 }

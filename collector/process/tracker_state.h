@@ -11,7 +11,7 @@ struct tracker {
     struct unwinder *unwinder;
     struct frame_list stack;
     struct map processes;
-    ARRAY(struct process *) jvms; /* and other processes with an agent */
+    ARRAY(struct process *) attended;
     struct account account;
 
     uint64_t drain;

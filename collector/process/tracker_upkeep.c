@@ -22,9 +22,9 @@ static void describe_changes(struct tracker *tracker, struct process *process)
 void tracker_forget_process(struct tracker *tracker, struct process *process)
 {
     describe_changes(tracker, process);
-    for (size_t i = 0; i < tracker->jvms.count; i++)
-        if (tracker->jvms.items[i] == process)
-            array_splice(&tracker->jvms, i, 1, 0);
+    for (size_t i = 0; i < tracker->attended.count; i++)
+        if (tracker->attended.items[i] == process)
+            array_splice(&tracker->attended, i, 1, 0);
     map_remove(&tracker->processes, process->subject.pid);
     process_destroy(process);
 }

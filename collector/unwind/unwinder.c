@@ -12,13 +12,6 @@ enum {
     RECURSION_PLACES = 8,
 };
 
-#define TRUNCATED_BITS                                                                             \
-    (SAMPLE_BIT(SAMPLE_TRUNCATED_COPY) | SAMPLE_BIT(SAMPLE_TRUNCATED_PAGE) |                       \
-     SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH))
-#define BROKEN_BITS                                                                                \
-    (SAMPLE_BIT(SAMPLE_BROKEN_NATIVE) | SAMPLE_BIT(SAMPLE_BROKEN_JVM) |                            \
-     SAMPLE_BIT(SAMPLE_BROKEN_UNMAPPED) | SAMPLE_BIT(SAMPLE_BROKEN_UNREADABLE))
-
 struct unwinder {
     bool whole_stacks;
     struct decoder *decoder;

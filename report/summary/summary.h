@@ -73,16 +73,6 @@ void summary_add_quality(struct summary *summary);
 void summary_add_platform(struct summary *summary);
 void summary_add_advice(struct summary *summary);
 
-#define TRUNCATED_BITS                                                                             \
-    (SAMPLE_BIT(SAMPLE_TRUNCATED_COPY) | SAMPLE_BIT(SAMPLE_TRUNCATED_PAGE) |                       \
-     SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH))
-#define BROKEN_BITS                                                                                \
-    (SAMPLE_BIT(SAMPLE_BROKEN_NATIVE) | SAMPLE_BIT(SAMPLE_BROKEN_JVM) |                            \
-     SAMPLE_BIT(SAMPLE_BROKEN_UNMAPPED) | SAMPLE_BIT(SAMPLE_BROKEN_UNREADABLE))
-#define UNNAMED_BITS                                                                               \
-    (SAMPLE_BIT(SAMPLE_UNNAMED_JAVA) | SAMPLE_BIT(SAMPLE_UNNAMED_UNLOADED) |                       \
-     SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE) | SAMPLE_BIT(SAMPLE_UNNAMED_KERNEL))
-
 uint64_t summary_lost_samples(const struct summary *summary);
 
 static inline bool is_at_least_percent(uint64_t part, uint64_t whole, unsigned percent)

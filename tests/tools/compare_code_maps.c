@@ -43,27 +43,27 @@ static void ignore_record(UNUSED void *context, UNUSED const struct agent_record
 static void drain(struct comparison *comparison)
 {
     struct process *process = comparison->process;
-    if (!process->jvm.agent)
-        process->jvm.agent =
+    if (!process->agent.link)
+        process->agent.link =
             agent_link_connect(process->subject.pid, process->commons->agent_token);
-    if (process->jvm.agent)
+    if (process->agent.link)
         comparison->lost_records +=
-            agent_link_drain(process->jvm.agent, &process->code_map, ignore_record, NULL);
+            agent_link_drain(process->agent.link, &process->code_map, ignore_record, NULL);
 }
 
 static bool wait_until_idle(struct comparison *comparison, const struct child *child,
                             struct error *error)
 {
     uint64_t start_ns = monotonic_ns(), active_ns = start_ns, used_ns = 0;
-    while (!comparison->process->jvm.agent || monotonic_ns() - active_ns < IDLE_NS) {
+    while (!comparison->process->agent.link || monotonic_ns() - active_ns < IDLE_NS) {
         usleep(POLL_US);
         drain(comparison);
         struct process_stat stat;
         if (child_has_ended(child) || !procfs_read_stat(child->pid, &stat))
             return error_set(error, "the JVM ended; it must wait once it has warmed up");
         if (monotonic_ns() - start_ns > PATIENCE_NS)
-            return error_set(error, comparison->process->jvm.agent ? "the JVM never went idle"
-                                                                   : "the agent did not answer");
+            return error_set(error, comparison->process->agent.link ? "the JVM never went idle"
+                                                                    : "the agent did not answer");
         if (stat.user_ns + stat.kernel_ns != used_ns)
             active_ns = monotonic_ns();
         used_ns = stat.user_ns + stat.kernel_ns;
@@ -162,7 +162,7 @@ static void compare_methods(struct comparison *comparison)
         for (uint64_t offset = 0; offset < size - 1; offset += stride)
             compare_address(comparison, method, offset);
     }
-    uint32_t features = agent_link_features(comparison->process->jvm.agent);
+    uint32_t features = agent_link_features(comparison->process->agent.link);
     printf("reports-methods=%d lost-records=%lu methods=%lu handle-intrinsics=%lu addresses=%lu "
            "inlined-frames=%lu lines=%lu differences=%lu\n",
            (features & AGENT_REPORTS_METHODS) != 0, comparison->lost_records, comparison->methods,
