@@ -12,7 +12,7 @@ import java.util.Random;
  * </pre>
  */
 public final class MatrixMultiplication {
-    private static final int DEFAULT_SIZE = 900;
+    private static final int DEFAULT_SIZE = 1000;
     private static final int MAX_SIZE = 20000;
     private static final int BLOCK = 256;
 

@@ -8,6 +8,7 @@ enum {
     /* The entry code of a program or of the dynamic linker often has no rules, and has no caller.
      */
     ENTRY_CODE_SIZE = 96,
+    THREAD_START_DISTANCE = 12,
 };
 
 bool native_is_return_address(struct address_space *space, uint64_t address)
@@ -65,6 +66,24 @@ static enum unwind_step step_without_rule(struct walk *walk, const struct return
     return UNWIND_STEPPED;
 }
 
+/*
+ * glibc has no rules for the few instructions after its clone system call. A new thread has 0 in
+ * rax there, and goes on into code that the rules call a root.
+ */
+static bool is_new_thread(const struct walk *walk, const struct mapping *mapping)
+{
+    uint8_t before[2];
+    if (!walk->registers.interrupted || walk->registers.value[REGISTER_RAX] != 0 ||
+        address_space_read_code(walk->space, walk_pc(walk) - sizeof(before), before,
+                                sizeof(before)) != sizeof(before) ||
+        memcmp(before, "\x0f\x05", sizeof(before)) != 0)
+        return false;
+    struct registers ahead = walk->registers;
+    ahead.value[REGISTER_PC] += THREAD_START_DISTANCE;
+    return unwind_table_step(mapping->binary->table, mapping->load_bias, &walk->stack, &ahead) ==
+           UNWIND_ROOT;
+}
+
 enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
                              const struct return_address_test *test)
 {
@@ -78,6 +97,8 @@ enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
                                               &walk->stack, &walk->registers);
     if (step != UNWIND_NO_RULE)
         return step;
+    if (is_new_thread(walk, mapping))
+        return UNWIND_ROOT;
     step = step_without_rule(walk, test);
     uint64_t entry = elf_image_entry_vaddr(mapping->binary->image);
     return step == UNWIND_FAILED && entry && vaddr - entry < ENTRY_CODE_SIZE ? UNWIND_ROOT : step;

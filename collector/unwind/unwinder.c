@@ -229,6 +229,14 @@ static uint32_t unwind_user_frames(struct unwinder *unwinder, const struct unwin
     return flags;
 }
 
+/* During an exec the registers are still those of a program that has gone. */
+static bool has_user_frames(const struct unwind_target *target, const struct raw_sample *sample)
+{
+    return sample->registers.known &&
+           (sample->kernel_depth == 0 || sample->stack.size > 0 ||
+            range_list_find(&target->space->mappings, sample->registers.value[REGISTER_PC]));
+}
+
 uint32_t unwinder_run(struct unwinder *unwinder, const struct unwind_target *target,
                       const struct raw_sample *sample, struct frame_list *out)
 {
@@ -236,7 +244,7 @@ uint32_t unwinder_run(struct unwinder *unwinder, const struct unwind_target *tar
         unwinder->whole_stacks ? sample->kernel_depth : MIN(sample->kernel_depth, 1);
     uint32_t flags = 0;
     out->frames.count = 0;
-    if (sample->registers.known && (unwinder->whole_stacks || kernel_depth == 0))
+    if (has_user_frames(target, sample) && (unwinder->whole_stacks || kernel_depth == 0))
         flags = unwind_user_frames(unwinder, target, sample, out);
     else if (kernel_depth == 0)
         frame_list_add(out, (struct frame){.name = target->code_map->names->unknown});

@@ -57,3 +57,11 @@ def test_the_default_result_is_the_running_one_and_then_the_finished_one(prof):
     running.process.wait(0)
     summary = prof.run("-report", "summary").stdout
     assert running.path.name in summary and "snapshot" not in summary
+
+
+def test_threads_and_programs_that_are_just_starting_are_not_broken(prof, workloads):
+    script = '"$0" brief 0.1 1000; for i in $(seq 300); do /bin/true; done'
+    result = prof.collect(["sh", "-c", script, workloads.program("cpu_users.c")],
+                          knobs={"sampling-interval": 0.05})
+    quality = result.json("summary")["quality"]
+    assert quality["broken"]["percent"] < 0.5, result.stacks().through("[broken]")
