@@ -16,8 +16,9 @@
 #define AGENT_OPTION_COLLECTOR "collector" /* its pid, as the target sees it */
 
 /* What a launched target inherits, for the pause, resume and task calls of any program. */
-#define AGENT_VARIABLE_LIBRARY "PROF_API_LIBRARY" /* the agent's path */
-#define AGENT_VARIABLE_OPTIONS "PROF_API_OPTIONS" /* channel=TOKEN,collector=PID */
+#define AGENT_VARIABLE_LIBRARY "PROF_API_LIBRARY"         /* the agent's path */
+#define AGENT_VARIABLE_OPTIONS "PROF_API_OPTIONS"         /* channel=TOKEN,collector=PID */
+#define AGENT_VARIABLE_NO_CHILDREN "PROF_API_NO_CHILDREN" /* set if only the target is heard */
 
 enum {
     AGENT_WIRE_VERSION = 1,

@@ -33,7 +33,7 @@ struct thread_tasks {
 
 static pthread_once_t set_up_once = PTHREAD_ONCE_INIT;
 static pthread_key_t tasks_key;
-static bool has_tasks_key, has_launcher;
+static bool has_tasks_key, has_launcher, ignores_children;
 static struct channel_address launcher;
 static _Atomic pid_t joined_pid;
 /* Saves each request a getpid(), where the kernel can zero it in a child: from Linux 4.14. */
@@ -46,6 +46,7 @@ static void set_up(void)
     void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page != MAP_FAILED && madvise(page, 1, MADV_WIPEONFORK) == 0)
         joined_pid_until_fork = page;
+    ignores_children = getenv(AGENT_VARIABLE_NO_CHILDREN);
     has_launcher =
         !getauxval(AT_SECURE) && channel_address_parse(getenv(AGENT_VARIABLE_OPTIONS), &launcher);
 }
@@ -54,7 +55,9 @@ static void set_up(void)
 static void join_launcher(void)
 {
     pthread_once(&set_up_once, set_up);
-    if (!has_launcher || !channel_open(&launcher, CHANNEL_FOR_REQUESTS, AGENT_REQUESTS_ONLY))
+    bool is_ignored = ignores_children && getppid() != launcher.collector_pid;
+    if (!has_launcher || is_ignored ||
+        !channel_open(&launcher, CHANNEL_FOR_REQUESTS, AGENT_REQUESTS_ONLY))
         return;
     uint64_t deadline_ns = monotonic_ns() + CONNECT_TIMEOUT_NS;
     while (!launcher_is_silent && channel_state(launcher.token) == CHANNEL_WAITING) {

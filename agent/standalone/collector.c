@@ -146,6 +146,12 @@ bool collector_start(const struct options *options, uint32_t features,
     if (!find_program(program, problem))
         return false;
     snprintf(pid, sizeof(pid), "%d", getpid());
+    char pid_in_proc[sizeof(pid)] = "";
+    if (readlink("/proc/self", pid_in_proc, sizeof(pid_in_proc) - 1) < 0 ||
+        strcmp(pid, pid_in_proc) != 0)
+        return problem_set(
+            problem,
+            UNPROFILED "/proc is missing, or belongs to another pid namespace; mount this one's");
     /* It only tells this process's channels apart. */
     snprintf(address->token, sizeof(address->token), "%016" PRIx64, monotonic_ns());
 

@@ -48,12 +48,23 @@ static bool close_other_descriptors(void)
     return size == 0;
 }
 
+/* Not through libc: libjsig takes those calls, and would change its table in the JVM's memory. */
+static void set_disposition(int number, void (*handler)(int))
+{
+    struct {
+        void (*handler)(int);
+        unsigned long flags;
+        void (*restorer)(void);
+        uint64_t mask;
+    } action = {.handler = handler};
+    syscall(SYS_rt_sigaction, number, &action, NULL, sizeof(action.mask));
+}
+
 static bool leave_the_jvm(int stderr_fd)
 {
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
     /* Nobody reads its stderr for long. */
-    signal(SIGPIPE, SIG_IGN);
+    for (int number = 1; number < NSIG; number++)
+        set_disposition(number, number == SIGPIPE ? SIG_IGN : SIG_DFL);
     if (setsid() < 0 || dup2(stderr_fd, STDERR_FILENO) < 0)
         return false;
     close(STDIN_FILENO);

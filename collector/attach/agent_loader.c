@@ -1,5 +1,6 @@
 #include "collector/attach/agent_loader.h"
 
+#include <errno.h>
 #include <poll.h>
 
 #include "collector/attach/courier_plan.h"
@@ -75,6 +76,8 @@ static bool explain(const struct courier_plan *plan, const struct courier_report
         return error_hint(error, "run prof as that user or as root");
     }
     case COURIER_NO_COPY:
+        if (report->system_code == EPERM)
+            cause = "others could change it there; /tmp needs the sticky bit (chmod +t)";
         return error_set(error,
                          "the JVM cannot read prof's lib folder, and its /tmp takes no copy "
                          "of the agent: %s",

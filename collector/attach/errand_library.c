@@ -36,7 +36,7 @@ static bool is_private(const struct courier_plan *plan, const struct stat *file)
     errno = EPERM;
     return S_ISREG(file->st_mode) && file->st_uid == plan->uid && file->st_nlink <= 1 &&
            !(file->st_mode & (S_IWGRP | S_IWOTH)) && fstat(plan->tmp_fd, &folder) == 0 &&
-           (!(folder.st_mode & S_IWOTH) || (folder.st_mode & S_ISVTX));
+           (!(folder.st_mode & (S_IWGRP | S_IWOTH)) || (folder.st_mode & S_ISVTX));
 }
 
 /* Couriers take turns: each holds a lock on the copy from writing it to removing it. */

@@ -8,7 +8,8 @@
 #include "common/text.h"
 
 enum {
-    SPARE = 8
+    SPARE = 8,
+    SPARE_BYTES = 128 << 20, /* a thread's stack, its malloc arena, and the agent's ring */
 };
 
 /* "max" and "unlimited" are no numbers. */
@@ -87,6 +88,10 @@ bool headroom_check(pid_t pid, uid_t real_uid, struct error *error)
         return error_set(error, "the JVM is at its limit of open files (ulimit -n)");
     if (real_uid != 0 && count_threads_of_user(real_uid) + SPARE > soft_limit(pid, "Max processes"))
         return error_set(error, "the JVM's user is at their limit of threads (ulimit -u)");
+    if (status_number(pid, "VmSize") * 1024 + SPARE_BYTES > soft_limit(pid, "Max address space"))
+        return error_set(error, "the JVM is at its limit of address space (ulimit -v)");
+    if (status_number(pid, "VmData") * 1024 + SPARE_BYTES > soft_limit(pid, "Max data size"))
+        return error_set(error, "the JVM is at its limit of data (ulimit -d)");
     if (any_group_is_full(pid))
         return error_set(error, "the JVM's cgroup is at its limit of threads (pids.max)");
     return true;

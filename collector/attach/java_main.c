@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "common/alloc.h"
 #include "common/cleanup.h"
@@ -79,11 +80,20 @@ static int open_as_seen_by(pid_t pid, const char *path)
     return root_fd < 0 ? -1 : rooted_file_open(root_fd, whole);
 }
 
+/* Root must not show what the process's own user could not have read. */
+static bool is_open_to(pid_t pid, int fd)
+{
+    AUTO_FREE char *folder = string_format("/proc/%d", pid);
+    struct stat process, file;
+    return stat(folder, &process) == 0 && fstat(fd, &file) == 0 &&
+           (file.st_uid == process.st_uid || file.st_mode & S_IROTH);
+}
+
 static bool parse_file(struct parser *parser, pid_t pid, const char *path)
 {
     AUTO_CLOSE int fd = open_as_seen_by(pid, path);
     AUTO_FREE char *contents = alloc_zeroed(MAX_ARGUMENT_FILE + 1, 1);
-    if (fd < 0 || read(fd, contents, MAX_ARGUMENT_FILE) < 0)
+    if (fd < 0 || !is_open_to(pid, fd) || read(fd, contents, MAX_ARGUMENT_FILE) < 0)
         return false;
     for (const char *text = contents; *text && !parser->main_name;) {
         CLEANUP(buffer_deinit) struct buffer word = {0};

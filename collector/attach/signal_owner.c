@@ -19,6 +19,17 @@ static char *jdk_folder(const char *libjvm_path)
     return folder;
 }
 
+/* An application may keep its own libraries in the JDK's folder, as in a jlink image. */
+static bool is_part_of_jdk(const char *path, const char *jdk)
+{
+    static const char *const with_handlers[] = {"libjvm.so", "libjava.so", "libnio.so", "libnet.so",
+                                                "libjsig.so"};
+    for (size_t i = 0; i < COUNT_OF(with_handlers); i++)
+        if (text_equals(path_base_name(path), with_handlers[i]))
+            return text_starts_with(path, jdk);
+    return false;
+}
+
 const char *signal_owner_find_rival(struct process *process)
 {
     const struct mapping *libjvm =
@@ -28,7 +39,7 @@ const char *signal_owner_find_rival(struct process *process)
     AUTO_FREE char *jdk = jdk_folder(libjvm->binary->path);
     array_for_each(range, &process->space.mappings.ranges) {
         const struct binary *binary = ((const struct mapping *)range->value)->binary;
-        if (!binary || binary->path[0] != '/' || text_starts_with(binary->path, jdk) ||
+        if (!binary || binary->path[0] != '/' || is_part_of_jdk(binary->path, jdk) ||
             strstr(binary->path, AGENT_LIBRARY))
             continue;
         address_space_find(&process->space, range->start);

@@ -115,6 +115,8 @@ bool java_command_init(struct java_command *command, const struct collection_opt
     array_push(&command->arguments, NULL);
     AUTO_FREE char *agent_options =
         string_format(AGENT_OPTION_CHANNEL "=%s," AGENT_OPTION_COLLECTOR "=%d", token, getpid());
+    if (!options->follow_children)
+        array_push(&command->variables, string_copy(AGENT_VARIABLE_NO_CHILDREN "=1"));
     offer_api(command, options->agent_path, agent_options);
 
     const char *prefix = options->agent_policy == AGENT_OFF ? NULL : option_prefix(program);

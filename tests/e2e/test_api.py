@@ -13,7 +13,7 @@ from harness import jdks
 from harness.checks import INTERVAL_MS, OFTEN, stopped
 from harness.margins import time_margin
 from harness.needs import require, require_perf_event, require_root, require_tool
-from harness.process import Process, run, wait_until
+from harness.process import Process, children_of, run, wait_until
 from harness.workloads import SOURCES
 
 PHASE_SECONDS = 0.1
@@ -137,6 +137,17 @@ def test_a_forked_child_has_tasks_of_its_own(prof, c_program):
     result = collect(prof, [c_program], "begin=parent fork begin=child first end end third join "
                                         "second end")
     assert_tasks(result, first="child", second="parent", third=NO_TASK)
+
+
+def test_a_child_that_is_not_followed_opens_no_channel(prof, c_program):
+    result = start(prof, [c_program], "mark fork mark await=go join", "-no-follow-child")
+    result.process.wait_for("awaiting go")
+    [target] = children_of(result.process.pid)
+    [child] = children_of(target)
+    assert "prof-agent-" in Path(f"/proc/{target}/maps").read_text()
+    assert "prof-agent-" not in Path(f"/proc/{child}/maps").read_text()
+    (prof.cwd / "go").touch()
+    result.process.wait()
 
 
 def test_a_fork_inherits_no_held_lock(prof, c_program):

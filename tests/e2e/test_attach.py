@@ -74,6 +74,20 @@ class TestNames:
             assert self.found_pid(prof, main_class.rpartition(".")[2]) == jvm.pid
             assert "no running process" in refusal(prof, argument, status=1)
 
+    def test_root_shows_no_file_that_the_jvms_user_cannot_read(self, prof, user_prof, workloads):
+        require_root()
+        options, secret = user_prof.cwd / "options", user_prof.cwd / "secret"
+        options.write_text(f"-cp {workloads.classes('Resident')} Resident")
+        secret.write_text("TheSecret")
+        secret.chmod(0o600)
+        with Resident([find_jdk(17).java, "@options"], cwd=user_prof.cwd,
+                      user=user_prof.user) as jvm:
+            options.unlink()
+            options.symlink_to(secret)
+            [row] = [row for row in prof.run("-list").stdout.splitlines()
+                     if row.split()[0] == str(jvm.pid)]
+            assert "TheSecret" not in row
+
     def test_an_executable_with_a_long_name(self, prof, tmp_path):
         program = Path(shutil.copy(require_tool("sleep"), tmp_path / unique_name("long-sleeper-")))
         with Process([program, 600]) as sleeper:

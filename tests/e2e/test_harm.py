@@ -148,6 +148,12 @@ class TestSigquit:
         with resident("files", launcher=["prlimit", "--nofile=64"]) as jvm:
             assert_read_from_outside(prof, jvm, "limit of open files")
 
+    def test_no_address_space_to_spare(self, prof, resident):
+        with resident() as jvm:
+            pages = int(Path(f"/proc/{jvm.pid}/statm").read_text().split()[0])
+            run(["prlimit", "--pid", jvm.pid, f"--as={pages * 4096 + 600_000}"])
+            assert_read_from_outside(prof, jvm, "limit of address space")
+
     def test_no_thread_to_spare(self, user_prof, resident):
         with resident(user=user_prof.user, cwd=user_prof.cwd) as jvm:
             run(["prlimit", "--pid", jvm.pid, "--nproc=1"], user=user_prof.user)

@@ -71,6 +71,19 @@ def keep_as_it_is(prof, name):
     return prof.open(shutil.copytree(prof.cwd / name, prof.cwd / "copy"))
 
 
+def test_signal_chaining_is_left_alone(prof, start_jvm):
+    jdk = jdks.find_jdk(17)
+    jvm = start_jvm("sampling-interval=1", jdk=jdk, env={"LD_PRELOAD": jdk.home / "lib/libjsig.so"})
+    assert_silent(jvm.wait())
+    assert_profiled(prof.open("r000hs"))
+
+
+def test_a_foreign_proc_is_a_warning(start_jvm):
+    require_root()
+    jvm = start_jvm(None, under=[require_tool("unshare"), "--pid", "--fork"])
+    assert_one_warning(jvm.wait(), "another pid namespace")
+
+
 def test_the_result_is_whole_when_the_jvm_has_exited(prof, start_jvm, every_jdk):
     jvm = start_jvm("sampling-interval=1", jdk=every_jdk).wait()
     result = keep_as_it_is(prof, "r000hs")

@@ -30,6 +30,14 @@ def state_of(pid):
         return None
 
 
+def children_of(pid):
+    def is_child(status):
+        with contextlib.suppress(OSError):
+            return f"\nPPid:\t{pid}\n" in status.read_text(errors="replace")
+    return [int(status.parent.name) for status in Path("/proc").glob("[0-9]*/status")
+            if is_child(status)]
+
+
 def is_alive(pid):
     return state_of(pid) not in (None, "Z", "X")
 
