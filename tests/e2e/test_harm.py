@@ -256,7 +256,7 @@ class TestWhatTheAgentAsksFor:
         assert {name for _, name in calls} <= of_methods | {
             "GetClassSignature", "GetSourceFileName", "GetThreadInfo", "GetSystemProperty",
             "AddCapabilities", "SetEventCallbacks", "SetEventNotificationMode", "GenerateEvents",
-            "Deallocate", "GetPhase"}
+            "Deallocate", "GetPhase", "GetVersionNumber"}
         threads = {thread for thread, name in calls if name in of_methods}
         assert threads <= {"Attach Listener", "Service Thread"} and bool(threads) == (version == 17)
 

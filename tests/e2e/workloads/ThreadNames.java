@@ -5,18 +5,18 @@ import java.util.concurrent.CountDownLatch;
  * a while after the last rename, and none of them ends before the JVM does.
  */
 public final class ThreadNames {
-    private static final CountDownLatch RENAMED = new CountDownLatch(1);
+    private static final CountDownLatch COLLECTED = new CountDownLatch(1);
     private static final CountDownLatch STARTED = new CountDownLatch(3);
     private static final CountDownLatch DONE = new CountDownLatch(3);
 
     private static void work(String ownNewName) {
         try {
             Budget.burn(0.05);
+            STARTED.countDown();
+            COLLECTED.await();
             if (ownNewName != null) {
                 Thread.currentThread().setName(ownNewName);
             }
-            STARTED.countDown();
-            RENAMED.await();
             Budget.burn(0.2);
             DONE.countDown();
             Thread.sleep(Long.MAX_VALUE);
@@ -51,7 +51,7 @@ public final class ThreadNames {
         STARTED.await();
         System.gc();
         third.setName("a-pool-with-a-long-name-renamed-by-\u03b1nother");
-        RENAMED.countDown();
+        COLLECTED.countDown();
         DONE.await();
         Thread.sleep(300);
     }
