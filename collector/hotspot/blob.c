@@ -299,6 +299,13 @@ bool hotspot_confirm(struct hotspot *jvm)
     return all_stand;
 }
 
+void site_read_call(struct hotspot *jvm, struct site *site)
+{
+    uint8_t before[CALL_SITE_SIZE];
+    if (target_read(jvm->memory, site->pc - sizeof(before), before, sizeof(before)))
+        site->follows_call = call_precedes(before, site->pc, &site->call_target);
+}
+
 struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted)
 {
     struct blob *blob = blob_find(jvm, pc);
@@ -310,9 +317,8 @@ struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted)
         return known;
 
     struct site site = {.blob = blob, .pc = pc, .interrupted = interrupted};
-    uint8_t before[CALL_SITE_SIZE];
-    if (!interrupted && target_read(jvm->memory, pc - sizeof(before), before, sizeof(before)))
-        site.follows_call = call_precedes(before, pc, &site.call_target);
+    if (!interrupted)
+        site_read_call(jvm, &site);
     if (blob->kind == BLOB_METHOD) {
         if (!descs_load(jvm, blob))
             return NULL;

@@ -77,6 +77,9 @@ void blobs_deinit(struct hotspot *jvm);
 /* NULL if the pc is in no blob. Sites last until the next hotspot_confirm(). */
 struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted);
 
+/* The JVM patches calls, so where one goes may have changed since it was last read. */
+void site_read_call(struct hotspot *jvm, struct site *site);
+
 /* False if they cannot be read. */
 bool descs_load(struct hotspot *jvm, struct blob *blob);
 /* The first at or after `pc`, or NULL. */

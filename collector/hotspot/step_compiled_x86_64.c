@@ -9,6 +9,7 @@ enum {
     FAR_INSTRUCTIONS = 200,
     MAX_INSTRUCTIONS = 600,
     MAX_SEARCHED_INSTRUCTIONS = 2000,
+    MAX_EXTRA_WORDS = 8,
 };
 
 static bool returns_from(struct hotspot *jvm, const struct walk *walk,
@@ -140,6 +141,50 @@ static bool caller_from_body(struct hotspot *jvm, const struct walk *walk, struc
     }
 }
 
+/* Whether the caller's call goes straight to another method, as that of a leftover frame may. */
+static bool calls_another_method(struct hotspot *jvm, const struct registers *caller,
+                                 const struct blob *blob)
+{
+    struct site *site = site_find(jvm, caller->value[REGISTER_PC], false);
+    if (!site || !site->call_target ||
+        (site->call_target >= blob->code_start && site->call_target < blob->end))
+        return false;
+    site_read_call(jvm, site);
+    const struct site *target = site_find(jvm, site->call_target, true);
+    return target && target->blob->frame_size &&
+           target->blob->compiled.method != blob->compiled.method;
+}
+
+static bool caller_above_extra_words(struct hotspot *jvm, const struct walk *walk,
+                                     const struct blob *blob, struct registers *caller)
+{
+    for (uint64_t words = 1; words <= MAX_EXTRA_WORDS; words++)
+        if (caller_above(jvm, walk, blob, walk_sp(walk) + words * sizeof(words), caller) &&
+            !calls_another_method(jvm, caller, blob))
+            return true;
+    return false;
+}
+
+static bool caller_checked_from_body(struct hotspot *jvm, struct walk *walk, struct site *site,
+                                     struct registers *caller)
+{
+    bool found = caller_from_body(jvm, walk, site, caller);
+    if (found && !calls_another_method(jvm, caller, site->blob))
+        return true;
+    struct registers better;
+    if (found && caller_by_any_path(jvm, walk, site->blob, &better)) {
+        *caller = better;
+        return true;
+    }
+    /* The first may still be right, if its call has been patched since. */
+    if (site->interrupted && caller_above_extra_words(jvm, walk, site->blob, &better)) {
+        *caller = better;
+        found = true;
+    }
+    walk->flags |= found ? SAMPLE_BIT(SAMPLE_SCANNED) : 0;
+    return found;
+}
+
 /* The frames inlined into a method that is not running yet, or no longer, are not there. */
 static void keep_outermost(struct frame_list *out, size_t first)
 {
@@ -193,7 +238,7 @@ enum unwind_step step_compiled(struct hotspot *jvm, struct walk *walk, struct si
              hotspot_is_return_address(jvm, caller.value[REGISTER_PC]))
         return step_to(walk, &caller);
     else
-        found = caller_from_body(jvm, walk, site, &caller);
+        found = caller_checked_from_body(jvm, walk, site, &caller);
 
     if (!found)
         return walk_sp(walk) + blob->frame_size > stack_copy_end(&walk->stack) ? UNWIND_PAST_STACK

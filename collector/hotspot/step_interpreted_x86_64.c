@@ -228,10 +228,15 @@ static enum unwind_step step_over_frame(struct hotspot *jvm, struct walk *walk, 
     const struct method *method = has_method    ? interpreter_frame_method(jvm, walk, fp)
                                   : is_entering ? entered_method(jvm, walk)
                                                 : NULL;
-    if (!method && interpreter_resumes_at(jvm, walk_pc(walk)) &&
-        step_over_unfilled_frames(jvm, walk))
-        return UNWIND_STEPPED;
-    add_frame(jvm, walk, method, method ? bytecode_index(jvm, walk, method) : -1);
+    int64_t index = method ? bytecode_index(jvm, walk, method) : -1;
+    /* A frame that is not filled in yet may hold the method of one that was there before. */
+    if (!walk->registers.interrupted && interpreter_resumes_at(jvm, walk_pc(walk))) {
+        if (step_over_unfilled_frames(jvm, walk))
+            return UNWIND_STEPPED;
+        if (method && (uint64_t)index >= method->code_size)
+            method = NULL;
+    }
+    add_frame(jvm, walk, method, index);
 
     /* Locals and adapters lie between the frame and the stack pointer that the caller had. */
     if (!read_slot(jvm, walk, fp, SENDER_SP_SLOT, &word))
