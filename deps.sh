@@ -42,6 +42,7 @@ test   library  libubsan.so               gcc                   libubsan
 test   jdk      lib/src.zip               openjdk-N-source      java-src
 test   file     /usr/share/java/h2.jar    libh2-java            -
 test   file     /usr/share/java/derby.jar libderby-java         -
+test   file     /usr/share/doc/libc6-dbg  libc6-dbg             -
 test   command  clojure                   clojure               clojure
 test   file     /usr/share/i18n/locales/de_DE  locales          glibc-locale-source
 lint   command  clang-format              clang-format          clang-tools-extra
@@ -106,6 +107,8 @@ install() {
         # One unreachable repository need not stop us; the install says if it mattered.
         as_root apt-get update -qq || true
         default_jdk=$(apt-cache depends default-jdk-headless | grep -om1 'openjdk-[0-9]*' || true)
+        apt-cache show linux-perf >/dev/null 2>&1 || # Ubuntu has another name for it.
+            missing=$(echo "$missing" | sed s/linux-perf/linux-tools-generic/)
         as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
             -o DPkg::Lock::Timeout=300 $(echo "$missing" | sed "s/openjdk-N/$default_jdk/")
     elif has dnf; then
