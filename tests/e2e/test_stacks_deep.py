@@ -40,13 +40,16 @@ def test_200_calls_fit_in_the_copy(prof, jdk, workloads, mode):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_3000_calls_are_finished_by_the_live_read(prof, jdk, workloads, mode):
-    result, stacks = collect(prof, workloads.java(jdk, "Recursion", 3000, 1, 0.6, 0,
-                                                  flags=MODES[mode]))
+    # Trust grows with each drain, so prof must keep up, and the run must last for many drains.
+    interval_ms = 4
+    result = prof.collect(workloads.java(jdk, "Recursion", 3000, 1, 2, 0, flags=MODES[mode]),
+                          knobs={"sampling-interval": interval_ms})
+    stacks = stacks_by_thread(result)["deep"].through("Recursion.under*")
     assert_no_false_root(stacks, 3000)
     assert finished(stacks).share_of(stacks) > 0.25
     quality = result.json("summary")["quality"]
-    assert quality["live-read"]["value"] >= sample_count(finished(stacks))
-    assert quality["truncated"]["value"] >= sample_count(stacks.through("[truncated]"))
+    for row, part in ("live-read", finished(stacks)), ("truncated", stacks.through("[truncated]")):
+        assert quality[row]["value"] >= round(part.seconds * 1000 / interval_ms)
 
 
 @pytest.mark.parametrize("turns, left, right", [
