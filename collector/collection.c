@@ -12,7 +12,7 @@
 /* Code and classes go away, so samples are unwound this soon. */
 #define DRAIN_PERIOD_NS (10 * NS_PER_MS)
 #define URGENT_DRAIN_PERIOD_NS (2 * NS_PER_MS)
-/* A JVM starts under a frame with an untouched page, which cuts copies short until we read it. */
+/* The sooner we see the first sample of a JVM that is starting, the fewer are cut short. */
 #define URGENT_START_NS (100 * NS_PER_MS)
 #define SUBMIT_PERIOD_NS (50 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
@@ -105,6 +105,7 @@ static bool start(struct collection *collection, struct error *error)
     uint64_t start_ns = collection->start_ns;
     collection->end_ns = options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX;
     collection->reported_ns = collection->flushed_ns = collection->swept_ns = start_ns;
+    collection->submitted_ns = start_ns;
     tracker_set_recorder(collection->tracker, series->recorder);
     settings_record(series->recorder, &collection->target, collection->sampler);
     series_flush(series, start_ns);

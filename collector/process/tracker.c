@@ -204,6 +204,17 @@ static bool is_from_second_source(struct thread *thread, const struct raw_sample
     return first && first != id;
 }
 
+/*
+ * A JVM starts under a frame with an untouched page, where the kernel's copies stop. Reading the
+ * page mends that, and is done before the slow first unwinding in libjvm.
+ */
+static void touch_stack(struct process *process, const struct raw_sample *sample)
+{
+    uint8_t unused[16 << 10];
+    if (!sample->stack_is_full)
+        target_read_now(&process->memory, stack_copy_end(&sample->stack), unused, sizeof(unused));
+}
+
 void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
 {
     tracker_apply_requests(tracker, sample->time_ns);
@@ -214,6 +225,8 @@ void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
     struct thread *thread = process_thread(process, sample->tid, sample->time_ns);
     if (is_from_second_source(thread, sample))
         return;
+    if (!thread->is_sampled && process->jvm.library_address)
+        touch_stack(process, sample);
     if (process->drain != tracker->drain) {
         process->drain = tracker->drain;
         target_memory_refresh(&process->memory);
