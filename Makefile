@@ -18,7 +18,7 @@ SETUP_GOALS := deps test-deps lint-deps
 setup := $(filter $(SETUP_GOALS),$(MAKECMDGOALS))
 
 ifeq ($(setup),)
-include build.mk samples/samples.mk tests/tests.mk
+include build.mk $(wildcard dist.mk) samples/samples.mk tests/tests.mk $(wildcard tests/*/*.mk)
 else
 # The other goals go to a second make, which looks for the libraries and the JDK once they are there.
 others := $(filter-out $(SETUP_GOALS),$(MAKECMDGOALS))
@@ -27,7 +27,7 @@ others := $(filter-out $(SETUP_GOALS),$(MAKECMDGOALS))
 $(setup): set-up ; @:
 set-up:
 	@$(DEPS) install build $(patsubst %-deps,%,$(filter-out deps,$(setup)))
-	@$(if $(filter test-deps,$(setup)),$(DEPS) jdks)
+	@$(if $(filter test-deps,$(setup)),$(DEPS) tools)
 
 $(others): after-set-up ; @:
 after-set-up: set-up

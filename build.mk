@@ -1,7 +1,8 @@
 # The program, the agent and their installation.
 
 FOLDERS := cli collector report result native common
-MODULES := libunwind-generic libelf libdw libxml-2.0 libzstd zlib liblzma capstone jansson
+MODULES := libunwind-generic libelf libdw libxml-2.0 libzstd zlib liblzma capstone jansson \
+	libmicrohttpd
 
 JDK := $(or $(JAVA_HOME),$(patsubst %/bin/javac,%,$(realpath $(shell command -v javac))))
 JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
@@ -60,7 +61,7 @@ $(ARCHIVE): $(ARCHIVE_OBJECTS) $(BUILD)/obj/members
 $(PROGRAM): $(BUILD)/obj/cli/main.o $(ARCHIVE)
 	$(call step,LINK) $(LINK) $^ $(LIBS) -o $@
 
-include agent/agent.mk
+include agent/agent.mk $(wildcard report/*/*.mk)
 
 $(SHARE)/report.xsd: report/report.xsd
 	$(call step,COPY) cp $< $@

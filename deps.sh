@@ -3,7 +3,7 @@
 #
 #   deps.sh check GROUP...     names what is missing, and the command that installs it
 #   deps.sh install GROUP...   installs what is missing, with apt or dnf
-#   deps.sh jdks               fetches the tests' other JDKs and ITT library, with micromamba
+#   deps.sh tools              fetches the tests' other JDKs and tools, with micromamba
 set -eu
 
 # A `-` stands where a distribution has no such package.
@@ -23,9 +23,21 @@ build  module   zlib                      zlib1g-dev            zlib-devel
 build  module   liblzma                   liblzma-dev           xz-devel
 build  module   capstone                  libcapstone-dev       capstone-devel
 build  module   jansson                   libjansson-dev        jansson-devel
+build  module   libmicrohttpd             libmicrohttpd-dev     libmicrohttpd-devel
 build  library  libiberty.a               libiberty-dev         binutils-devel
 test   module   cmocka                    libcmocka-dev         libcmocka-devel
 test   python   pytest                    python3-pytest        python3-pytest
+test   python   xdist                     python3-pytest-xdist  python3-pytest-xdist
+test   python   selenium                  python3-selenium      python3-selenium
+test   command  chromium                  chromium              chromium
+test   command  chromedriver              chromium-driver       chromedriver
+test   command  npm                       npm                   nodejs-npm
+test   command  callgrind_annotate        valgrind              valgrind
+test   command  podman                    podman                podman
+test   command  runc                      runc                  runc
+test   command  newuidmap                 uidmap                shadow-utils
+test   command  bwrap                     bubblewrap            bubblewrap
+test   command  musl-gcc                  musl-tools            musl-gcc
 test   python   pyte                      python3-pyte          python3-pyte
 test   command  g++                       g++                   gcc-c++
 test   command  objcopy                   binutils              binutils
@@ -47,9 +59,20 @@ test   command  clojure                   clojure               clojure
 test   file     /usr/share/i18n/locales/de_DE  locales          glibc-locale-source
 lint   command  clang-format              clang-format          clang-tools-extra
 lint   command  clang-tidy                clang-tidy            clang-tools-extra
+lint   command  npm                       npm                   nodejs-npm
 lint   python   flake8                    python3-flake8        python3-flake8
 '
 TEST_JDKS='8 11 17 21 25'
+
+# What the tests take from conda-forge, each into a folder of its own.
+TOOLS='
+folder       proof                                    packages
+ittapi       lib/libittnotify.a                       --no-deps ittapi-static
+apptainer    bin/apptainer                            apptainer
+sysroot      x86_64-conda-linux-gnu/sysroot           sysroot_linux-64=2.17
+go           bin/go                                   go-nocgo
+code-server  bin/code-server                          code-server
+'
 
 : "${CC:=cc}" "${PKG_CONFIG:=pkg-config}" "${PYTHON:=/usr/bin/python3}"
 
@@ -119,30 +142,34 @@ install() {
     fi
 }
 
-jdks() {
+fetch() {
+    folder=$1 proof=$2
+    shift 2
+    [ -e "$folder/$proof" ] && return 0
+    echo "Fetching $* into $folder"
+    micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" </dev/null ||
+        echo "$* could not be fetched; the tests that need it will skip." >&2
+}
+
+tools() {
     if ! has micromamba; then
-        echo "Without micromamba, the tests run only on the JDKs that are installed already."
+        echo "Without micromamba, the tests use only the JDKs and tools that are installed already."
         return 0
     fi
-    # Root's JDKs go where the tests that run as an ordinary user can read them.
+    # Root's go where the tests that run as an ordinary user can read them.
     if is_root; then cache=/var/cache; else cache=${XDG_CACHE_HOME:-$HOME/.cache}; fi
-    folder=${PROF_TEST_JDKS:-$cache/prof/jdks}
+    jdks=${PROF_TEST_JDKS:-$cache/prof/jdks}
     umask 022
     for version in $TEST_JDKS; do
-        [ -x "$folder/$version/bin/javac" ] && continue
-        [ -x "$(echo /usr/lib/jvm/java-"$version"-openjdk*/bin/javac | cut -d' ' -f1)" ] && continue
-        echo "Fetching JDK $version into $folder/$version"
-        micromamba create -q -y -p "$folder/$version" --override-channels -c conda-forge \
-            "openjdk=$version" || echo "JDK $version could not be fetched; its tests will skip." >&2
+        [ -x "$(echo /usr/lib/jvm/java-"$version"-openjdk*/bin/javac | cut -d' ' -f1)" ] ||
+            fetch "$jdks/$version" bin/javac "openjdk=$version"
     done
-    itt=$(dirname "$folder")/ittapi
-    [ -e "$itt/lib/libittnotify.a" ] && return 0
-    echo "Fetching the ITT library into $itt"
-    micromamba create -q -y -p "$itt" --override-channels -c conda-forge --no-deps ittapi-static ||
-        echo "The ITT library could not be fetched; its tests will skip." >&2
+    echo "$TOOLS" | sed '/^$/d' | tail -n +2 | while read -r name proof packages; do
+        fetch "$(dirname "$jdks")/$name" "$proof" $packages
+    done
 }
 
 case ${1:-} in
-check | install | jdks) "$@" ;;
-*) echo "usage: $0 check GROUP... | install GROUP... | jdks" >&2 && exit 2 ;;
+check | install | tools) "$@" ;;
+*) echo "usage: $0 check GROUP... | install GROUP... | tools" >&2 && exit 2 ;;
 esac

@@ -109,7 +109,16 @@ struct thread_row {
 };
 
 #define METRIC_CPU_TIME "cpu-time"
+#define METRIC_WAIT_TIME "wait-time"
+#define METRIC_ALLOCATED "allocated"
+#define METRIC_LIVE "live"
+#define METRIC_READ "read"
+#define METRIC_WRITTEN "written"
+/* Any other metric of samples is an event, under the name that the user gave it. */
+
 #define UNIT_NANOSECONDS "ns"
+#define UNIT_BYTES "bytes"
+#define UNIT_EVENTS "events"
 
 struct metric_row {
     uint32_t name;
@@ -205,6 +214,17 @@ enum sample_flag {
     (SAMPLE_BIT(SAMPLE_UNNAMED_JAVA) | SAMPLE_BIT(SAMPLE_UNNAMED_UNLOADED) |                       \
      SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE) | SAMPLE_BIT(SAMPLE_UNNAMED_KERNEL))
 
+enum wait_kind {
+    WAIT_NONE, /* the sample is no wait */
+    WAIT_LOCK,
+    WAIT_SLEEP,
+    WAIT_IO,
+    WAIT_CPU,  /* ready to run */
+    WAIT_IDLE, /* for work: a pool's thread with an empty queue, or one of the JVM's own */
+    WAIT_OTHER,
+    WAIT_KIND_COUNT,
+};
+
 struct sample_row {
     uint64_t time_us;
     uint64_t weight;      /* in the metric's unit */
@@ -217,4 +237,6 @@ struct sample_row {
     uint32_t task;   /* a string: the innermost task that the thread was in */
     uint32_t object; /* a string: the lock, file or allocated type */
     uint32_t peer;   /* a thread: the one that held the object */
+    uint32_t wait;   /* an enum wait_kind */
+    uint32_t count;  /* the waits, calls or allocations that it stands for; 0 if unknown */
 };

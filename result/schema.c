@@ -109,6 +109,8 @@ static const struct column sample_columns[] = {
     STRING(sample_row, task),
     STRING(sample_row, object),
     ID(sample_row, peer, TABLE_THREADS),
+    ENUM(sample_row, wait, WAIT_KIND_COUNT),
+    NUMBER(sample_row, count),
 };
 
 #define TABLE(tag, row, columns)                                                                   \

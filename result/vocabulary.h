@@ -2,7 +2,8 @@
 #pragma once
 
 /* Facts about a part. Any may be absent. */
-#define FACT_ANALYSIS "analysis"
+#define FACT_ANALYSIS "analysis" /* several are joined by commas */
+#define FACT_RANK "rank"         /* in an MPI job: a decimal number */
 #define FACT_PROF_VERSION "prof.version"
 #define FACT_COMMAND "command" /* also of a process; quoted as for a shell */
 #define FACT_WORKING_DIR "working-dir"
@@ -25,7 +26,8 @@
 #define FACT_LABEL_PREFIX "label."
 
 /* Facts about a process. */
-#define FACT_NAME "name" /* for a JVM, with its main class */
+#define FACT_NAME "name"           /* for a JVM, with its main class */
+#define FACT_CONTAINER "container" /* its name, or else its short id */
 #define FACT_JVM_VERSION "jvm.version"
 #define FACT_JVM_AGENT "jvm.agent"     /* "loaded", or why the JVM was read from outside only */
 #define FACT_JVM_PROBLEM "jvm.problem" /* why its tables could not be read, and what is missing */

@@ -13,7 +13,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_PYTHON = PROF_BUILD='$(abspath $(BUILD))' $(PYTHON)
 
-.PHONY: test test-programs unit-tests sanitized-tests accuracy soak lint lint-all lint-format lint-python
+.PHONY: test test-programs unit-tests sanitized-tests accuracy soak lint lint-all lint-format lint-python lint-js
 
 test:
 	@$(DEPS) check build
@@ -21,7 +21,7 @@ test:
 	@$(MAKE) $(PARALLEL) test-programs sanitized-tests
 	@$(RUN_PYTHON) tests/run.py $(UNIT_TESTS) --sanitized $(UNIT_SOURCES:%.c=$(SANITIZED)/%)
 
-test-programs: all unit-tests $(TOOLS)
+test-programs: all unit-tests $(TOOLS) node_modules/.installed
 unit-tests: $(UNIT_TESTS) ; @:
 
 sanitized-tests:
@@ -51,13 +51,21 @@ lint:
 	@$(DEPS) check lint
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-all
 
-lint-all: lint-format lint-python $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(LINTED)))
+lint-all: lint-format lint-python lint-js $(patsubst %.c,$(BUILD)/lint/%.ok,$(filter %.c,$(LINTED)))
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINTED)
 
 lint-python:
 	@$(PYTHON) -m flake8 tests
+
+lint-js: node_modules/.installed
+	@node_modules/.bin/biome ci --error-on-warnings --no-errors-on-unmatched --colors=off .
+	@for project in $(wildcard report/jsconfig.json report/*/jsconfig.json); do \
+		node_modules/.bin/tsc --checkJs --noEmit -p $$project || exit; done
+
+node_modules/.installed: package-lock.json
+	npm ci --silent --ignore-scripts --no-audit --no-fund && touch $@
 
 $(BUILD)/lint/%.ok: %.c .clang-tidy $(SETTINGS)
 	$(call step,LINT) $(CC) $(LINT_FLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null

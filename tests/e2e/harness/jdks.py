@@ -78,3 +78,10 @@ def main_versions():
     """17 and 25, and the system's own so that Java is tested where those two are missing."""
     system = system_jdk()
     return sorted({17, 25, system.version if system else 17})
+
+
+def fetched_tool(folder, path):
+    """A file of one of the TOOLS in deps.sh, which `make test-deps` puts beside the JDKs."""
+    found = (cache.parent / folder / path for cache in cache_folders())
+    return require(next(filter(Path.exists, found), None),
+                   f"{folder} is not installed; run make test-deps")
