@@ -5,6 +5,7 @@
 
 #include "collector/record/settings.h"
 #include "collector/series.h"
+#include "collector/sources.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "result/vocabulary.h"
@@ -36,7 +37,7 @@ struct collection {
     struct signals signals;
     struct tracker *tracker;
     struct target target;
-    struct perf_sampler *sampler;
+    struct sources sources;
     struct series series;
     uint64_t start_ns;
     uint64_t end_ns; /* by the duration */
@@ -68,28 +69,22 @@ static void ask_for_prompt_wakeups(void)
     }
 }
 
-static bool samples_whole_cpus(const struct collection_options *options)
+static bool start_sources(struct collection *collection, struct error *error)
 {
-    return options->per_cpu || options->target_kind == TARGET_SYSTEM;
+    collection->start_ns = monotonic_ns();
+    if (!sources_init(&collection->sources, &collection->target, error))
+        return false;
+    /* Nothing is sampled until the target runs. */
+    if (target_is_launched(&collection->target) &&
+        !collection_samples_whole_cpus(collection->options))
+        collection->start_ns = monotonic_ns();
+    return true;
 }
 
-static bool start_sampler(struct collection *collection, struct error *error)
+static void describe_result(struct collection *collection)
 {
-    const struct collection_options *options = collection->options;
-    struct perf_options perf = {
-        .scope = samples_whole_cpus(options)             ? PERF_PER_CPU
-                 : options->target_kind == TARGET_ATTACH ? PERF_RUNNING
-                                                         : PERF_AT_EXEC,
-        .pid = collection->target.pid,
-        .period_ns = options->period_ns,
-        .whole_stacks = options->collect_stacks,
-        .cpus = options->has_cpu_mask ? &options->cpu_mask : NULL,
-    };
-    collection->start_ns = monotonic_ns();
-    collection->sampler = perf_sampler_create(&perf, error);
-    if (perf.scope == PERF_AT_EXEC)
-        collection->start_ns = monotonic_ns();
-    return collection->sampler;
+    settings_record(collection->series.recorder, &collection->target);
+    sources_describe(&collection->sources, collection->series.recorder);
 }
 
 static bool start(struct collection *collection, struct error *error)
@@ -99,7 +94,7 @@ static bool start(struct collection *collection, struct error *error)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){hard_file_limit(), hard_file_limit()});
     series->pid = collection->target.pid;
     if (!series_init(series, error) || !target_load_agent(&collection->target, error) ||
-        !start_sampler(collection, error) || !series_begin(series, collection->start_ns, error))
+        !start_sources(collection, error) || !series_begin(series, collection->start_ns, error))
         return false;
 
     uint64_t start_ns = collection->start_ns;
@@ -107,7 +102,7 @@ static bool start(struct collection *collection, struct error *error)
     collection->reported_ns = collection->flushed_ns = collection->swept_ns = start_ns;
     collection->submitted_ns = start_ns;
     tracker_set_recorder(collection->tracker, series->recorder);
-    settings_record(series->recorder, &collection->target, collection->sampler);
+    describe_result(collection);
     series_flush(series, start_ns);
     if (options->start_paused || options->resume_after_ns)
         tracker_request(collection->tracker, AGENT_PAUSE, start_ns, NULL);
@@ -124,7 +119,7 @@ static bool start(struct collection *collection, struct error *error)
 static uint64_t drain(struct collection *collection, bool is_last)
 {
     uint64_t now_ns = tracker_begin_drain(collection->tracker);
-    perf_sampler_drain(collection->sampler, collection->tracker, now_ns, is_last);
+    sources_drain(&collection->sources, collection->tracker, now_ns, is_last);
     tracker_end_drain(collection->tracker, is_last);
     return now_ns;
 }
@@ -231,7 +226,7 @@ static struct stop mind_result_size(struct collection *collection, uint64_t now_
     end_result(collection, now_ns, reason);
     if (!series_rotate(series, now_ns, &collection->failure))
         return (struct stop){"the next result could not be created", FATE_LET_GO};
-    settings_record(series->recorder, &collection->target, collection->sampler);
+    describe_result(collection);
     flush(collection, now_ns);
     return (struct stop){0};
 }
@@ -291,7 +286,7 @@ static struct stop collect(struct collection *collection)
         bool is_urgent = now_ns - collection->start_ns < URGENT_START_NS ||
                          tracker_is_urgent(collection->tracker, now_ns);
         uint64_t wait_ns = is_urgent ? URGENT_DRAIN_PERIOD_NS : DRAIN_PERIOD_NS;
-        wait_ns = MIN(wait_ns, perf_sampler_patience_ns(collection->sampler));
+        wait_ns = MIN(wait_ns, sources_patience_ns(&collection->sources));
         int number = signals_wait(&collection->signals, MIN(wait_ns, collection->end_ns - now_ns));
         if (number)
             return stop_as_configured(collection, signal_name(number));
@@ -303,7 +298,7 @@ static bool finish_result(struct collection *collection, const char *reason,
                           struct collection_outcome *outcome, struct error *error)
 {
     struct series *series = &collection->series;
-    perf_sampler_stop(collection->sampler);
+    sources_stop(&collection->sources);
     uint64_t end_ns = drain(collection, true);
     end_result(collection, end_ns, reason);
     tracker_release_agents(collection->tracker);
@@ -374,7 +369,7 @@ bool collection_run(const struct collection_options *options,
     collection.tracker = tracker_create(&(struct tracker_options){
         .whole_stacks = options->collect_stacks,
         .follows_children = options->follow_children,
-        .sees_others = samples_whole_cpus(options),
+        .sees_others = collection_samples_whole_cpus(options),
         .takes_all = options->target_kind == TARGET_SYSTEM,
         .keeps_account = options->target_kind != TARGET_SYSTEM && !options->has_cpu_mask,
         .runtime_mode = options->runtime_mode,
@@ -390,8 +385,7 @@ bool collection_run(const struct collection_options *options,
     }
     /* First, since a JVM may be waiting for it. */
     tracker_destroy(collection.tracker);
-    if (collection.sampler)
-        perf_sampler_destroy(collection.sampler);
+    sources_deinit(&collection.sources);
     series_deinit(&collection.series);
     target_deinit(&collection.target);
     return succeeded;

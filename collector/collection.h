@@ -11,6 +11,7 @@
 enum sampling_mode {
     SAMPLING_AUTO,
     SAMPLING_HW,
+    SAMPLING_SW,
 };
 
 enum agent_policy {
@@ -69,6 +70,11 @@ struct collection_options {
     uint64_t keep_count;
     bool start_paused;
 };
+
+static inline bool collection_samples_whole_cpus(const struct collection_options *options)
+{
+    return options->per_cpu || options->target_kind == TARGET_SYSTEM;
+}
 
 struct collection_progress {
     uint64_t elapsed_ns;

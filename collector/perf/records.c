@@ -56,7 +56,8 @@ static void read_kernel_chain(struct cursor *in, struct raw_sample *sample)
 static void report_sample(const struct record_reader *reader, struct cursor in,
                           struct tracker *tracker)
 {
-    struct raw_sample sample = {.weight_ns = reader->period_ns, .cpu = reader->cpu};
+    struct raw_sample sample = {.measure = {CPU_TIME_METRIC, .weight = reader->period_ns},
+                                .cpu = reader->cpu};
     sample.pid = (pid_t)cursor_u32(&in);
     sample.tid = (pid_t)cursor_u32(&in);
     sample.time_ns = cursor_u64(&in);

@@ -34,11 +34,11 @@ struct cpu_stream {
 };
 
 struct perf_sampler {
+    struct source source;
     struct perf_event_attr attributes;
     struct perf_options options;
     ARRAY(struct cpu_stream) streams;
     size_t ring_size;
-    char *kernel_hidden;
     uint64_t scratch[MAX_RECORD_SIZE / sizeof(uint64_t)];
 };
 
@@ -182,47 +182,16 @@ static bool add_running_threads(struct perf_sampler *sampler, pid_t pid, struct 
     return sampler->streams.count > 0 || error_set(error, "process %d has ended", pid);
 }
 
-struct perf_sampler *perf_sampler_create(const struct perf_options *options, struct error *error)
+static void destroy(struct source *source)
 {
-    struct perf_sampler *sampler = NEW(struct perf_sampler);
-    sampler->options = *options;
-    sampler->attributes = (struct perf_event_attr){
-        .size = PERF_ATTR_SIZE_VER5,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        /* A CPU's timer runs in wall time, and in step with the scheduler's tick it would be
-           biased. */
-        .sample_period =
-            options->period_ns +
-            (options->scope == PERF_PER_CPU ? options->period_ns / PERIOD_DETUNING : 0),
-        .read_format = FORMAT_LOST,
-        .inherit = options->scope != PERF_PER_CPU,
-        .disabled = options->scope == PERF_AT_EXEC,
-        .enable_on_exec = options->scope == PERF_AT_EXEC,
-        .exclude_idle = 1,
-    };
-    perf_records_configure(&sampler->attributes, options->whole_stacks);
-    if (options->scope == PERF_RUNNING
-            ? !add_running_threads(sampler, options->pid, error)
-            : !add_thread(sampler, options->scope == PERF_PER_CPU ? -1 : options->pid, error)) {
-        perf_sampler_destroy(sampler);
-        return NULL;
-    }
-    if (sampler->attributes.exclude_kernel)
-        sampler->kernel_hidden = string_format("kernel.perf_event_paranoid is %ld",
-                                               procfs_setting("kernel/perf_event_paranoid", 2));
-    return sampler;
-}
-
-void perf_sampler_destroy(struct perf_sampler *sampler)
-{
+    struct perf_sampler *sampler = (struct perf_sampler *)source;
     close_streams(sampler);
-    free(sampler->kernel_hidden);
     free(sampler);
 }
 
-void perf_sampler_stop(struct perf_sampler *sampler)
+static void stop(struct source *source)
 {
+    struct perf_sampler *sampler = (struct perf_sampler *)source;
     array_for_each(stream, &sampler->streams)
         array_for_each(fd, &stream->fds)
             ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
@@ -247,9 +216,9 @@ static void report_last_losses(struct perf_sampler *sampler, struct tracker *tra
  * Merges the rings by time. The clock was read before the rings: whatever a record until then
  * depends on, such as the mapping of its code on another CPU, is then sure to be in them too.
  */
-void perf_sampler_drain(struct perf_sampler *sampler, struct tracker *tracker, uint64_t now_ns,
-                        bool is_last)
+static void drain(struct source *source, struct tracker *tracker, uint64_t now_ns, bool is_last)
 {
+    struct perf_sampler *sampler = (struct perf_sampler *)source;
     array_for_each(stream, &sampler->streams)
         perf_ring_refresh(&stream->ring);
     for (;;) {
@@ -271,12 +240,50 @@ void perf_sampler_drain(struct perf_sampler *sampler, struct tracker *tracker, u
         report_last_losses(sampler, tracker, now_ns);
 }
 
-uint64_t perf_sampler_patience_ns(const struct perf_sampler *sampler)
+static uint64_t patience_ns(const struct source *source)
 {
+    const struct perf_sampler *sampler = (const struct perf_sampler *)source;
     return sampler->ring_size * sampler->attributes.sample_period / record_size(sampler) / 4;
 }
 
-const char *perf_sampler_kernel_hidden(const struct perf_sampler *sampler)
+static void describe(const struct source *source, struct recorder *recorder)
 {
-    return sampler->kernel_hidden;
+    const struct perf_sampler *sampler = (const struct perf_sampler *)source;
+    if (!sampler->attributes.exclude_kernel)
+        return;
+    AUTO_FREE char *reason = string_format("kernel.perf_event_paranoid is %ld",
+                                           procfs_setting("kernel/perf_event_paranoid", 2));
+    recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_KERNEL_HIDDEN, reason);
+}
+
+static const struct source_type perf_sampler_type = {drain, destroy, patience_ns, stop, describe};
+
+struct source *perf_sampler_create(const struct perf_options *options, struct error *error)
+{
+    struct perf_sampler *sampler = NEW(struct perf_sampler);
+    sampler->source.type = &perf_sampler_type;
+    sampler->options = *options;
+    sampler->attributes = (struct perf_event_attr){
+        .size = PERF_ATTR_SIZE_VER5,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        /* A CPU's timer runs in wall time, and in step with the scheduler's tick it would be
+           biased. */
+        .sample_period =
+            options->period_ns +
+            (options->scope == PERF_PER_CPU ? options->period_ns / PERIOD_DETUNING : 0),
+        .read_format = FORMAT_LOST,
+        .inherit = options->scope != PERF_PER_CPU,
+        .disabled = options->scope == PERF_AT_EXEC,
+        .enable_on_exec = options->scope == PERF_AT_EXEC,
+        .exclude_idle = 1,
+    };
+    perf_records_configure(&sampler->attributes, options->whole_stacks);
+    if (options->scope == PERF_RUNNING
+            ? !add_running_threads(sampler, options->pid, error)
+            : !add_thread(sampler, options->scope == PERF_PER_CPU ? -1 : options->pid, error)) {
+        destroy(&sampler->source);
+        return NULL;
+    }
+    return &sampler->source;
 }

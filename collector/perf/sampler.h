@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "collector/process/tracker.h"
+#include "collector/source.h"
 #include "common/error.h"
 
 enum perf_scope {
@@ -20,18 +20,4 @@ struct perf_options {
     const cpu_set_t *cpus; /* NULL for all */
 };
 
-struct perf_sampler;
-
-struct perf_sampler *perf_sampler_create(const struct perf_options *options, struct error *error);
-void perf_sampler_destroy(struct perf_sampler *sampler);
-
-void perf_sampler_stop(struct perf_sampler *sampler);
-
-/* Reports all that happened until `now_ns`; the last time, all that is left or was dropped. */
-void perf_sampler_drain(struct perf_sampler *sampler, struct tracker *tracker, uint64_t now_ns,
-                        bool is_last);
-/* How long the rings can safely go without a drain. */
-uint64_t perf_sampler_patience_ns(const struct perf_sampler *sampler);
-
-/* Why kernel time is not sampled, and how to change that; NULL if it is. */
-const char *perf_sampler_kernel_hidden(const struct perf_sampler *sampler);
+struct source *perf_sampler_create(const struct perf_options *options, struct error *error);

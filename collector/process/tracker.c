@@ -42,6 +42,11 @@ void tracker_set_recorder(struct tracker *tracker, struct recorder *recorder)
     tracker->recorder = recorder;
 }
 
+struct recorder *tracker_recorder(const struct tracker *tracker)
+{
+    return tracker->recorder;
+}
+
 const char *tracker_agent_token(const struct tracker *tracker)
 {
     return tracker->commons.agent_token;
@@ -201,7 +206,7 @@ static bool is_from_second_source(struct thread *thread, const struct raw_sample
     void *id = (void *)sample->source_id, *first = map_get(&thread->sources, sample->cpu);
     if (id && !first)
         map_put(&thread->sources, sample->cpu, id);
-    return first && first != id;
+    return id && first && first != id;
 }
 
 /*
@@ -249,8 +254,12 @@ void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
     process->is_sampled = thread->is_sampled = thread->is_active = true;
     process_describe(process, tracker->recorder);
     thread_describe(thread, process->jvm.library_address, tracker->recorder);
-    if (recorder_add_sample(tracker->recorder, &thread->subject, sample, &tracker->stack, flags,
-                            thread_task(thread)))
+    struct thread *peer = sample->peer_tid ? map_get(&process->threads, sample->peer_tid) : NULL;
+    if (peer)
+        peer->is_mentioned = true;
+    struct unwound_sample unwound = {sample, &tracker->stack, flags, thread_task(thread),
+                                     peer ? &peer->subject : NULL};
+    if (recorder_add_sample(tracker->recorder, &thread->subject, &unwound))
         tracker->samples++;
     else
         tracker_on_loss(tracker, sample->time_ns, COUNT_LOST_BACKLOG, 1);

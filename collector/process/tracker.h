@@ -23,6 +23,7 @@ struct tracker *tracker_create(const struct tracker_options *options);
 void tracker_destroy(struct tracker *tracker);
 
 void tracker_set_recorder(struct tracker *tracker, struct recorder *recorder);
+struct recorder *tracker_recorder(const struct tracker *tracker);
 const char *tracker_agent_token(const struct tracker *tracker);
 
 /* The process is about to exec the target. `agent_absence` says why it gets no agent, or is NULL.

@@ -52,6 +52,7 @@ static void write_batch(struct recorder *recorder, struct batch *batch)
             recorder->failed = true;
         next_frame += entry->frame_count;
         free(entry->text);
+        free(entry->object);
     }
     recorder->queued_frames -= batch_weight(batch);
     array_deinit(&batch->entries);
@@ -163,22 +164,43 @@ static void add_entry(struct recorder *recorder, struct entry entry)
     array_push(&recorder->filling->entries, entry);
 }
 
+static char *copy_if_any(const char *text)
+{
+    return text ? string_copy(text) : NULL;
+}
+
 bool recorder_add_sample(struct recorder *recorder, const struct subject *thread,
-                         const struct raw_sample *sample, const struct frame_list *stack,
-                         uint32_t flags, const char *task)
+                         const struct unwound_sample *sample)
 {
     if (recorder->queued_frames > MAX_QUEUED_FRAMES)
         return false;
     struct batch *batch = recorder->filling;
-    size_t first = batch->frames.count, count = stack->frames.count;
+    size_t first = batch->frames.count, count = sample->stack->frames.count;
     array_splice(&batch->frames, first, 0, count);
-    memcpy(batch->frames.items + first, stack->frames.items, count * sizeof(struct frame));
-    add_entry(recorder, (struct entry){ENTRY_SAMPLE, *thread, sample->time_ns, sample->weight_ns,
-                                       .cpu = sample->cpu, .flags = flags, .frame_count = count,
-                                       .text = task ? string_copy(task) : NULL});
+    memcpy(batch->frames.items + first, sample->stack->frames.items, count * sizeof(struct frame));
+    add_entry(recorder, (struct entry){
+                            ENTRY_SAMPLE,
+                            *thread,
+                            sample->raw->time_ns,
+                            .measure = sample->raw->measure,
+                            .peer = sample->peer ? *sample->peer : *WHOLE_COLLECTION,
+                            .cpu = sample->raw->cpu,
+                            .flags = sample->flags,
+                            .frame_count = count,
+                            .text = copy_if_any(sample->task),
+                            .object = copy_if_any(sample->raw->object),
+                        });
     if (batch->frames.count >= SUBMIT_AT_FRAMES)
         recorder_submit(recorder);
     return true;
+}
+
+void recorder_add_reading(struct recorder *recorder, struct metric metric, const char *subject,
+                          uint64_t value, uint64_t time_ns)
+{
+    add_entry(recorder,
+              (struct entry){ENTRY_READING, .time_ns = time_ns,
+                             .measure = {metric, .weight = value}, .text = copy_if_any(subject)});
 }
 
 void recorder_add_thread_name(struct recorder *recorder, const struct subject *thread,
@@ -214,7 +236,7 @@ void recorder_add_span(struct recorder *recorder, const struct subject *subject,
     recorder->spans_since_flush++;
     recorder->spans_in_result++;
     add_entry(recorder, (struct entry){ENTRY_SPAN, *subject, start_ns, MAX(start_ns, end_ns), kind,
-                                       .text = name ? string_copy(name) : NULL});
+                                       .text = copy_if_any(name)});
 }
 
 void recorder_flush(struct recorder *recorder, uint64_t now_ns)

@@ -28,10 +28,20 @@ struct recorder *recorder_create(const char *dir, uint64_t start_ns, struct erro
 /* Closes the part at `end_ns`, once all is written, and frees the recorder. */
 bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *error);
 
+struct unwound_sample {
+    const struct raw_sample *raw;
+    const struct frame_list *stack;
+    uint32_t flags;
+    const char *task;           /* or NULL */
+    const struct subject *peer; /* a thread of the same process, or NULL */
+};
+
 /* False if the queue is full, and the sample dropped. */
 bool recorder_add_sample(struct recorder *recorder, const struct subject *thread,
-                         const struct raw_sample *sample, const struct frame_list *stack,
-                         uint32_t flags, const char *task);
+                         const struct unwound_sample *sample);
+/* One point of a system time series. `subject` is the CPU, device or interface, or NULL. */
+void recorder_add_reading(struct recorder *recorder, struct metric metric, const char *subject,
+                          uint64_t value, uint64_t time_ns);
 void recorder_add_span(struct recorder *recorder, const struct subject *subject,
                        enum span_kind kind, const char *name, uint64_t start_ns, uint64_t end_ns);
 void recorder_add_thread_name(struct recorder *recorder, const struct subject *thread,

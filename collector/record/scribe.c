@@ -25,20 +25,30 @@ static uint32_t thread_id(struct scribe *scribe, const struct subject *subject)
     return subject->tid ? result_writer_add(scribe->writer, TABLE_THREADS, &row) : 0;
 }
 
+static uint32_t metric_id(struct scribe *scribe, struct metric metric)
+{
+    struct metric_row row = {.name = result_writer_string(scribe->writer, metric.name)};
+    row.unit = result_writer_string(scribe->writer, metric.unit);
+    return result_writer_add(scribe->writer, TABLE_METRICS, &row);
+}
+
 static void write_sample(struct scribe *scribe, const struct entry *entry,
                          const struct frame *frames)
 {
     struct result_writer *writer = scribe->writer;
-    struct metric_row metric = {.name = result_writer_string(writer, METRIC_CPU_TIME)};
-    metric.unit = result_writer_string(writer, UNIT_NANOSECONDS);
     struct sample_row row = {
         .time_us = time_us(scribe, entry->time_ns),
-        .weight = entry->amount,
-        .metric = result_writer_add(writer, TABLE_METRICS, &metric),
+        .weight = entry->measure.weight,
+        .duration_us = entry->measure.duration_ns / NS_PER_US,
+        .metric = metric_id(scribe, entry->measure.metric),
         .cpu = entry->cpu,
         .flags = entry->flags,
+        .wait = entry->measure.wait,
+        .count = entry->measure.count,
     };
     row.thread = thread_id(scribe, &entry->subject);
+    row.peer = thread_id(scribe, &entry->peer);
+    row.object = entry->object ? result_writer_string(writer, entry->object) : 0;
     row.task = entry->text ? result_writer_string(writer, entry->text) : 0;
     row.stack = frame_namer_add_stack(scribe->namer, frames, entry->frame_count, &row.flags);
     result_writer_add(writer, TABLE_SAMPLES, &row);
@@ -52,6 +62,14 @@ static void write_span(struct scribe *scribe, const struct entry *entry)
     row.process = process_id(scribe, &entry->subject);
     row.thread = thread_id(scribe, &entry->subject);
     result_writer_add(scribe->writer, TABLE_SPANS, &row);
+}
+
+static void write_reading(struct scribe *scribe, const struct entry *entry)
+{
+    struct reading_row row = {time_us(scribe, entry->time_ns), entry->measure.weight,
+                              .metric = metric_id(scribe, entry->measure.metric)};
+    row.subject = result_writer_string(scribe->writer, entry->text);
+    result_writer_add(scribe->writer, TABLE_READINGS, &row);
 }
 
 static void begin_segment(struct scribe *scribe)
@@ -136,6 +154,9 @@ bool scribe_write(struct scribe *scribe, const struct entry *entry, const struct
         break;
     case ENTRY_SPAN:
         write_span(scribe, entry);
+        break;
+    case ENTRY_READING:
+        write_reading(scribe, entry);
         break;
     default:
         return write_to_disk(scribe, entry);

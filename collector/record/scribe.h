@@ -12,6 +12,7 @@ enum entry_type {
     ENTRY_FACT,
     ENTRY_COUNT,
     ENTRY_SPAN,
+    ENTRY_READING,
     ENTRY_FLUSH,
     ENTRY_NEXT_SEGMENT,
     ENTRY_NEXT_RESULT,
@@ -23,13 +24,16 @@ struct entry {
     enum entry_type type;
     struct subject subject;
     uint64_t time_ns;
-    uint64_t amount; /* a sample's weight, a count, or a second time */
+    uint64_t amount; /* a count, or a second time */
     uint32_t kind;   /* of a thread or a span */
+    struct measure measure;
+    struct subject peer;
     uint32_t cpu;
     uint32_t flags;
     size_t frame_count; /* the next so many of the batch's */
     const char *key;
     char *text; /* a name, a task or a path; for a fact the key, and the value after its NUL */
+    char *object;
 };
 
 struct scribe {

@@ -14,8 +14,7 @@ static char *cpu_list(const cpu_set_t *cpus)
     return buffer_take_text(&text);
 }
 
-void settings_record(struct recorder *recorder, const struct target *target,
-                     const struct perf_sampler *sampler)
+void settings_record(struct recorder *recorder, const struct target *target)
 {
     static const char *const target_kinds[] = {
         [TARGET_LAUNCH] = "launch", [TARGET_ATTACH] = "attach", [TARGET_SYSTEM] = "system"};
@@ -30,16 +29,12 @@ void settings_record(struct recorder *recorder, const struct target *target,
         {FACT_TARGET, target_kinds[options->target_kind]},
         {FACT_COMMAND, target->command},
         {FACT_WORKING_DIR, target->working_dir},
-        {FACT_SAMPLING_MODE, "hw"},
-        {FACT_SAMPLING_REASON,
-         options->sampling_mode == SAMPLING_HW ? "asked for" : "perf_event is permitted"},
         {FACT_SAMPLING_INTERVAL, period},
         {FACT_SAMPLING_SCOPE, options->target_kind == TARGET_SYSTEM ? "system"
                               : options->per_cpu                    ? "per-cpu"
                                                                     : "thread"},
         {FACT_SAMPLING_CPUS, cpus},
         {FACT_STACKS, options->collect_stacks ? "true" : "false"},
-        {FACT_KERNEL_HIDDEN, perf_sampler_kernel_hidden(sampler)},
         {FACT_RING_BUFFER, ring_buffer},
     };
     for (size_t i = 0; i < COUNT_OF(facts); i++)

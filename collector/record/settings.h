@@ -1,8 +1,6 @@
 #pragma once
 
-#include "collector/perf/sampler.h"
 #include "collector/target.h"
 
 /* Records what is collected, how, and on what machine. */
-void settings_record(struct recorder *recorder, const struct target *target,
-                     const struct perf_sampler *sampler);
+void settings_record(struct recorder *recorder, const struct target *target);
