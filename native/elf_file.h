@@ -27,6 +27,7 @@ struct elf_image {
     Elf64_Ehdr header;
     ARRAY(Elf64_Phdr) segments;
     char build_id[2 * ELF_BUILD_ID_LIMIT + 1];
+    const struct debug_folders *debug_folders; /* borrowed, or NULL; see debug_file.h */
 
     struct Elf *libelf; /* see elf_sections.h */
     void *libelf_bytes;
