@@ -1,6 +1,7 @@
 /* Finds the source files that a result names, on this machine. */
 #pragma once
 
+#include "common/buffer.h"
 #include "result/reader.h"
 
 struct source_finder;
@@ -13,3 +14,18 @@ void source_finder_destroy(struct source_finder *finder);
 
 /* `file` is the id of a stored name. Returns an absolute path that the finder owns, or NULL. */
 const char *source_finder_find(struct source_finder *finder, uint32_t file, bool is_java);
+
+/*
+ * A result is untrusted, and may name any file. So only files that are named like sources are ever
+ * read. Call this too if the text leaves the user's terminal, in a page or an archive: then only
+ * the search folders, the current one and the system's public sources are read, wherever a link
+ * leads.
+ */
+void source_finder_confine(struct source_finder *finder);
+
+/*
+ * Replaces `text` by the file's bytes: from the archive that the result is, a folder, a source jar
+ * or the JDK's src.zip. Returns where they came from, as text that the finder owns; or NULL.
+ */
+const char *source_finder_read(struct source_finder *finder, uint32_t file, bool is_java,
+                               struct buffer *text);
