@@ -101,10 +101,10 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
     const struct report_type *type = report_type_at(type_index);
     const struct format *format = format_at(format_index);
 
-    struct query query = DEFAULT_QUERY;
+    CLEANUP(query_deinit) struct query query = DEFAULT_QUERY;
     const char *delimiter;
     CLEANUP(word_list_deinit) struct word_list source_dirs = {0};
-    if (!report_input_grouping(arguments, type->name, type->group_keys, &query.grouping, error) ||
+    if (!report_query_read(arguments, type->name, type->group_keys, &query, error) ||
         !read_limit(arguments, &query.limit, error) ||
         !read_delimiter(arguments, &delimiter, error) ||
         !read_source_dirs(arguments, &source_dirs, error))
@@ -125,7 +125,7 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
 const struct action action_report = {
     .option = {"report", "R", "NAME", .help = "Print a report of a result.",
                .choices = &report_choices},
-    .option_tables = {report_input_options, options},
+    .option_tables = {report_input_options, report_query_options, options},
     .examples =
         (const char *const[]){
             "prof -report hotspots -limit 20",

@@ -4,22 +4,7 @@
 
 #include "cli/message.h"
 #include "cli/result_location.h"
-#include "cli/suggest.h"
 #include "result/directory.h"
-
-static struct choice group_key_at(size_t index)
-{
-    if (index >= KEY_COUNT)
-        return (struct choice){0};
-    return (struct choice){group_keys[index].name, group_keys[index].help};
-}
-
-const struct choices group_key_choices = {
-    .noun = "grouping",
-    .at = group_key_at,
-    .planned = (const char *const[]){"class", "java-package", "source-file", "address", "container",
-                                     "rank", "cpuid", "sync-obj", "object-type", "file", NULL},
-};
 
 const struct cli_option report_input_options[] = {
     {"result-dir", "r", "DIR",
@@ -73,36 +58,4 @@ struct result *report_input_open(const struct arguments *arguments, struct error
                               ? find_named(pattern, error)
                               : result_directory_newest(result_location_parent(arguments), error);
     return dir ? report_input_open_dir(dir, error) : NULL;
-}
-
-static bool refuse_key(const char *user, const char *name, unsigned allowed, struct error *error)
-{
-    error_usage(error, "%s cannot be grouped by %s", user, name);
-    CLEANUP(word_list_deinit) struct word_list names = {0};
-    for (size_t key = 0; key < KEY_COUNT; key++)
-        if (allowed & KEY_BIT(key))
-            array_push(&names, group_keys[key].name);
-    if (!names.count)
-        return error_hint(error, "use -report hotspots -group-by %s", name);
-    AUTO_FREE char *list = word_list_join(&names, "");
-    return error_hint(error, "use %s, or else -report hotspots", list);
-}
-
-bool report_input_grouping(const struct arguments *arguments, const char *user, unsigned allowed,
-                           struct grouping *grouping, struct error *error)
-{
-    const char *list;
-    for (size_t i = 0; (list = arguments_value_at(arguments, "group-by", i)); i++) {
-        AUTO_FREE char *names = string_copy(list);
-        for (char *rest = names, *name; (name = strsep(&rest, ","));) {
-            size_t key;
-            if (!choices_find(&group_key_choices, name, &key, error))
-                return false;
-            if (!(allowed & KEY_BIT(key)))
-                return refuse_key(user, name, allowed, error);
-            if (!grouping_has(grouping, key))
-                grouping->keys[grouping->count++] = key;
-        }
-    }
-    return true;
 }

@@ -21,12 +21,25 @@ static const struct column columns[FIELD_COUNT] = {
     [FIELD_LINE_FILE] = {"file", "Source File", .audience = IN_CSV | IN_DATA},
     [FIELD_LINE_PATH] = {"path", "Source Path", .audience = IN_DATA},
     [FIELD_TIER] = {"tier", "Tier", .audience = IN_ALL},
+    [FIELD_CLASS] = {"class", "Class", .audience = IN_ALL},
+    [FIELD_PACKAGE] = {"java-package", "Java Package", .audience = IN_ALL},
+    [FIELD_SOURCE_FILE] = {"file", "Source File", .audience = IN_ALL},
+    [FIELD_ADDRESS] = {"address", "Address", .audience = IN_ALL},
     [FIELD_THREAD] = {"thread", "Thread", .audience = IN_ALL},
     [FIELD_TID] = {"tid", "TID", .audience = IN_CSV | IN_DATA},
     [FIELD_THREAD_KIND] = {"thread-kind", "Thread Kind", .audience = IN_ALL},
     [FIELD_PROCESS] = {"process", "Process", .audience = IN_ALL},
     [FIELD_PID] = {"pid", "PID", .audience = IN_ALL},
+    [FIELD_CONTAINER] = {"container", "Container", .audience = IN_ALL},
+    [FIELD_RANK] = {"rank", "Rank", .audience = IN_ALL},
     [FIELD_TASK] = {"task", "Task", .audience = IN_ALL},
+    [FIELD_CPU] = {"cpuid", "Logical Core", .audience = IN_ALL},
+    [FIELD_SYNC_OBJECT] = {"sync-obj", "Sync Object", .audience = IN_ALL},
+    [FIELD_OBJECT_TYPE] = {"object-type", "Object Type", .audience = IN_ALL},
+    [FIELD_IO_FILE] = {"io-file", "File", .audience = IN_ALL},
+    [FIELD_WAIT_KIND] = {"wait-kind", "Wait Kind", .audience = IN_ALL},
+    [FIELD_HOLDER] = {"holder", "Holder", .audience = IN_ALL},
+    [FIELD_HOLDER_TID] = {"holder-tid", "Holder TID", .audience = IN_CSV | IN_DATA},
 };
 
 static const char *const kind_names[KIND_COUNT] = {
@@ -48,6 +61,11 @@ static const char *const thread_kind_names[THREAD_KIND_COUNT] = {
     [THREAD_JIT] = "JIT",
     [THREAD_GC] = "GC",
     [THREAD_JVM_OTHER] = "other JVM",
+};
+
+static const char *const wait_kind_names[WAIT_KIND_COUNT] = {
+    [WAIT_NONE] = "running", [WAIT_LOCK] = "lock", [WAIT_SLEEP] = "sleep", [WAIT_IO] = "io",
+    [WAIT_CPU] = "cpu",      [WAIT_IDLE] = "idle", [WAIT_OTHER] = "other",
 };
 
 static bool *find_overloads(const struct result *result)
@@ -107,6 +125,25 @@ const char *process_name(const struct result *result, uint32_t process)
     return name && *name ? name : FUNCTION_UNKNOWN;
 }
 
+const char *process_rank(const struct result *result, uint32_t process)
+{
+    /* Facts are in the order of their parts, and a part's own come early. */
+    const struct fact_row *facts = result->tables[TABLE_FACTS].rows;
+    size_t count = result_row_count(result, TABLE_FACTS), first = 1;
+    uint32_t part = result_process(result, process)->part;
+    for (size_t end = count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (facts[middle].part < part)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    for (size_t id = first; id < count && facts[id].part == part; id++)
+        if (!facts[id].process && text_equals(result_string(result, facts[id].key), FACT_RANK))
+            return result_string(result, facts[id].value);
+    return NULL;
+}
+
 uint32_t frame_line_file(const struct result *result, uint32_t frame)
 {
     uint32_t file = result_frame(result, frame)->file;
@@ -119,6 +156,53 @@ const char *frame_tier_name(const struct result *result, uint32_t frame)
     if (kind == KIND_JAVA)
         return tier_names[result_frame(result, frame)->tier];
     return !frame || kind == KIND_MARKER ? tier_names[TIER_NONE] : kind_names[kind];
+}
+
+/* What precedes the last `::` that is outside brackets, and not in the name of an operator. */
+static size_t native_scope_length(const char *name)
+{
+    size_t length = 0, depth = 0;
+    for (const char *next = name; *next; next++) {
+        if (strchr("<({", *next)) {
+            depth++;
+        } else if (strchr(">)}", *next)) {
+            depth -= depth > 0;
+        } else if (!depth && text_starts_with(next, "::")) {
+            length = next - name;
+            if (text_starts_with(next, "::operator"))
+                break;
+        }
+    }
+    return length;
+}
+
+static size_t length_before_last_dot(const char *name, size_t length)
+{
+    const char *dot = memrchr(name, '.', length);
+    return dot ? dot - name : 0;
+}
+
+size_t frame_class_length(const struct result *result, uint32_t frame)
+{
+    const char *name = frame_function_name(result, frame);
+    return frame_function(result, frame)->kind == KIND_JAVA
+               ? length_before_last_dot(name, strlen(name))
+               : native_scope_length(name);
+}
+
+size_t frame_package_length(const struct result *result, uint32_t frame)
+{
+    if (frame_function(result, frame)->kind != KIND_JAVA)
+        return 0;
+    return length_before_last_dot(frame_function_name(result, frame),
+                                  frame_class_length(result, frame));
+}
+
+static struct cell name_prefix(struct describer *describer, uint32_t frame, size_t length,
+                               const char *if_none)
+{
+    const char *name = frame_function_name(describer->result, frame);
+    return cell_text(length ? describer_format(describer, "%.*s", (int)length, name) : if_none);
 }
 
 static struct cell known_number(enum cell_type type, uint64_t number)
@@ -183,22 +267,50 @@ static struct cell frame_cell(struct describer *describer, enum field field, uin
         return source_path(describer, frame_line_file(result, id), id);
     case FIELD_TIER:
         return cell_text(frame_tier_name(result, id));
+    case FIELD_CLASS:
+        return name_prefix(describer, id, frame_class_length(result, id), "[No class]");
+    case FIELD_PACKAGE:
+        return name_prefix(describer, id, frame_package_length(result, id),
+                           function->kind == KIND_JAVA ? "[Default package]" : "[Not Java]");
+    case FIELD_SOURCE_FILE:
+        return cell_text(name_or_unknown(result, frame_line_file(result, id)));
+    case FIELD_SOURCE_NAME:
+        return cell_text(path_base_name(result_string(result, frame_line_file(result, id))));
+    case FIELD_ADDRESS:
+        return known_number(CELL_ADDRESS, frame->address);
     default:
         return EMPTY_CELL;
     }
+}
+
+static struct cell text_or(const char *text, const char *fallback)
+{
+    return cell_text(text && *text ? text : fallback);
+}
+
+static struct cell thread_name(const struct result *result, uint32_t thread)
+{
+    return cell_text(name_or_unknown(result, result_thread_name(result, thread)->name));
+}
+
+static struct cell thread_label(struct describer *describer, uint32_t thread)
+{
+    const struct result *result = describer->result;
+    return cell_text(describer_format(describer, "%s (TID: %u)", thread_name(result, thread).text,
+                                      result_thread(result, thread)->tid));
 }
 
 struct cell field_cell(struct describer *describer, enum field field, struct subject subject)
 {
     const struct result *result = describer->result;
     const struct thread_row *thread = result_thread(result, subject.thread);
+    const struct traits *traits = &subject.traits;
 
     switch (field) {
     case FIELD_THREAD:
-        return cell_text(describer_format(
-            describer, "%s (TID: %u)",
-            name_or_unknown(result, result_thread_name(result, subject.thread)->name),
-            thread->tid));
+        return thread_label(describer, subject.thread);
+    case FIELD_THREAD_NAME:
+        return thread_name(result, subject.thread);
     case FIELD_TID:
         return known_number(CELL_INTEGER, thread->tid);
     case FIELD_THREAD_KIND:
@@ -207,8 +319,28 @@ struct cell field_cell(struct describer *describer, enum field field, struct sub
         return cell_text(process_name(result, thread->process));
     case FIELD_PID:
         return known_number(CELL_INTEGER, result_process(result, thread->process)->pid);
+    case FIELD_CONTAINER:
+        return text_or(result_fact(result, thread->process, FACT_CONTAINER), "[Host]");
+    case FIELD_RANK:
+        return text_or(process_rank(result, thread->process), "[No rank]");
     case FIELD_TASK:
-        return cell_text(subject.task ? result_string(result, subject.task) : NO_TASK);
+        return text_or(result_string(result, traits->task), NO_TASK);
+    case FIELD_CPU:
+        return cell_text(describer_format(describer, "cpu_%u", traits->cpu));
+    case FIELD_CPU_NUMBER:
+        return cell_number(CELL_INTEGER, traits->cpu);
+    case FIELD_SYNC_OBJECT:
+    case FIELD_OBJECT_TYPE:
+    case FIELD_IO_FILE:
+        return text_or(result_string(result, traits->object), "[None]");
+    case FIELD_WAIT_KIND:
+        return cell_text(wait_kind_names[traits->wait]);
+    case FIELD_HOLDER:
+        return traits->peer ? thread_label(describer, traits->peer) : cell_text(FUNCTION_UNKNOWN);
+    case FIELD_HOLDER_NAME:
+        return thread_name(result, traits->peer);
+    case FIELD_HOLDER_TID:
+        return known_number(CELL_INTEGER, result_thread(result, traits->peer)->tid);
     default:
         return frame_cell(describer, field, subject.frame);
     }

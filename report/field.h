@@ -21,22 +21,48 @@ enum field {
     FIELD_LINE_FILE,
     FIELD_LINE_PATH,
     FIELD_TIER,
+    FIELD_CLASS,
+    FIELD_PACKAGE,
+    FIELD_SOURCE_FILE, /* of the line, and never empty */
+    FIELD_SOURCE_NAME, /* the same without its folders */
+    FIELD_ADDRESS,
     FIELD_THREAD,
+    FIELD_THREAD_NAME,
     FIELD_TID,
     FIELD_THREAD_KIND,
     FIELD_PROCESS,
     FIELD_PID,
+    FIELD_CONTAINER,
+    FIELD_RANK,
     FIELD_TASK,
+    FIELD_CPU,
+    FIELD_CPU_NUMBER,
+    FIELD_SYNC_OBJECT,
+    FIELD_OBJECT_TYPE,
+    FIELD_IO_FILE,
+    FIELD_WAIT_KIND,
+    FIELD_HOLDER,
+    FIELD_HOLDER_NAME,
+    FIELD_HOLDER_TID,
     FIELD_COUNT,
 };
 
 #define NO_TASK "[Outside any task]"
 
-/* A frame, a thread and a task that stand for all those of a row. */
+/* What a sample has besides its stack and thread. See struct sample_row. */
+struct traits {
+    uint32_t task;
+    uint32_t cpu;
+    uint32_t object;
+    uint32_t wait;
+    uint32_t peer;
+};
+
+/* A frame, a thread and traits that stand for all those of a row. */
 struct subject {
     uint32_t frame;
     uint32_t thread;
-    uint32_t task; /* the id of its name */
+    struct traits traits;
 };
 
 struct describer {
@@ -62,7 +88,12 @@ static inline const struct function_row *frame_function(const struct result *res
 /* These are never empty. */
 const char *frame_function_name(const struct result *result, uint32_t frame);
 const char *process_name(const struct result *result, uint32_t process);
+/* NULL outside an MPI job. */
+const char *process_rank(const struct result *result, uint32_t process);
 
+/* How much of the function's name is its class, with the package, or the package; 0 if none. */
+size_t frame_class_length(const struct result *result, uint32_t frame);
+size_t frame_package_length(const struct result *result, uint32_t frame);
 /* The id of the name of the file that holds the frame's line. */
 uint32_t frame_line_file(const struct result *result, uint32_t frame);
 /* One of a fixed set of strings, which can be compared by address. */

@@ -167,7 +167,7 @@ static void build(struct report *report, const struct profile *profile, const st
     bool is_by_function = grouping->count == 1 && grouping->keys[0] == KEY_FUNCTION;
     struct table *table =
         report_add_table(report, "hotspots", is_by_function ? "function" : "group", NULL);
-    report_describe_metric(table, profile, query);
+    report_describe_metric(table, profile);
     struct layout layout = {.table = table};
     add_columns(&layout, grouping);
 

@@ -12,9 +12,8 @@ enum {
 
 struct tally {
     struct profile *profile;
-    bool *is_wanted_metric;
-    bool keeps_tasks;
-    uint32_t *origin_of_thread; /* outside any task */
+    unsigned sample_keys;       /* the KEY_BITs of the traits to keep */
+    uint32_t *origin_of_thread; /* without traits */
     /* Most stacks occur in one origin, which gets by without hashing. */
     struct stack_weight *first_of_stack;
     struct row_table others;
@@ -35,21 +34,22 @@ static uint32_t *choose_origins(struct profile *profile, const struct grouping *
     return threads.group_of;
 }
 
-static bool *choose_metrics(const struct result *result, const char *name)
+static unsigned choose_sample_keys(const struct grouping *grouping)
 {
-    size_t count = result_row_count(result, TABLE_METRICS);
-    bool *is_wanted = alloc_zeroed(count, sizeof(bool));
-    for (uint32_t id = 1; id < count; id++)
-        is_wanted[id] = text_equals(result_string(result, result_metric(result, id)->name), name);
-    return is_wanted;
+    unsigned keys = 0;
+    for (size_t i = 0; i < grouping->count; i++)
+        if (group_keys[grouping->keys[i]].scope == SCOPE_SAMPLE)
+            keys |= KEY_BIT(grouping->keys[i]);
+    return keys;
 }
 
 static uint32_t origin_of_sample(struct tally *tally, const struct sample_row *sample)
 {
     uint32_t id = tally->origin_of_thread[sample->thread];
-    if (!tally->keeps_tasks || !sample->task)
+    if (!tally->sample_keys)
         return id;
-    struct origin origin = {profile_origin(tally->profile, id).thread, sample->task};
+    struct origin origin = {profile_origin(tally->profile, id).thread,
+                            traits_of_sample(sample, tally->sample_keys)};
     return row_table_intern(&tally->profile->origins, &origin);
 }
 
@@ -60,13 +60,12 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
     for (const struct sample_row *sample = samples; sample < samples + count; sample++) {
         if (samples + count - sample > PREFETCH_DISTANCE)
             __builtin_prefetch(&tally->first_of_stack[sample[PREFETCH_DISTANCE].stack]);
-        if (!tally->is_wanted_metric[sample->metric])
-            continue;
         profile->sample_count++;
         profile->samples_by_flags[sample->flags % FLAG_COMBINATIONS]++;
         profile->total += sample->weight;
+        profile->has_counts |= sample->count > 0;
 
-        struct stack_weight key = {origin_of_sample(tally, sample), sample->stack, 0};
+        struct stack_weight key = {origin_of_sample(tally, sample), sample->stack, .weight = 0};
         struct stack_weight *sum = &tally->first_of_stack[sample->stack];
         if (!sum->weight) {
             *sum = key;
@@ -75,6 +74,7 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
             sum = row_table_at(&tally->others, id);
         }
         sum->weight += sample->weight;
+        sum->count += sample->count;
     }
 }
 
@@ -114,21 +114,25 @@ bool profile_init(struct profile *profile, const struct result *result, const st
         .has_stacks = stacks_were_collected(result),
     };
     row_table_init(&profile->origins, sizeof(struct origin), sizeof(struct origin));
+    CLEANUP(selection_deinit) struct selection selection;
+    if (!selection_init(&selection, result, query, error))
+        return false;
+    profile->metric = selection.metric;
+
     size_t stack_count = result_row_count(result, TABLE_STACKS);
     struct tally tally = {
         .profile = profile,
-        .is_wanted_metric = choose_metrics(result, query->metric),
-        .keeps_tasks = grouping_has(&query->grouping, KEY_TASK),
+        .sample_keys = choose_sample_keys(&query->grouping),
         .origin_of_thread = choose_origins(profile, &query->grouping),
         .first_of_stack = alloc_zeroed(stack_count, sizeof(struct stack_weight)),
     };
     row_table_init(&tally.others, sizeof(struct stack_weight),
                    offsetof(struct stack_weight, weight));
 
-    bool is_read = result_scan_samples(result, tally_samples, &tally, error);
+    bool is_read = selection_scan(&selection, tally_samples, &tally, error);
+    profile->hid_idle_waits = selection.hid_idle_waits;
     keep_weights(profile, tally.first_of_stack, stack_count);
     keep_weights(profile, tally.others.rows, tally.others.count);
-    free(tally.is_wanted_metric);
     free(tally.origin_of_thread);
     free(tally.first_of_stack);
     row_table_deinit(&tally.others);
@@ -203,7 +207,9 @@ bool stack_walk_next(struct stack_walk *walk)
     walk->origin = profile_origin(walk->profile, origin);
     while (walk->next_weight < count && weights[walk->next_weight].origin == origin) {
         const struct stack_weight *weight = &weights[walk->next_weight++];
-        visit_stack(walk, weight->stack)->self += weight->weight;
+        struct visit *visit = visit_stack(walk, weight->stack);
+        visit->self += weight->weight;
+        visit->count += weight->count;
     }
     for (size_t i = walk->visits.count - 1; i > 0; i--) {
         struct visit *visit = &walk->visits.items[i];

@@ -4,33 +4,37 @@
  */
 #pragma once
 
-#include "report/query.h"
+#include "report/selection.h"
 
 /* Where samples come from, as far as the query tells that apart. */
 struct origin {
-    uint32_t thread; /* the one that stands for its group */
-    uint32_t task;   /* 0 unless the query groups by task */
+    uint32_t thread;      /* the one that stands for its group */
+    struct traits traits; /* those that the query groups by */
 };
 
 struct stack_weight {
     uint32_t origin;
     uint32_t stack;
     uint64_t weight;
+    uint64_t count; /* of the waits, calls or allocations behind it */
 };
 
 struct profile {
     const struct result *result;
+    struct metric metric;
     struct row_table origins;
     ARRAY(struct stack_weight) weights; /* none is 0; ordered by origin */
     uint64_t total;
     uint64_t sample_count;
+    bool has_counts;
+    bool hid_idle_waits;
     uint64_t *samples_by_flags; /* for each combination of flags */
     bool has_stacks;            /* false if callers were not collected */
 };
 
 bool stacks_were_collected(const struct result *result);
 
-/* Needs profile_deinit() even after a failure. */
+/* May add rows to the result, as selection_init() does. Needs profile_deinit() even on failure. */
 bool profile_init(struct profile *profile, const struct result *result, const struct query *query,
                   struct error *error);
 void profile_deinit(struct profile *profile);
@@ -42,7 +46,7 @@ static inline struct origin profile_origin(const struct profile *profile, uint32
 
 static inline struct subject subject_of(struct origin origin, uint32_t frame)
 {
-    return (struct subject){frame, origin.thread, origin.task};
+    return (struct subject){frame, origin.thread, origin.traits};
 }
 
 /* The number of samples that have any of these SAMPLE_BITs. */
@@ -53,6 +57,7 @@ struct visit {
     uint32_t caller; /* the index of the caller's visit */
     uint64_t self;
     uint64_t total;
+    uint64_t count; /* goes with `self` */
 };
 
 /* Goes through the origins, and lists for each the stacks under its samples. */

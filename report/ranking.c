@@ -4,10 +4,11 @@
 
 struct group_sums {
     uint32_t thread_group; /* plus 1, so that no group is the table's row 0 */
-    uint32_t task;
+    struct traits traits;
     uint32_t frame_group;
     uint32_t thread;
     uint64_t self;
+    uint64_t count;
     uint64_t total;
     struct frame_vote as_leaf;
     struct frame_vote as_caller;
@@ -62,18 +63,21 @@ static void sum_groups(struct row_table *groups, const struct profile *profile,
     CLEANUP(stack_walk_deinit) struct stack_walk walk = stack_walk_start(profile);
     while (stack_walk_next(&walk)) {
         uint32_t thread_group = threads.group_of[walk.origin.thread] + 1;
-        uint32_t task = grouping_has(grouping, KEY_TASK) ? walk.origin.task : 0;
+        struct traits traits = traits_keep(walk.origin.traits, grouping_bits(grouping));
         for (size_t i = 1; i < walk.visits.count; i++) {
             const struct visit *visit = &walk.visits.items[i];
             uint32_t frame = result_stack(result, visit->stack)->frame;
             uint32_t group = frames.group_of[frame];
             struct group_sums *sums = row_table_at(groups, recent[group]);
-            if (sums->thread_group != thread_group || sums->task != task) {
-                struct group_sums fresh = {thread_group, task, group, .thread = walk.origin.thread};
+            if (sums->thread_group != thread_group ||
+                memcmp(&sums->traits, &traits, sizeof(traits)) != 0) {
+                struct group_sums fresh = {thread_group, traits, group,
+                                           .thread = walk.origin.thread};
                 recent[group] = row_table_intern(groups, &fresh);
                 sums = row_table_at(groups, recent[group]);
             }
             sums->self += visit->self;
+            sums->count += visit->count;
             if (visit->self)
                 frame_vote_cast(&sums->as_leaf, result, frame, visit->self);
             if (is_outermost[visit->stack])
@@ -117,9 +121,9 @@ struct ranking ranking_compute(const struct profile *profile, const struct group
         struct subject subject = {
             .frame = sums->self ? sums->as_leaf.frame : sums->as_caller.frame,
             .thread = sums->thread,
-            .task = sums->task,
+            .traits = sums->traits,
         };
-        array_push(&named, (struct named_rank){{subject, sums->self, sums->total},
+        array_push(&named, (struct named_rank){{subject, sums->self, sums->count, sums->total},
                                                field_cell(describer, name, subject),
                                                id});
     }

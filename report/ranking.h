@@ -6,6 +6,7 @@
 struct rank {
     struct subject subject;
     uint64_t self;
+    uint64_t count; /* goes with `self` */
     uint64_t total; /* a sample counts once, however often the group occurs in its stack */
 };
 

@@ -24,6 +24,10 @@ struct report *report_create(const struct report_type *type, const struct result
     if (query->finds_sources)
         report->describer.sources = source_finder_create(result, query->source_dirs);
     type->build(report, &profile, &whole);
+    if (!profile.sample_count && query_is_filtered(query))
+        report_add_note(report, "No sample passes the filters.");
+    if (profile.hid_idle_waits)
+        report_add_note(report, "Idle waits are left out; -group-by wait-kind shows them.");
     return report;
 }
 
@@ -44,11 +48,16 @@ struct table *report_add_table(struct report *report, const char *id, const char
     return table;
 }
 
-void report_describe_metric(struct table *table, const struct profile *profile,
-                            const struct query *query)
+void report_describe_metric(struct table *table, const struct profile *profile)
 {
-    struct cell total = cell_seconds(profile->total);
-    table_add_attribute(table, "metric", cell_text(query->metric));
-    table_add_attribute(table, "unit", cell_text(cell_unit(total)));
-    table_add_attribute(table, "total", total);
+    table_add_attribute(table, "metric", cell_text(profile->metric.name));
+    table_add_attribute(table, "unit", cell_text(metric_unit(&profile->metric)));
+    table_add_attribute(table, "total", metric_cell(&profile->metric, profile->total));
+}
+
+void report_add_note(struct report *report, const char *sentence)
+{
+    report->note = report->note
+                       ? describer_format(&report->describer, "%s %s", report->note, sentence)
+                       : sentence;
 }

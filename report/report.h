@@ -37,5 +37,6 @@ DEFINE_CLEANUP(struct report, report_destroy)
 struct table *report_add_table(struct report *report, const char *id, const char *row_id,
                                const char *title);
 /* States the metric, its unit and its total. */
-void report_describe_metric(struct table *table, const struct profile *profile,
-                            const struct query *query);
+void report_describe_metric(struct table *table, const struct profile *profile);
+/* Adds a sentence to the note. */
+void report_add_note(struct report *report, const char *sentence);

@@ -94,7 +94,30 @@ static const char *print_thousands(struct cell_scratch *scratch, uint64_t number
     return start;
 }
 
-const char *cell_exact(struct cell cell, struct cell_scratch *scratch)
+static const char *print_bytes(struct cell_scratch *scratch, uint64_t bytes)
+{
+    static const char *const units[] = {" kB", " MB", " GB", " TB", " PB", " EB"};
+    if (bytes < 1000) {
+        snprintf(scratch->text, sizeof(scratch->text), "%" PRIu64 " B", bytes);
+        return scratch->text;
+    }
+    size_t unit = 0;
+    for (; bytes >= 999950; bytes /= 1000)
+        unit++;
+    return print_fixed(scratch, bytes * 1000, 1, units[unit]);
+}
+
+/* A difference that rounds to nothing has no sign. */
+static const char *add_sign(struct cell cell, const char *digits, struct cell_scratch *scratch)
+{
+    if (!cell.is_negative || !strpbrk(digits, "123456789"))
+        return digits;
+    memmove(scratch->text + 1, digits, strlen(digits) + 1);
+    scratch->text[0] = '-';
+    return scratch->text;
+}
+
+static const char *print_exact(struct cell cell, struct cell_scratch *scratch)
 {
     switch (cell.type) {
     case CELL_EMPTY:
@@ -109,18 +132,28 @@ const char *cell_exact(struct cell cell, struct cell_scratch *scratch)
         break;
     case CELL_INTEGER:
     case CELL_COUNT:
+    case CELL_BYTES:
         snprintf(scratch->text, sizeof(scratch->text), "%" PRIu64, cell.number);
         break;
     }
     return scratch->text;
 }
 
-const char *cell_readable(struct cell cell, struct cell_scratch *scratch)
+const char *cell_exact(struct cell cell, struct cell_scratch *scratch)
+{
+    return add_sign(cell, print_exact(cell, scratch), scratch);
+}
+
+static const char *print_readable(struct cell cell, struct cell_scratch *scratch)
 {
     switch (cell.type) {
     case CELL_SECONDS:
         return print_fixed(scratch, cell.number, 3, "s");
+    case CELL_BYTES:
+        return print_bytes(scratch, cell.number);
     case CELL_PERCENT:
+        if (cell.is_negative)
+            return print_fixed(scratch, cell.number, 1, "%");
         /* Rounding must not make "some" look like "none" or "all". */
         if (cell.number > 0 && cell.number < MILLION / 20)
             return "<0.1%";
@@ -130,12 +163,19 @@ const char *cell_readable(struct cell cell, struct cell_scratch *scratch)
     case CELL_COUNT:
         return print_thousands(scratch, cell.number);
     default:
-        return cell_exact(cell, scratch);
+        return print_exact(cell, scratch);
     }
+}
+
+const char *cell_readable(struct cell cell, struct cell_scratch *scratch)
+{
+    return add_sign(cell, print_readable(cell, scratch), scratch);
 }
 
 const char *cell_unit(struct cell cell)
 {
+    if (cell.type == CELL_BYTES)
+        return "bytes";
     return cell.type == CELL_SECONDS ? "s" : NULL;
 }
 
@@ -143,5 +183,9 @@ int cell_compare(struct cell a, struct cell b)
 {
     if (a.type != b.type)
         return COMPARE(a.type, b.type);
-    return a.type == CELL_TEXT ? strcmp(a.text, b.text) : COMPARE(a.number, b.number);
+    if (a.type == CELL_TEXT)
+        return strcmp(a.text, b.text);
+    if (a.is_negative != b.is_negative)
+        return a.is_negative ? -1 : 1;
+    return a.is_negative ? COMPARE(b.number, a.number) : COMPARE(a.number, b.number);
 }

@@ -14,6 +14,7 @@ enum cell_type {
     CELL_TEXT,
     CELL_INTEGER, /* identifies something: a line, a pid */
     CELL_COUNT,
+    CELL_BYTES,
     CELL_SECONDS, /* in millionths */
     CELL_PERCENT, /* in millionths */
     CELL_ADDRESS,
@@ -21,6 +22,7 @@ enum cell_type {
 
 struct cell {
     enum cell_type type;
+    bool is_negative; /* in a difference */
     union {
         const char *text;
         uint64_t number;
@@ -122,7 +124,7 @@ struct cell_scratch {
 const char *cell_exact(struct cell cell, struct cell_scratch *scratch);
 /* For people: rounded, and with its unit. */
 const char *cell_readable(struct cell cell, struct cell_scratch *scratch);
-/* "s" or NULL. */
+/* "s", "bytes" or NULL. */
 const char *cell_unit(struct cell cell);
 /* Any total order: texts by their bytes, numbers by value. */
 int cell_compare(struct cell a, struct cell b);

@@ -123,7 +123,7 @@ static void build(struct report *report, const struct profile *profile, const st
         .describer = &report->describer,
         .table = report_add_table(report, "top-down", "node", NULL),
     };
-    report_describe_metric(builder.table, profile, query);
+    report_describe_metric(builder.table, profile);
     add_columns(builder.table);
 
     struct grouping by_function = grouping_by(KEY_FUNCTION);

@@ -145,7 +145,8 @@ static void print(const struct report *report, const struct format_options *opti
     struct page page = {.sink = sink, .options = options};
     array_for_each(table, &report->tables)
         print_table(&page, *table);
-    const char *note = page.has_content ? report->note : "The result has no samples.";
+    const char *note =
+        page.has_content || report->note ? report->note : "The result has no samples.";
     if (note) {
         start_paragraph(&page);
         put_wrapped(&page, note, 0, options->width);

@@ -49,7 +49,7 @@ static void sum_processes(struct row_table *totals, const struct profile *profil
 static void sum_tasks(struct row_table *totals, const struct profile *profile)
 {
     array_for_each(weight, &profile->weights) {
-        uint32_t task = profile_origin(profile, weight->origin).task;
+        uint32_t task = profile_origin(profile, weight->origin).traits.task;
         if (task)
             add_weight(totals, result_string(profile->result, task), weight->weight);
     }

@@ -1,0 +1,116 @@
+#include "cli/report_query.h"
+
+#include <ctype.h>
+
+#include "cli/suggest.h"
+#include "common/text.h"
+
+static struct choice group_key_at(size_t index)
+{
+    if (index >= KEY_COUNT)
+        return (struct choice){0};
+    return (struct choice){group_keys[index].name, group_keys[index].help};
+}
+
+static struct choice filter_key_at(size_t index)
+{
+    if (index == KEY_COUNT)
+        return (struct choice){FILTER_STACK, "A function anywhere in the stack."};
+    return group_key_at(index);
+}
+
+static struct choice call_stack_mode_at(size_t index)
+{
+    static const char *const help[CALL_STACK_MODE_COUNT] = {
+        [CALL_STACK_ALL] = "Keep them.",
+        [CALL_STACK_USER_ONLY] = "Charge them to the application's function that called them.",
+        [CALL_STACK_USER_PLUS_ONE] = "Keep only those that the application calls itself.",
+    };
+    if (index >= CALL_STACK_MODE_COUNT)
+        return (struct choice){0};
+    return (struct choice){call_stack_mode_names[index], help[index]};
+}
+
+const struct choices group_key_choices = {.noun = "grouping", .at = group_key_at};
+static const struct choices filter_key_choices = {.noun = "filter key", .at = filter_key_at};
+static const struct choices call_stack_mode_choices = {.noun = "call stack mode",
+                                                       .at = call_stack_mode_at};
+
+const struct cli_option report_query_options[] = {
+    {"metric", NULL, "NAME",
+     .help = "What to measure: cpu-time, wait-time, wall-time, allocated, live, read, written or "
+             "an event, if the result has it. Default: the analysis's main one."},
+    {"filter", NULL, "KEY=VALUE",
+     .help = "Keep only the samples that match; with !=, leave them out. A * matches anything. "
+             "Repeats of one key mean either, different keys mean both.",
+     .choices = &filter_key_choices, .is_repeatable = true},
+    {"time-filter", NULL, "FROM:UNTIL",
+     .help = "Keep only these seconds from the start. Either end may be left out."},
+    {"inline-mode", NULL, "on|off",
+     .help = "With off, inlined functions count as the one that holds their code. Default: on."},
+    {"call-stack-mode", NULL, "MODE",
+     .help = "What becomes of the frames of the system and the JDK. Default: all.",
+     .choices = &call_stack_mode_choices},
+    {0},
+};
+
+static bool refuse_key(const char *user, const char *name, unsigned allowed, struct error *error)
+{
+    error_usage(error, "%s cannot be grouped by %s", user, name);
+    CLEANUP(word_list_deinit) struct word_list names = {0};
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        if (allowed & KEY_BIT(key))
+            array_push(&names, group_keys[key].name);
+    if (!names.count)
+        return error_hint(error, "use -report hotspots -group-by %s", name);
+    AUTO_FREE char *list = word_list_join(&names, "");
+    return error_hint(error, "use %s, or else -report hotspots", list);
+}
+
+bool report_input_grouping(const struct arguments *arguments, const char *user, unsigned allowed,
+                           struct grouping *grouping, struct error *error)
+{
+    const char *list;
+    for (size_t i = 0; (list = arguments_value_at(arguments, "group-by", i)); i++) {
+        AUTO_FREE char *names = string_copy(list);
+        for (char *rest = names, *name; (name = strsep(&rest, ","));) {
+            size_t key;
+            if (!choices_find(&group_key_choices, name, &key, error))
+                return false;
+            if (!(allowed & KEY_BIT(key)))
+                return refuse_key(user, name, allowed, error);
+            if (!grouping_has(grouping, key))
+                grouping->keys[grouping->count++] = key;
+        }
+    }
+    return true;
+}
+
+/* The query would refuse a wrong word too, but without the nearest right ones. */
+static bool check_choice(const struct given_option *given, struct error *error)
+{
+    const struct choices *choices = given->option->choices;
+    int length = (int)strcspn(given->value, choices == &filter_key_choices ? "!=" : "");
+    AUTO_FREE char *word = string_format("%.*s", length, given->value);
+    size_t index;
+    return !choices || choices_find(choices, word, &index, error);
+}
+
+/* VTune's recipes have such a filter. Titles start with a capital, and keys do not. */
+static bool is_column_title(const struct given_option *given)
+{
+    return given->option->choices == &filter_key_choices && !strchr(given->value, '=') &&
+           (isupper((unsigned char)*given->value) || *given->value == '%');
+}
+
+bool report_query_read(const struct arguments *arguments, const char *user, unsigned allowed,
+                       struct query *query, struct error *error)
+{
+    for (const struct cli_option *option = report_query_options; option->name; option++)
+        array_for_each(given, &arguments->options)
+            if (given->option == option && !is_column_title(given) &&
+                !(check_choice(given, error) &&
+                  query_set(query, option->name, given->value, error)))
+                return false;
+    return report_input_grouping(arguments, user, allowed, &query->grouping, error);
+}

@@ -1,0 +1,102 @@
+#include "report/selection.h"
+
+#include "common/text.h"
+
+enum {
+    BATCH_SIZE = 256,
+};
+
+bool selection_init(struct selection *selection, const struct result *result,
+                    const struct query *query, struct error *error)
+{
+    *selection = (struct selection){.result = result, .query = query};
+    if (!metric_find(result, query->metric, &selection->metric, error))
+        return false;
+    size_t count = result_row_count(result, TABLE_METRICS);
+    selection->is_wanted_metric = alloc_zeroed(count, sizeof(bool));
+    for (uint32_t id = 1; id < count; id++)
+        selection->is_wanted_metric[id] =
+            query->takes_all_metrics || metric_includes(&selection->metric, result, id);
+    stack_map_init(&selection->stacks, result, query);
+    sieve_init(&selection->sieve, result, query);
+    return true;
+}
+
+void selection_deinit(struct selection *selection)
+{
+    if (!selection->is_wanted_metric)
+        return;
+    free(selection->is_wanted_metric);
+    stack_map_deinit(&selection->stacks);
+    sieve_deinit(&selection->sieve);
+}
+
+struct scan {
+    struct selection *selection;
+    sample_visitor *visit;
+    void *context;
+    uint64_t from_us;
+    uint64_t until_us;
+    bool hides_idle_waits;
+};
+
+/* False if nothing is left. */
+static bool cut_to_time(const struct scan *scan, struct sample_row *sample)
+{
+    uint64_t start = sample->time_us, duration = MIN(sample->duration_us, UINT64_MAX - start);
+    if (start >= scan->until_us)
+        return false;
+    if (!duration)
+        return start >= scan->from_us;
+    uint64_t from = MAX(start, scan->from_us), until = MIN(start + duration, scan->until_us);
+    if (until <= from)
+        return false;
+    if (until - from < duration) {
+        sample->time_us = from;
+        sample->duration_us = until - from;
+        sample->weight = (uint64_t)((__uint128_t)sample->weight * (until - from) / duration);
+    }
+    return true;
+}
+
+static void select_samples(void *context, const struct sample_row *samples, size_t count)
+{
+    const struct scan *scan = context;
+    struct selection *selection = scan->selection;
+    struct sample_row batch[BATCH_SIZE];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct sample_row *sample = &batch[kept];
+        *sample = samples[i];
+        if (!selection->is_wanted_metric[sample->metric] || !cut_to_time(scan, sample))
+            continue;
+        if (selection->stacks.of_stack)
+            sample->stack = selection->stacks.of_stack[sample->stack];
+        if (!sieve_passes(&selection->sieve, sample))
+            continue;
+        if (sample->wait == WAIT_IDLE && scan->hides_idle_waits) {
+            selection->hid_idle_waits = true;
+        } else if (++kept == BATCH_SIZE) {
+            scan->visit(scan->context, batch, kept);
+            kept = 0;
+        }
+    }
+    if (kept)
+        scan->visit(scan->context, batch, kept);
+}
+
+bool selection_scan(struct selection *selection, sample_visitor *visit, void *context,
+                    struct error *error)
+{
+    const struct query *query = selection->query;
+    struct scan scan = {
+        selection,
+        visit,
+        context,
+        .from_us = query->from_us,
+        .until_us = query->until_us ? query->until_us : UINT64_MAX,
+        .hides_idle_waits = !query_filters_by(query, KEY_WAIT_KIND) &&
+                            !grouping_has(&query->grouping, KEY_WAIT_KIND),
+    };
+    return result_scan_samples(selection->result, select_samples, &scan, error);
+}
