@@ -1,5 +1,7 @@
 #include "collector/procfs.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "common/cleanup.h"
@@ -124,6 +126,19 @@ pid_t procfs_inner_id(pid_t tid)
     AUTO_FREE char *ids = procfs_status_field(tid, "NSpid");
     const char *last = ids ? strrchr(ids, '\t') : NULL;
     return last ? (pid_t)strtol(last, NULL, 10) : tid;
+}
+
+int procfs_open_root(pid_t pid)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/root", pid);
+    return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+uint64_t procfs_mount_namespace(pid_t pid)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/ns/mnt", pid);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
 long procfs_setting(const char *name, long if_absent)

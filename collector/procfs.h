@@ -17,6 +17,12 @@ struct process_stat {
 };
 bool procfs_read_stat(pid_t pid, struct process_stat *stat);
 
+/* A zombie's other threads may be running. */
+static inline bool process_stat_is_over(const struct process_stat *stat)
+{
+    return stat->state == 'X' || (stat->state == 'Z' && stat->threads <= 1);
+}
+
 struct pid_list {
     ARRAY(pid_t) pids;
 };
@@ -28,6 +34,11 @@ bool procfs_list_processes(struct pid_list *list);
 char *procfs_status_field(pid_t tid, const char *key);
 /* A thread's id in its own pid namespace. */
 pid_t procfs_inner_id(pid_t tid);
+
+/* An O_PATH descriptor of its root folder, for native/rooted_file.h; or -1. */
+int procfs_open_root(pid_t pid);
+/* The number of its mount namespace, or 0 if we may not see it. */
+uint64_t procfs_mount_namespace(pid_t pid);
 
 /* A number in /proc/sys, such as "kernel/perf_event_paranoid". */
 long procfs_setting(const char *name, long if_absent);

@@ -18,8 +18,7 @@ enum {
     LINK_LIMIT = 40,
 };
 
-/* Turns an O_PATH descriptor, which has not touched the file yet, into one for reading. */
-static int reopen_regular(int path_fd)
+int rooted_file_reopen(int path_fd)
 {
     struct stat status;
     if (fstat(path_fd, &status) != 0 || !S_ISREG(status.st_mode))
@@ -98,13 +97,13 @@ static int resolve(int root_fd, const char *path)
 int rooted_file_open(int root_fd, const char *path)
 {
     AUTO_CLOSE int fd = resolve(root_fd, path);
-    return fd < 0 ? -1 : reopen_regular(fd);
+    return fd < 0 ? -1 : rooted_file_reopen(fd);
 }
 
 int rooted_file_open_by_walking(int root_fd, const char *path)
 {
     AUTO_CLOSE int fd = resolve_by_walking(root_fd, path);
-    return fd < 0 ? -1 : reopen_regular(fd);
+    return fd < 0 ? -1 : rooted_file_reopen(fd);
 }
 
 int rooted_folder_open(int root_fd, const char *path)

@@ -1,14 +1,17 @@
 #include "collector/code/binary.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "collector/code/loaded_elf.h"
+#include "collector/procfs.h"
 #include "common/cleanup.h"
 #include "common/hash.h"
 #include "common/text.h"
+#include "native/rooted_file.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -42,6 +45,7 @@ static void binary_destroy(struct binary_store *store, struct binary *binary)
         elf_image_destroy(binary->image);
     store->open_files -= binary->fd >= 0 && store->open_files > 0;
     closep(&binary->fd);
+    closep(&binary->root_fd);
     buffer_deinit(&binary->memory);
     free(binary->path);
     free(binary);
@@ -67,34 +71,57 @@ void binary_store_sweep(struct binary_store *store)
     store->binaries.count = kept;
 }
 
-/* Opens by way of O_PATH, so that a device or FIFO put in the file's place is never opened. */
-static int open_if_inode(const char *path, uint64_t inode)
+/* Takes `fd`, and gives it back if it is the mapped inode: a path may by now lead to another. */
+static int keep_if_mapped(int fd, const struct mapping_event *mapping, struct stat *status)
+{
+    if (fd >= 0 && (fstat(fd, status) < 0 || status->st_ino != mapping->inode))
+        closep(&fd);
+    return fd;
+}
+
+/* For the kernel's links to a mapped file, which may be a device. */
+static int open_link(const char *path, const struct mapping_event *mapping)
 {
     AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
     struct stat status;
-    if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode) ||
-        status.st_ino != inode)
-        return -1;
-    AUTO_FREE char *reopen = string_format("/proc/self/fd/%d", handle);
-    return open(reopen, O_RDONLY | O_CLOEXEC);
+    return keep_if_mapped(rooted_file_reopen(handle), mapping, &status);
 }
 
-/* The inode must match, since the path may by now lead to another file. */
+static int open_in_root_of(pid_t pid, const struct mapping_event *mapping, struct stat *status)
+{
+    AUTO_CLOSE int root_fd = procfs_open_root(pid);
+    return keep_if_mapped(root_fd < 0 ? -1 : rooted_file_open(root_fd, mapping->path), mapping,
+                          status);
+}
+
+/*
+ * The path is one of ours under a chroot, and is all that is left of a process that has ended. But
+ * a container chooses its paths and inode numbers, and must not make us take a file of the host's.
+ * The device tells, except on btrfs and overlays, where stat() gives another.
+ */
+static int open_in_our_root(pid_t pid, const struct mapping_event *mapping)
+{
+    struct stat status;
+    AUTO_CLOSE int fd = open_in_root_of(getpid(), mapping, &status);
+    if (fd < 0 || status.st_dev == mapping->device)
+        return take_fd(&fd);
+    uint64_t theirs = procfs_mount_namespace(pid);
+    bool is_secret = geteuid() == 0 && !(status.st_mode & S_IROTH);
+    return is_secret || (theirs && theirs != procfs_mount_namespace(getpid())) ? -1 : take_fd(&fd);
+}
+
 static int open_mapped_file(pid_t pid, const struct mapping_event *mapping)
 {
-    char *candidates[] = {
-        string_format("/proc/%d/map_files/%lx-%lx", pid, mapping->start, mapping->end),
-        string_format("/proc/%d/root%s", pid, mapping->path),
-        string_copy(mapping->path),
-        string_format("/proc/%d/exe", pid),
-    };
-    int fd = -1;
-    for (size_t i = 0; i < COUNT_OF(candidates); i++) {
-        if (fd < 0)
-            fd = open_if_inode(candidates[i], mapping->inode);
-        free(candidates[i]);
-    }
-    return fd;
+    AUTO_FREE char *mapped =
+        string_format("/proc/%d/map_files/%lx-%lx", pid, mapping->start, mapping->end);
+    AUTO_FREE char *program = string_format("/proc/%d/exe", pid);
+    struct stat status;
+    int fd = open_link(mapped, mapping);
+    if (fd < 0)
+        fd = open_in_root_of(pid, mapping, &status);
+    if (fd < 0)
+        fd = open_in_our_root(pid, mapping);
+    return fd < 0 ? open_link(program, mapping) : fd;
 }
 
 static uint64_t file_version(int fd)
@@ -115,12 +142,26 @@ static uint64_t mount_of(int dir_fd, const char *path)
                                           : makedev(status.stx_dev_major, status.stx_dev_minor);
 }
 
-/* An open file makes `umount` fail, which a root file system need not fear. */
+/* True if we cannot tell. */
+static bool may_unmount(pid_t pid)
+{
+    AUTO_FREE char *bounds = procfs_status_field(pid, "CapBnd");
+    return !bounds || strtoull(bounds, NULL, 16) >> CAP_SYS_ADMIN & 1;
+}
+
+/*
+ * An open file makes `umount` fail. A root file system need not fear that, nor a volume in a
+ * container in which nobody can unmount.
+ */
 static bool may_hold_open(int fd, pid_t pid)
 {
     AUTO_FREE char *their_root = string_format("/proc/%d/root", pid);
     uint64_t mount = mount_of(fd, "");
-    return mount == mount_of(AT_FDCWD, "/") || mount == mount_of(AT_FDCWD, their_root);
+    if (mount == mount_of(AT_FDCWD, "/") || mount == mount_of(AT_FDCWD, their_root))
+        return true;
+    uint64_t theirs = procfs_mount_namespace(pid);
+    return theirs && !may_unmount(pid) &&
+           (theirs != procfs_mount_namespace(getpid()) || !may_unmount(getpid()));
 }
 
 /*
@@ -152,6 +193,7 @@ struct binary *binary_store_get(struct binary_store *store, pid_t pid,
     if (!is_held && (!binary || !is_same_file(binary, mapping, version))) {
         binary = NEW(struct binary);
         *binary = (struct binary){.fd = -1,
+                                  .root_fd = -1,
                                   .pid = pid,
                                   .device = mapping->device,
                                   .inode = mapping->inode,
@@ -200,6 +242,16 @@ static bool open_late(struct binary *binary, pid_t pid, const struct mapping_eve
     return binary->memory.size > 0;
 }
 
+static int open_other_root(pid_t pid)
+{
+    AUTO_CLOSE int fd = procfs_open_root(pid);
+    struct stat theirs, ours;
+    if (fd < 0 || fstat(fd, &theirs) < 0 || stat("/", &ours) < 0 ||
+        (theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino))
+        return -1;
+    return take_fd(&fd);
+}
+
 void binary_load(struct binary *binary, const struct mapping_event *mapping,
                  struct target_memory *memory)
 {
@@ -219,6 +271,8 @@ void binary_load(struct binary *binary, const struct mapping_event *mapping,
     binary->image = binary_create_image(binary);
     if (!binary->image)
         return;
+    binary->root_fd = open_other_root(memory->pid);
     binary->table = unwind_table_create(binary->image);
-    unwind_table_search_debug_files(binary->table, &(struct debug_search){binary->path, -1});
+    unwind_table_search_debug_files(binary->table,
+                                    &(struct debug_search){binary->path, binary->root_fd});
 }
