@@ -6,6 +6,7 @@
 #include "collector/attach/courier_plan.h"
 #include "collector/attach/identity.h"
 #include "collector/attach/jvm_state.h"
+#include "collector/container/container.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/text.h"
@@ -139,6 +140,11 @@ bool agent_load(struct agent_load_request *request, struct error *error)
                          "JDK %u would print a warning, unless -XX:+EnableDynamicAgentLoading "
                          "is on its command line",
                          state.version);
+
+    /* The JVM keeps its socket, and one that lost it could not be attached to again. */
+    if (request->policy == AGENT_AUTO && process->jvm.reader && !state.has_listener &&
+        container_is_other(process->subject.pid))
+        return error_set(error, "loading it would leave the JVM's attach socket in the container");
 
     /* The plan comes before the last checks: its pidfd ties them to the process that is signalled.
      */

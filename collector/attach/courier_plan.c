@@ -76,7 +76,7 @@ bool courier_plan_init(struct courier_plan *plan, pid_t pid, const char *agent_p
     plan->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 #endif
     plan->cwd_fd = open_link(pid, "cwd");
-    plan->root_fd = open_link(pid, "root");
+    plan->root_fd = procfs_open_root(pid);
     unsigned real_uid, real_gid;
     if (plan->cwd_fd < 0 || plan->root_fd < 0 || !read_ids(pid, "Uid", &real_uid, &plan->uid) ||
         !read_ids(pid, "Gid", &real_gid, &plan->gid))

@@ -2,10 +2,10 @@
 
 #include <stdint.h>
 
+#include "collector/container/cgroup.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
 #include "common/file.h"
-#include "common/text.h"
 
 enum {
     SPARE = 8,
@@ -55,28 +55,14 @@ static uint64_t count_threads_of_user(uid_t real_uid)
 }
 
 /* A limit holds for all the groups below it. */
-static bool group_is_full(const char *mount, char *group)
-{
-    for (;;) {
-        AUTO_FREE char *limit = file_read_text("%s%s/pids.max", mount, group);
-        AUTO_FREE char *current = file_read_text("%s%s/pids.current", mount, group);
-        if (current && strtoull(current, NULL, 10) + SPARE > parse_limit(limit))
-            return true;
-        char *slash = strrchr(group, '/');
-        if (!slash)
-            return false;
-        *slash = '\0';
-    }
-}
-
 static bool any_group_is_full(pid_t pid)
 {
-    AUTO_FREE char *groups = file_read_text("/proc/%d/cgroup", pid);
-    for (char *rest = groups, *line; (line = strsep(&rest, "\n"));) {
-        strsep(&line, ":");
-        const char *controllers = strsep(&line, ":");
-        if (line && (!controllers[0] || text_equals(controllers, "pids")) &&
-            group_is_full(controllers[0] ? "/sys/fs/cgroup/pids" : "/sys/fs/cgroup", line))
+    CLEANUP(cgroup_deinit) struct cgroup group;
+    for (bool found = cgroup_init(&group, pid, "pids"); found; found = cgroup_go_up(&group)) {
+        AUTO_CLOSE int fd = cgroup_open(&group);
+        AUTO_FREE char *limit = cgroup_read(fd, "pids.max");
+        AUTO_FREE char *current = cgroup_read(fd, "pids.current");
+        if (current && strtoull(current, NULL, 10) + SPARE > parse_limit(limit))
             return true;
     }
     return false;

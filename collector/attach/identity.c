@@ -6,16 +6,13 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
+#include "collector/container/container.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
-#include "common/file.h"
 #include "common/text.h"
 #include "native/rooted_file.h"
 
 enum {
-    CONTAINER_ID_LENGTH = 64,
-    SHORT_ID_LENGTH = 12,
-    MAX_MOUNTS_SIZE = 16 << 20,
     MAX_LIBRARY_SIZE = 64 << 20,
     SCAN_STEP = 256 << 10,
     MAX_BANNER = 256,
@@ -32,46 +29,6 @@ char *identity_user(pid_t pid)
     char storage[4096];
     getpwuid_r(uid, &entry, storage, sizeof(storage), &found);
     return found ? string_copy(found->pw_name) : string_format("%u", uid);
-}
-
-/* The last, since with containers in containers that is the innermost. */
-static char *last_container_id(const char *text)
-{
-    const char *id = NULL;
-    while (text && *text) {
-        size_t length = strspn(text, "0123456789abcdef");
-        if (length == CONTAINER_ID_LENGTH)
-            id = text;
-        text += length ? length : 1;
-    }
-    return id ? string_format("%.*s", SHORT_ID_LENGTH, id) : NULL;
-}
-
-/* Docker and podman bind these files from a folder that is named for the container. */
-static char *container_from_mounts(pid_t pid)
-{
-    AUTO_FREE char *path = string_format("/proc/%d/mountinfo", pid);
-    CLEANUP(buffer_deinit) struct buffer mounts = {0};
-    struct error ignored;
-    if (!file_read(path, MAX_MOUNTS_SIZE, &mounts, &ignored))
-        return NULL;
-    char *rest = buffer_text(&mounts);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        for (int skipped = 0; skipped < 3; skipped++)
-            strsep(&line, " ");
-        const char *source = strsep(&line, " "), *place = strsep(&line, " ");
-        if (place && strstr(source, "containers/") &&
-            (text_equals(place, "/etc/hostname") || text_equals(place, "/run/.containerenv")))
-            return last_container_id(source);
-    }
-    return NULL;
-}
-
-char *identity_container(pid_t pid)
-{
-    AUTO_FREE char *groups = file_read_text("/proc/%d/cgroup", pid);
-    char *id = last_container_id(groups);
-    return id ? id : container_from_mounts(pid);
 }
 
 static void note_libjvm(void *context, const struct mapping_event *mapping, bool executable)
@@ -92,8 +49,7 @@ static int open_library(pid_t pid, const struct mapping_event *library)
     struct stat status;
     if (stat(mapped, &status) == 0)
         return S_ISREG(status.st_mode) ? open(mapped, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-    AUTO_FREE char *root = string_format("/proc/%d/root", pid);
-    AUTO_CLOSE int root_fd = open(root, O_PATH | O_CLOEXEC);
+    AUTO_CLOSE int root_fd = procfs_open_root(pid);
     return root_fd < 0 ? -1 : rooted_file_open(root_fd, library->path);
 }
 
@@ -134,4 +90,9 @@ enum jvm_presence identity_jvm(pid_t pid, char **release)
     if (fd >= 0)
         *release = read_release(fd);
     return path ? JVM_PRESENT : JVM_ABSENT;
+}
+
+char *identity_container(pid_t pid)
+{
+    return container_label(pid);
 }

@@ -6,9 +6,6 @@
 /* The name of its effective user, or else the number; NULL if the process is gone. */
 char *identity_user(pid_t pid);
 
-/* The short id of its container, or NULL. */
-char *identity_container(pid_t pid);
-
 enum jvm_presence {
     JVM_ABSENT,
     JVM_PRESENT,
@@ -16,3 +13,5 @@ enum jvm_presence {
 };
 /* Unless `release` is NULL, it is set to the JDK's version where libjvm gives one. */
 enum jvm_presence identity_jvm(pid_t pid, char **release);
+
+char *identity_container(pid_t pid);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "collector/procfs.h"
 #include "common/alloc.h"
 #include "common/cleanup.h"
 #include "common/text.h"
@@ -70,13 +71,12 @@ static const char *read_word(const char *text, struct buffer *word)
 
 static int open_as_seen_by(pid_t pid, const char *path)
 {
-    AUTO_FREE char *root = string_format("/proc/%d/root", pid);
     AUTO_FREE char *cwd_link = string_format("/proc/%d/cwd", pid);
     char cwd[4096] = "";
     if (path[0] != '/' && readlink(cwd_link, cwd, sizeof(cwd) - 1) < 0)
         return -1;
     AUTO_FREE char *whole = string_format("%s/%s", cwd, path);
-    AUTO_CLOSE int root_fd = open(root, O_PATH | O_CLOEXEC);
+    AUTO_CLOSE int root_fd = procfs_open_root(pid);
     return root_fd < 0 ? -1 : rooted_file_open(root_fd, whole);
 }
 

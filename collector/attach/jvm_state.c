@@ -161,8 +161,7 @@ static enum flag_state attach_is_disabled_by_counters(pid_t pid)
     static const char name[] = "sun.rt.jvmCapabilities";
     AUTO_FREE char *path = NULL;
     procfs_read_mappings(pid, note_counters, &path);
-    AUTO_FREE char *root = string_format("/proc/%d/root", pid);
-    AUTO_CLOSE int root_fd = open(root, O_PATH | O_CLOEXEC);
+    AUTO_CLOSE int root_fd = procfs_open_root(pid);
     AUTO_CLOSE int fd = path && root_fd >= 0 ? rooted_file_open(root_fd, path) : -1;
     AUTO_FREE char *counters = alloc_zeroed(MAX_COUNTERS_SIZE + 1, 1);
     ssize_t size = fd < 0 ? 0 : read(fd, counters, MAX_COUNTERS_SIZE);

@@ -4,6 +4,7 @@
 
 #include "collector/attach/identity.h"
 #include "collector/attach/java_main.h"
+#include "collector/container/container.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
 #include "common/file.h"
@@ -104,8 +105,10 @@ bool process_search(const char *name, pid_t *pid, struct error *error)
         if (++count > MAX_MATCHES_SHOWN)
             continue;
         AUTO_FREE char *user = identity_user(*next);
-        buffer_printf(&shown, "%s%d (%.*s, %s)", count > 1 ? ", " : "", *next, MAX_NAME_SHOWN,
-                      path_base_name(shown_name(&candidate)), user ? user : "gone");
+        AUTO_FREE char *container = container_label(*next);
+        buffer_printf(&shown, "%s%d (%.*s, %s%s%.*s)", count > 1 ? ", " : "", *next, MAX_NAME_SHOWN,
+                      path_base_name(shown_name(&candidate)), user ? user : "gone",
+                      container ? ", in " : "", MAX_NAME_SHOWN, container ? container : "");
     }
     if (count == 1)
         return true;
@@ -140,7 +143,7 @@ bool process_list_jvms(struct jvm_list *list, struct error *error)
             array_push(&list->jvms, (struct listed_jvm){
                                         .pid = *pid,
                                         .user = make_printable(identity_user(*pid)),
-                                        .container = identity_container(*pid),
+                                        .container = container_label(*pid),
                                         .release = make_printable(release),
                                         .main = text_printable(shown_name(&candidate)),
                                     });
