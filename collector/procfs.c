@@ -19,15 +19,9 @@ static uint64_t next_number(char **text, int base)
     return number;
 }
 
-bool procfs_read_mappings(pid_t pid, mapping_visitor *visit, void *context)
+void procfs_parse_mappings(char *text, mapping_visitor *visit, void *context)
 {
-    AUTO_FREE char *path = string_format("/proc/%d/maps", pid);
-    CLEANUP(buffer_deinit) struct buffer maps = {0};
-    struct error ignored;
-    if (!file_read(path, MAX_MAPS_SIZE, &maps, &ignored))
-        return false;
-    char *rest = buffer_text(&maps);
-    for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+    for (char *line; (line = strsep(&text, "\n")) && *line;) {
         struct mapping_event mapping = {0};
         mapping.start = next_number(&line, 16);
         mapping.end = next_number(&line, 16);
@@ -42,10 +36,21 @@ bool procfs_read_mappings(pid_t pid, mapping_visitor *visit, void *context)
         mapping.path = line + strspn(line, " ");
         visit(context, &mapping, executable);
     }
+}
+
+bool procfs_read_mappings(pid_t pid, mapping_visitor *visit, void *context)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/maps", pid);
+    CLEANUP(buffer_deinit) struct buffer maps = {0};
+    struct error ignored;
+    if (!file_read(path, MAX_MAPS_SIZE, &maps, &ignored))
+        return false;
+    procfs_parse_mappings(buffer_text(&maps), visit, context);
     return true;
 }
 
-bool procfs_read_stat(pid_t pid, struct process_stat *stat)
+/* Frees the text. */
+static bool parse_stat(char *taken, struct process_stat *stat)
 {
     /* Numbered as in proc(5). The name before them may hold anything. */
     enum {
@@ -57,9 +62,12 @@ bool procfs_read_stat(pid_t pid, struct process_stat *stat)
         CHILDREN_KERNEL,
         THREADS = 20,
         START = 22,
+        CODE = 26,
+        STACK = 28,
+        CPU = 39,
         END
     };
-    AUTO_FREE char *text = file_read_text("/proc/%d/stat", pid);
+    AUTO_FREE char *text = taken;
     char *next = text ? strrchr(text, ')') : NULL;
     if (!next || strlen(next) < sizeof(") S "))
         return false;
@@ -78,8 +86,21 @@ bool procfs_read_stat(pid_t pid, struct process_stat *stat)
         .kernel_ns = field[KERNEL] * tick_ns,
         .children_user_ns = field[CHILDREN_USER] * tick_ns,
         .children_kernel_ns = field[CHILDREN_KERNEL] * tick_ns,
+        .code_address = field[CODE],
+        .stack_address = field[STACK],
+        .cpu = field[CPU],
     };
     return true;
+}
+
+bool procfs_read_stat(pid_t pid, struct process_stat *stat)
+{
+    return parse_stat(file_read_text("/proc/%d/stat", pid), stat);
+}
+
+bool procfs_read_thread_stat(pid_t pid, pid_t tid, struct process_stat *stat)
+{
+    return parse_stat(file_read_text("/proc/%d/task/%d/stat", pid, tid), stat);
 }
 
 void pid_list_deinit(struct pid_list *list)

@@ -5,6 +5,8 @@
 
 typedef void mapping_visitor(void *context, const struct mapping_event *mapping, bool executable);
 bool procfs_read_mappings(pid_t pid, mapping_visitor *visit, void *context);
+/* The same for the text of a `maps` file, which it cuts up and the paths point into. */
+void procfs_parse_mappings(char *text, mapping_visitor *visit, void *context);
 
 struct process_stat {
     char state;
@@ -14,8 +16,12 @@ struct process_stat {
     uint64_t start_ticks;
     uint64_t user_ns, kernel_ns;
     uint64_t children_user_ns, children_kernel_ns; /* of those that it has waited for */
+    /* Where its program and the root of its first stack lie. The second is 0 if we may not know. */
+    uint64_t code_address, stack_address;
+    uint32_t cpu; /* on which it last ran */
 };
 bool procfs_read_stat(pid_t pid, struct process_stat *stat);
+bool procfs_read_thread_stat(pid_t pid, pid_t tid, struct process_stat *stat);
 
 /* A zombie's other threads may be running. */
 static inline bool process_stat_is_over(const struct process_stat *stat)
