@@ -25,6 +25,7 @@ build  module   capstone                  libcapstone-dev       capstone-devel
 build  module   jansson                   libjansson-dev        jansson-devel
 build  module   libmicrohttpd             libmicrohttpd-dev     libmicrohttpd-devel
 build  library  libiberty.a               libiberty-dev         binutils-devel
+build  library  libpfm.so                 libpfm4-dev           libpfm-devel
 test   module   cmocka                    libcmocka-dev         libcmocka-devel
 test   python   pytest                    python3-pytest        python3-pytest
 test   python   xdist                     python3-pytest-xdist  python3-pytest-xdist

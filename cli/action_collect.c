@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "cli/action.h"
+#include "cli/analyses.h"
 #include "cli/collect_options.h"
 #include "cli/collect_schedule.h"
 #include "cli/collect_target.h"
@@ -120,10 +121,11 @@ static bool collect(const struct collection_options *options, struct collection_
     return collected;
 }
 
-static bool run_collect(const struct arguments *arguments, int *exit_status, struct error *error)
+static bool run_analyses(const struct arguments *arguments, const struct choices *types,
+                         int *exit_status, struct error *error)
 {
     CLEANUP(collect_request_deinit) struct collect_request request;
-    if (!collect_request_init(&request, arguments, error))
+    if (!collect_request_init(&request, arguments, types, error))
         return false;
     AUTO_FREE char *agent_path = installation_path("lib/libprofagent.so", error);
     if (!agent_path)
@@ -139,6 +141,17 @@ static bool run_collect(const struct arguments *arguments, int *exit_status, str
     *exit_status =
         exit_status_of(&outcome, arguments_switch(arguments, "return-app-exitcode", false));
     return !request.wants_summary || print_summary(result_dir, error);
+}
+
+static bool run_collect(const struct arguments *arguments, int *exit_status, struct error *error)
+{
+    return run_analyses(arguments, &analysis_types, exit_status, error);
+}
+
+static bool run_collect_with(const struct arguments *arguments, int *exit_status,
+                             struct error *error)
+{
+    return run_analyses(arguments, &collector_types, exit_status, error);
 }
 
 static void print_knobs(UNUSED const char *analysis)
@@ -166,5 +179,22 @@ const struct action action_collect = {
     .operands = "[[--] PROGRAM [ARGUMENT...]]",
     .examples = examples,
     .run = run_collect,
+    .print_more_help = print_knobs,
+};
+
+const struct action action_collect_with = {
+    .option.name = "collect-with",
+    .option.argument = "COLLECTOR",
+    .option.help = "The same as -collect, with events of your choice.",
+    .option.choices = &collector_types,
+    .option_tables = {collect_target_options, collect_schedule_options, collect_option_table},
+    .operands = "[[--] PROGRAM [ARGUMENT...]]",
+    .examples =
+        (const char *const[]){
+            "prof -collect-with runsa -knob event-config=cycles,cache-misses:sa=10007 -- ./matrix",
+            "prof -collect-with runsa -knob event-config=page-faults -target-process java -d 30",
+            NULL,
+        },
+    .run = run_collect_with,
     .print_more_help = print_knobs,
 };

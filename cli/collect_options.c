@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/analyses.h"
 #include "cli/collect_schedule.h"
 #include "cli/collect_target.h"
 #include "cli/knobs.h"
@@ -10,32 +11,6 @@
 #include "cli/value.h"
 #include "common/cleanup.h"
 #include "common/text.h"
-
-struct analysis {
-    struct choice choice;
-    const char *short_name; /* what {at} stands for */
-    enum sampling_mode sampling_mode;
-};
-
-static const struct analysis analyses[] = {
-    {{"hotspots", "Where CPU time goes."}, "hs", SAMPLING_AUTO},
-    {{"advanced-hotspots", "The same with sampling-mode=hw: a sample each millisecond."},
-     "ah",
-     SAMPLING_HW},
-};
-
-static struct choice analysis_at(size_t index)
-{
-    return index < COUNT_OF(analyses) ? analyses[index].choice : (struct choice){0};
-}
-
-const struct choices analysis_types = {
-    .noun = "analysis type",
-    .at = analysis_at,
-    .planned = (const char *const[]){"threading", "concurrency", "locksandwaits", "io",
-                                     "memory-consumption", "uarch-exploration",
-                                     "general-exploration", NULL},
-};
 
 enum {
     RUNTIME_AUTO = RUNTIME_MANAGED + 1
@@ -94,24 +69,6 @@ const struct cli_option collect_option_table[] = {
     {0},
 };
 
-/* Every type so far is a kind of hotspots, so a list comes down to its most demanding member. */
-static bool parse_analysis(const char *list, struct collection_options *options,
-                           struct error *error)
-{
-    AUTO_FREE char *copy = string_copy(list);
-    size_t chosen = 0;
-    for (char *rest = copy; rest;) {
-        size_t index;
-        if (!choices_find(&analysis_types, strsep(&rest, ","), &index, error))
-            return false;
-        chosen = MAX(chosen, index);
-    }
-    options->analysis = analyses[chosen].choice.name;
-    options->result_name.analysis = analyses[chosen].short_name;
-    options->sampling_mode = analyses[chosen].sampling_mode;
-    return true;
-}
-
 static bool parse_cpu_mask(const char *text, struct collection_options *options,
                            struct error *error)
 {
@@ -154,7 +111,7 @@ static bool parse_labels(const struct arguments *arguments, struct collect_reque
 }
 
 bool collect_request_init(struct collect_request *request, const struct arguments *arguments,
-                          struct error *error)
+                          const struct choices *types, struct error *error)
 {
     *request = (struct collect_request){
         .options.prof_version = PROF_VERSION,
@@ -164,12 +121,12 @@ bool collect_request_init(struct collect_request *request, const struct argument
     options->result_name.pattern = request->result_pattern;
     if (arguments_value_at(arguments, "result-dir", 1))
         return error_usage(error, "-collect writes one result, but -result-dir was given twice");
-    return parse_analysis(arguments->subject, options, error) &&
+    return analyses_choose(types, arguments->subject, options, error) &&
            parse_cpu_mask(arguments_value(arguments, "cpu-mask", NULL), options, error) &&
            parse_modes(arguments, request, error) && parse_labels(arguments, request, error) &&
            collect_schedule_parse(arguments, options, error) &&
            knobs_apply(arguments, options, error) &&
-           collect_target_parse(arguments, options, error);
+           collect_target_parse(arguments, options, error) && analyses_prepare(options, error);
 }
 
 void collect_request_deinit(struct collect_request *request)
@@ -178,4 +135,6 @@ void collect_request_deinit(struct collect_request *request)
         free(*label);
     array_deinit(&request->labels);
     free(request->result_pattern);
+    free(request->options.analysis);
+    perf_events_deinit(&request->options.events);
 }

@@ -4,7 +4,6 @@
 #include "cli/arguments.h"
 #include "collector/collection.h"
 
-extern const struct choices analysis_types;
 extern const struct cli_option collect_option_table[];
 
 struct collect_request {
@@ -16,5 +15,5 @@ struct collect_request {
 
 /* Fills in all but `agent_path`. The request needs its deinit even after a failure. */
 bool collect_request_init(struct collect_request *request, const struct arguments *arguments,
-                          struct error *error);
+                          const struct choices *types, struct error *error);
 void collect_request_deinit(struct collect_request *request);

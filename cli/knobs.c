@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "cli/event_config.h"
 #include "cli/help.h"
 #include "cli/message.h"
 #include "cli/value.h"
@@ -99,6 +100,15 @@ static bool set_agent(UNUSED const char *name, const char *value,
     return true;
 }
 
+static bool set_events(UNUSED const char *name, const char *value,
+                       struct collection_options *options, struct error *error)
+{
+    if (options->analyses & (ANALYSIS_EVENTS | ANALYSIS_UARCH))
+        return event_config_parse(value, &options->events, error);
+    error_usage(error, "-collect %s takes no event-config", options->analysis);
+    return error_hint(error, "use -collect-with runsa");
+}
+
 static const struct knob knobs[] = {
     {
         .option.name = "sampling-interval",
@@ -134,6 +144,12 @@ static const struct knob knobs[] = {
         .option.choices = &agent_policies,
         .set = set_agent,
     },
+    {
+        .option.name = "event-config",
+        .option.argument = "EVENT[:sa=N],...",
+        .option.help = "For runsa and uarch-exploration: events to sample, each after N of it.",
+        .set = set_events,
+    },
 };
 
 /* The real knobs, and after them the ignored ones, which are not listed. */
@@ -148,7 +164,6 @@ static struct choice knob_at(size_t index)
 static const struct choices knob_names = {
     .noun = "knob",
     .at = knob_at,
-    .planned = (const char *const[]){"event-config", NULL},
 };
 
 static bool apply(const char *setting, struct collection_options *options,

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "collector/perf/event.h"
 #include "common/error.h"
 #include "result/directory.h"
 
@@ -32,13 +33,20 @@ enum runtime_mode {
     RUNTIME_MANAGED, /* only Java frames */
 };
 
+/* What is collected beside CPU time. */
+enum analysis_bit {
+    ANALYSIS_EVENTS = 1,
+    ANALYSIS_UARCH = 2,
+};
+
 struct collection_options {
-    const char *analysis;
+    char *analysis;                 /* the names, with commas */
     struct result_name result_name; /* its pid is filled in once the target has one */
     bool renames_result;            /* a name that is taken gets a suffix, and is no error */
     char *const *labels;            /* `KEY=VALUE`s, NULL-terminated; or NULL */
     const char *prof_version;
 
+    unsigned analyses; /* their bits */
     enum target_kind target_kind;
     char *const *command;    /* to launch, NULL-terminated; may go with TARGET_SYSTEM too */
     const char *working_dir; /* NULL for ours */
@@ -60,6 +68,7 @@ struct collection_options {
     bool per_cpu;
     bool has_cpu_mask;
     cpu_set_t cpu_mask;
+    struct perf_events events;
 
     /* For each of these, 0 is none. */
     uint64_t duration_ns;

@@ -8,16 +8,16 @@
 #include "result/model.h"
 
 /* Its texts must last until the recorder has finished. */
-struct metric {
+struct sample_metric {
     const char *name;
     const char *unit;
 };
 
-#define CPU_TIME_METRIC ((struct metric){METRIC_CPU_TIME, UNIT_NANOSECONDS})
+#define CPU_TIME_METRIC ((struct sample_metric){METRIC_CPU_TIME, UNIT_NANOSECONDS})
 
 /* What a sample stands for. See `struct sample_row`. */
 struct measure {
-    struct metric metric;
+    struct sample_metric metric;
     uint64_t weight;
     uint64_t duration_ns;
     uint32_t count;
@@ -32,7 +32,9 @@ struct raw_sample {
     pid_t pid;
     pid_t tid;
     uint32_t cpu;
-    uint64_t source_id;         /* tells apart two timers of the same thread on a CPU; or 0 */
+    /* A thread may have two sources of one kind on a CPU, which their ids tell apart; or 0. */
+    uint32_t source_kind;
+    uint64_t source_id;
     struct registers registers; /* in user mode; none are known for a thread without one */
     struct stack_copy stack;
     bool stack_is_full;           /* the copy is as large as was asked for */

@@ -19,6 +19,8 @@ struct source_type {
 
     /* How long it can go without a drain. */
     uint64_t (*patience_ns)(const struct source *source);
+    /* Samples another running process too, which the tracker has been told of. */
+    bool (*add_process)(struct source *source, pid_t pid, struct error *error);
     /* Comes before the last drain. */
     void (*stop)(struct source *source);
     /* Adds its facts to a result that has just begun. */

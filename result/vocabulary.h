@@ -16,6 +16,8 @@
 #define FACT_CPU_COUNT "cpu.count"
 #define FACT_SAMPLING_MODE "sampling.mode"          /* "hw" or "sw" */
 #define FACT_SAMPLING_REASON "sampling.reason"      /* why that mode, in words */
+#define FACT_SAMPLERS "sampling.samplers"           /* in sw mode: "signals", "ptrace" or both */
+#define FACT_UNSAMPLED "sampling.unsampled"         /* a process that none could sample, and why */
 #define FACT_SAMPLING_INTERVAL "sampling.period-ns" /* a decimal number */
 #define FACT_SAMPLING_SCOPE "sampling.scope"        /* "thread", "per-cpu" or "system" */
 #define FACT_SAMPLING_CPUS "sampling.cpus"          /* with commas, unless all were sampled */
@@ -23,6 +25,9 @@
 #define FACT_KERNEL_HIDDEN "sampling.kernel-hidden" /* why kernel time is not sampled, if so */
 #define FACT_END_REASON "end.reason"                /* what ended the collection, in words */
 #define FACT_RING_BUFFER "ring-buffer-us"           /* only the last so many microseconds count */
+#define FACT_EVENTS "sampling.events"               /* NAME:sa=PERIOD for each, with commas */
+#define FACT_COUNTED_PREFIX                                                                        \
+    "sampling.counted." /* the percentage of the time an event had a counter */
 #define FACT_LABEL_PREFIX "label."
 
 /* Facts about a process. */
@@ -41,3 +46,15 @@
 #define COUNT_ACCOUNT_KERNEL "account.kernel-ns" /* the same, in the kernel */
 #define COUNT_THREADS "threads"                  /* threads seen, sampled or not */
 #define COUNT_SHORT_THREADS "threads.short"      /* threads that ended without a sample */
+
+/* The metrics of uarch-exploration, from which reports derive rates. The last four count slots. */
+#define EVENT_CYCLES "cycles"
+#define EVENT_INSTRUCTIONS "instructions"
+#define EVENT_CACHE_REFERENCES "cache-references"
+#define EVENT_CACHE_MISSES "cache-misses"
+#define EVENT_BRANCHES "branches"
+#define EVENT_BRANCH_MISSES "branch-misses"
+#define EVENT_SLOTS "pipeline-slots"
+#define EVENT_RETIRING "retiring-slots"
+#define EVENT_FRONT_END "front-end-bound-slots"
+#define EVENT_BACK_END "back-end-bound-slots"

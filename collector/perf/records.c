@@ -1,5 +1,6 @@
 #include "collector/perf/records.h"
 
+#include <math.h>
 #include <sys/sysmacros.h>
 
 #include "collector/perf/registers_x86_64.h"
@@ -62,6 +63,13 @@ static void report_sample(const struct record_reader *reader, struct cursor in,
     sample.tid = (pid_t)cursor_u32(&in);
     sample.time_ns = cursor_u64(&in);
     sample.source_id = cursor_u64(&in);
+    const struct sampled_event *sampled = map_get(&reader->events, sample.source_id);
+    if (sampled) {
+        const struct perf_event *event = sampled->event;
+        sample.source_kind = sampled->number;
+        sample.measure.metric = (struct sample_metric){event->name, UNIT_EVENTS};
+        sample.measure.weight = llround(sampled->scale * (double)(event->period * event->factor));
+    }
     read_kernel_chain(&in, &sample);
 
     if (cursor_u64(&in) != PERF_SAMPLE_REGS_ABI_NONE)
@@ -143,7 +151,12 @@ void perf_record_report(struct record_reader *reader, const struct perf_event_he
         break;
     }
     case PERF_RECORD_THROTTLE:
-        reader->throttled_ns = time_ns;
+        cursor_u64(&in); /* the time */
+        /* How many of an event's samples were due is not known, but for the one. */
+        if (map_get(&reader->events, cursor_u64(&in)))
+            tracker_on_loss(tracker, time_ns, COUNT_LOST_THROTTLED, 1);
+        else
+            reader->throttled_ns = time_ns;
         break;
     case PERF_RECORD_UNTHROTTLE:
         if (reader->throttled_ns)

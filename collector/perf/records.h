@@ -1,6 +1,7 @@
 /* The records that we ask perf_event for, and what they mean. */
 #pragma once
 
+#include "collector/perf/event.h"
 #include "collector/perf/ring.h"
 #include "collector/process/tracker.h"
 
@@ -9,10 +10,22 @@ void perf_records_configure(struct perf_event_attr *attributes, bool whole_stack
 
 uint64_t perf_record_time_ns(const struct perf_ring *ring);
 
+struct sampled_event {
+    const struct perf_event *event;
+    uint32_t number; /* from 1 */
+    double scale;    /* makes up for the time in which it had no counter */
+};
+
+static inline double perf_multiplexing_scale(uint64_t whole_ns, uint64_t counted_ns)
+{
+    return counted_ns && counted_ns < whole_ns ? (double)whole_ns / (double)counted_ns : 1;
+}
+
 /* One per ring. */
 struct record_reader {
     uint32_t cpu;
     uint64_t period_ns;
+    struct map events; /* the sampled_events by their ids; any other id is the clock's */
     uint64_t throttled_ns;
     uint64_t lost; /* as reported so far */
 };

@@ -1,8 +1,9 @@
-/* Samples with perf_event's cpu-clock, into one ring per CPU. */
+/* Samples with perf_event's cpu-clock and any other events, into one ring per CPU. */
 #pragma once
 
 #include <sched.h>
 
+#include "collector/perf/event.h"
 #include "collector/source.h"
 #include "common/error.h"
 
@@ -17,7 +18,8 @@ struct perf_options {
     pid_t pid;
     uint64_t period_ns;
     bool whole_stacks;
-    const cpu_set_t *cpus; /* NULL for all */
+    const cpu_set_t *cpus;     /* NULL for all */
+    struct perf_events events; /* borrowed; they must outlast the recorder */
 };
 
 struct source *perf_sampler_create(const struct perf_options *options, struct error *error);

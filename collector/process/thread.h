@@ -17,7 +17,7 @@ struct thread {
     uint64_t exited_ns;
     uint64_t described_segment;
     struct deep_stack deep;
-    struct map sources; /* by CPU: the id of the one source whose samples count */
+    struct map sources; /* by kind and CPU: the id of the one source whose samples count */
     ARRAY(struct task {
         char *name; /* NULL where its record was lost */
         uint64_t start_ns;

@@ -203,9 +203,10 @@ void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
 /* A thread that was born during an attach can have two sources on a CPU. */
 static bool is_from_second_source(struct thread *thread, const struct raw_sample *sample)
 {
-    void *id = (void *)sample->source_id, *first = map_get(&thread->sources, sample->cpu);
+    uint64_t key = (uint64_t)sample->source_kind << 32 | sample->cpu;
+    void *id = (void *)sample->source_id, *first = map_get(&thread->sources, key);
     if (id && !first)
-        map_put(&thread->sources, sample->cpu, id);
+        map_put(&thread->sources, key, id);
     return id && first && first != id;
 }
 

@@ -195,8 +195,8 @@ bool recorder_add_sample(struct recorder *recorder, const struct subject *thread
     return true;
 }
 
-void recorder_add_reading(struct recorder *recorder, struct metric metric, const char *subject,
-                          uint64_t value, uint64_t time_ns)
+void recorder_add_reading(struct recorder *recorder, struct sample_metric metric,
+                          const char *subject, uint64_t value, uint64_t time_ns)
 {
     add_entry(recorder,
               (struct entry){ENTRY_READING, .time_ns = time_ns,

@@ -40,8 +40,8 @@ struct unwound_sample {
 bool recorder_add_sample(struct recorder *recorder, const struct subject *thread,
                          const struct unwound_sample *sample);
 /* One point of a system time series. `subject` is the CPU, device or interface, or NULL. */
-void recorder_add_reading(struct recorder *recorder, struct metric metric, const char *subject,
-                          uint64_t value, uint64_t time_ns);
+void recorder_add_reading(struct recorder *recorder, struct sample_metric metric,
+                          const char *subject, uint64_t value, uint64_t time_ns);
 void recorder_add_span(struct recorder *recorder, const struct subject *subject,
                        enum span_kind kind, const char *name, uint64_t start_ns, uint64_t end_ns);
 void recorder_add_thread_name(struct recorder *recorder, const struct subject *thread,

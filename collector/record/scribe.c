@@ -25,7 +25,7 @@ static uint32_t thread_id(struct scribe *scribe, const struct subject *subject)
     return subject->tid ? result_writer_add(scribe->writer, TABLE_THREADS, &row) : 0;
 }
 
-static uint32_t metric_id(struct scribe *scribe, struct metric metric)
+static uint32_t metric_id(struct scribe *scribe, struct sample_metric metric)
 {
     struct metric_row row = {.name = result_writer_string(scribe->writer, metric.name)};
     row.unit = result_writer_string(scribe->writer, metric.unit);

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}
+HARDWARE, SOFTWARE = 0, 1
 
 
 def require(condition, reason):
@@ -32,16 +33,21 @@ def perf_event_paranoid():
 
 
 @functools.cache
-def perf_event_refusal():
+def perf_event_refusal(event_type=SOFTWARE):
     """Asks the kernel rather than prof, so that a broken prof cannot make its tests skip."""
-    software, cpu_clock, size, exclude_kernel_and_hypervisor = 1, 0, 64, 0b11 << 5
-    attributes = struct.pack("IIQ24xQ16x", software, size, cpu_clock, exclude_kernel_and_hypervisor)
+    clock_or_cycles, size, period, exclude_kernel = 0, 64, 10**9, 1 << 5
+    attributes = struct.pack("IIQQ16xQ16x", event_type, size, clock_or_cycles, period,
+                             exclude_kernel)
     libc = ctypes.CDLL(None, use_errno=True)
     fd = libc.syscall(PERF_EVENT_OPEN[os.uname().machine], attributes, 0, -1, -1, ctypes.c_long(0))
     if fd < 0:
         return os.strerror(ctypes.get_errno())
     os.close(fd)
     return None
+
+
+def has_pmu():
+    return not perf_event_refusal(HARDWARE)
 
 
 def require_perf_event():

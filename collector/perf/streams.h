@@ -1,0 +1,36 @@
+/* The open events of a sampler, for each thread and CPU, and the ring of each CPU. */
+#pragma once
+
+#include "collector/perf/records.h"
+#include "collector/perf/sampler.h"
+
+struct cpu_stream {
+    /* For each thread in turn, the clock's and then those of the other events. */
+    ARRAY(int) fds;
+    struct perf_ring ring;
+    struct record_reader reader;
+};
+
+struct perf_streams {
+    struct perf_options options;
+    struct perf_event_attr clock;
+    ARRAY(struct sampled_event) events;
+    ARRAY(struct cpu_stream) cpus;
+    size_t ring_size;
+};
+
+/* Needs perf_streams_deinit() even after a failure. */
+bool perf_streams_init(struct perf_streams *streams, const struct perf_options *options,
+                       struct error *error);
+void perf_streams_deinit(struct perf_streams *streams);
+
+size_t perf_streams_record_size(const struct perf_streams *streams);
+
+struct perf_totals {
+    uint64_t running_ns; /* for how long it was being counted */
+    uint64_t lost;       /* 0 before Linux 6.0 */
+};
+
+/* Of the event with this number, or with 0 of the clock, over all threads. */
+struct perf_totals perf_streams_read(const struct perf_streams *streams,
+                                     const struct cpu_stream *stream, uint32_t number);
