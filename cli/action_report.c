@@ -2,11 +2,13 @@
 
 #include "cli/action.h"
 #include "cli/message.h"
+#include "cli/report_columns.h"
 #include "cli/report_input.h"
 #include "cli/report_output.h"
 #include "cli/suggest.h"
 #include "cli/value.h"
 #include "common/text.h"
+#include "report/table_edit.h"
 
 static struct choice report_choice_at(size_t index)
 {
@@ -23,38 +25,72 @@ static struct choice format_choice_at(size_t index)
 static const struct choices report_choices = {
     .noun = "report",
     .at = report_choice_at,
-    .planned = (const char *const[]){"callstacks", "gprof-cc", "timeline", "hw-events", NULL},
 };
 
 static const struct choices format_choices = {
     .noun = "format",
     .at = format_choice_at,
-    .planned = (const char *const[]){"vtune-csv", "html", "checkstyle", "gcc", NULL},
+    .planned = (const char *const[]){"html", "checkstyle", "gcc", NULL},
 };
 
 static const struct cli_option options[] = {
     {"format", NULL, "FORMAT", .help = "Default: text.", .choices = &format_choices},
     {"group-by", NULL, "KEY,...",
-     .help = "What a row of hotspots stands for. Default: function. In top-down, thread, "
-             "thread-kind, process and task make the first levels.",
+     .help = "What a row stands for. Default: function. In top-down, thread and the keys after it "
+             "make the first levels.",
      .choices = &group_key_choices, .is_repeatable = true},
     {"csv-delimiter", NULL, "TEXT",
-     .help = "For -format csv: comma (the default), tab, semicolon, colon, or any text."},
-    {"limit", NULL, "N", .help = "Print the N heaviest rows only; in the summary, N in each list."},
+     .help =
+         "For CSV: comma, tab, semicolon, colon, or any text. Default: comma; for vtune-csv, tab."},
+    {"column", NULL, "TITLE,...",
+     .help = "Print only these columns, and those that name the row. A part of a title will do, "
+             "and ? lists them.",
+     .is_repeatable = true},
+    {"sort-asc", "s", "TITLE,...", .help = "Sort by these columns, the least first.",
+     .is_repeatable = true},
+    {"sort-desc", "S", "TITLE,...", .help = "Sort by these columns, the greatest first.",
+     .is_repeatable = true},
+    {"limit", NULL, "N",
+     .help = "Print N rows only; in the summary, N in each list; in the timeline, N bins."},
+    {"cumulative-threshold-percent", NULL, "PERCENT",
+     .help = "Print only the heaviest rows that together reach this share."},
     {"source-search-dir", NULL, "DIR",
      .help = "Look here too for the source files whose paths XML and JSON give.",
      .is_repeatable = true},
     {0},
 };
 
-static bool read_limit(const struct arguments *arguments, size_t *limit, struct error *error)
+static bool read_limits(const struct arguments *arguments, struct query *query, struct error *error)
 {
-    const char *text = arguments_value(arguments, "limit", NULL);
-    uint64_t value = 0;
-    if (text && !value_parse_integer("-limit", text, 1, INT32_MAX, &value, error))
+    const char *rows = arguments_value(arguments, "limit", NULL);
+    const char *share = arguments_value(arguments, "cumulative-threshold-percent", NULL);
+    uint64_t limit = 0;
+    if (rows && !value_parse_integer("-limit", rows, 1, INT32_MAX, &limit, error))
         return false;
-    *limit = value;
-    return true;
+    query->limit = limit;
+    return !share || value_parse_decimal("-cumulative-threshold-percent", share, 0.01, 100,
+                                         &query->cumulative_percent, error);
+}
+
+static bool check_abilities(const struct arguments *arguments, const struct report_type *type,
+                            struct error *error)
+{
+    static const struct {
+        const char *option;
+        enum report_ability ability;
+    } needs[] = {{"sort-asc", CAN_SORT},
+                 {"sort-desc", CAN_SORT},
+                 {"cumulative-threshold-percent", CAN_CUT_AT_SHARE}};
+    const char *refused =
+        type == &report_summary && arguments_value(arguments, "column", NULL) ? "column" : NULL;
+    for (size_t i = 0; i < COUNT_OF(needs); i++)
+        if (!(type->abilities & needs[i].ability) &&
+            arguments_value(arguments, needs[i].option, NULL))
+            refused = needs[i].option;
+    if (!refused)
+        return true;
+    error_usage(error, "%s does not take -%s", type->name, refused);
+    return error_hint(error, "use -report hotspots");
 }
 
 static bool read_delimiter(const struct arguments *arguments, const char **delimiter,
@@ -62,7 +98,9 @@ static bool read_delimiter(const struct arguments *arguments, const char **delim
 {
     static const char *const named[][2] = {
         {"comma", ","}, {"tab", "\t"}, {"semicolon", ";"}, {"colon", ":"}};
-    *delimiter = arguments_value(arguments, "csv-delimiter", "comma");
+    *delimiter = arguments_value(arguments, "csv-delimiter", NULL);
+    if (!*delimiter)
+        return true;
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (text_equals(*delimiter, named[i][0]))
             *delimiter = named[i][1];
@@ -91,35 +129,78 @@ static bool read_source_dirs(const struct arguments *arguments, struct word_list
     return true;
 }
 
-static bool run(const struct arguments *arguments, UNUSED int *exit_status, struct error *error)
+struct request {
+    const struct report_type *type;
+    const struct format *format;
+    struct query query;
+    size_t sorted_limit; /* applies after sorting, in place of the query's; 0 for none */
+    const char *delimiter;
+    struct word_list source_dirs;
+};
+
+static void request_deinit(struct request *request)
+{
+    query_deinit(&request->query);
+    word_list_deinit(&request->source_dirs);
+}
+
+static bool read_request(const struct arguments *arguments, struct request *request,
+                         struct error *error)
 {
     size_t type_index, format_index;
     if (!choices_find(&report_choices, arguments->subject, &type_index, error) ||
         !choices_find(&format_choices, arguments_value(arguments, "format", format_text.name),
                       &format_index, error))
         return false;
-    const struct report_type *type = report_type_at(type_index);
-    const struct format *format = format_at(format_index);
+    const struct report_type *type = request->type = report_type_at(type_index);
+    request->format = format_at(format_index);
 
-    CLEANUP(query_deinit) struct query query = DEFAULT_QUERY;
-    const char *delimiter;
-    CLEANUP(word_list_deinit) struct word_list source_dirs = {0};
-    if (!report_query_read(arguments, type->name, type->group_keys, &query, error) ||
-        !read_limit(arguments, &query.limit, error) ||
-        !read_delimiter(arguments, &delimiter, error) ||
-        !read_source_dirs(arguments, &source_dirs, error))
+    struct query *query = &request->query;
+    if (!check_abilities(arguments, type, error) ||
+        !report_query_read(arguments, type->name, type->group_keys, query, error) ||
+        !read_limits(arguments, query, error) ||
+        !read_delimiter(arguments, &request->delimiter, error) ||
+        !read_source_dirs(arguments, &request->source_dirs, error))
         return false;
-    query.source_dirs = source_dirs.items;
-    query.finds_sources = format->audience == IN_DATA;
-    if (format->audience != IN_CSV && arguments_value(arguments, "csv-delimiter", NULL))
+    query->source_dirs = request->source_dirs.items;
+    query->finds_sources =
+        request->format->audience == IN_DATA || arguments_value(arguments, "column", NULL);
+    if (type->abilities & IS_RANKING && report_is_sorted(arguments)) {
+        request->sorted_limit = query->limit;
+        query->limit = 0;
+    }
+    if (request->format->audience != IN_CSV && request->delimiter)
         message_warning("-csv-delimiter has no effect without -format csv");
+    return true;
+}
 
+static bool arrange_and_print(const struct arguments *arguments, const struct request *request,
+                              struct report *report, struct error *error)
+{
+    struct table *table = report->tables.items[0];
+    if (report_columns_are_wanted(arguments)) {
+        report_columns_print(table);
+        return true;
+    }
+    if (!report_columns_apply(arguments, table, error))
+        return false;
+    if (request->sorted_limit)
+        table_keep_first_rows(table, request->sorted_limit);
+    return print_report(report, request->format, request->delimiter,
+                        arguments_value(arguments, "report-output", NULL), error);
+}
+
+static bool run(const struct arguments *arguments, UNUSED int *exit_status, struct error *error)
+{
+    CLEANUP(request_deinit) struct request request = {0};
+    if (!read_request(arguments, &request, error))
+        return false;
     CLEANUP(result_closep) struct result *result = report_input_open(arguments, error);
     if (!result)
         return false;
-    CLEANUP(report_destroyp) struct report *report = report_create(type, result, &query, error);
-    return report && print_report(report, format, delimiter,
-                                  arguments_value(arguments, "report-output", NULL), error);
+    CLEANUP(report_destroyp)
+    struct report *report = report_create(request.type, result, &request.query, error);
+    return report && arrange_and_print(arguments, &request, report, error);
 }
 
 const struct action action_report = {
@@ -130,6 +211,7 @@ const struct action action_report = {
         (const char *const[]){
             "prof -report hotspots -limit 20",
             "prof -report hotspots -group-by thread,function -r r000hs",
+            "prof -report top-down -filter thread=main -time-filter 2:",
             "prof -report hotspots -format xml -report-output hotspots.xml",
             NULL,
         },

@@ -48,10 +48,28 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile,
                 add_child(tree, node_of_visit[visit->caller], keys->of_frame[frame], walk.origin);
             struct call_node *node = call_tree_node(tree, node_of_visit[i]);
             node->self += visit->self;
+            node->count += visit->count;
             node->total += visit->total;
             frame_vote_cast(&node->vote, profile->result, frame, visit->total);
         }
     }
+}
+
+static uint64_t identify_origin(void *result, enum key_id level, struct origin origin)
+{
+    return group_key_identify(level, result, subject_of(origin, 0));
+}
+
+void call_tree_init_by_function(struct call_tree *tree, const struct profile *profile,
+                                const struct grouping *grouping)
+{
+    const struct result *result = profile->result;
+    size_t count = result_row_count(result, TABLE_FRAMES);
+    AUTO_FREE uint32_t *functions = alloc_zeroed(count, sizeof(uint32_t));
+    for (uint32_t id = 0; id < count; id++)
+        functions[id] = result_frame(result, id)->function;
+    struct call_tree_keys keys = {identify_origin, functions, (void *)result};
+    call_tree_init(tree, profile, grouping, &keys);
 }
 
 void call_tree_deinit(struct call_tree *tree)
@@ -98,4 +116,33 @@ uint32_t *call_tree_flatten(const struct call_tree *tree, call_node_order *order
             pending[pending_count++] = siblings[--sibling_count];
     }
     return flat;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+size_t call_tree_keep_heaviest(const struct call_tree *tree, uint32_t *order, size_t limit)
+{
+    size_t count = tree->nodes.count;
+    if (!limit || limit >= count)
+        return count;
+    AUTO_FREE uint64_t *totals = alloc_zeroed(count, sizeof(uint64_t));
+    for (uint32_t id = 0; id < count; id++)
+        totals[id] = call_tree_node(tree, id)->total;
+    qsort(totals, count, sizeof(*totals), largest_first);
+
+    uint64_t least = totals[limit - 1];
+    size_t ties = 0, kept = 0;
+    for (size_t i = 0; i < limit; i++)
+        ties += totals[i] == least;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t total = call_tree_node(tree, order[i])->total;
+        if (total < least || (total == least && !ties))
+            continue;
+        ties -= total == least;
+        order[kept++] = order[i];
+    }
+    return kept;
 }

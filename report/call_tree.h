@@ -9,6 +9,7 @@ struct call_node {
     uint64_t key;
     uint64_t self;
     uint64_t total;
+    uint64_t count;         /* goes with `self` */
     struct frame_vote vote; /* below the origin levels */
     struct origin origin;
 };
@@ -28,6 +29,9 @@ struct call_tree_keys {
 
 void call_tree_init(struct call_tree *tree, const struct profile *profile,
                     const struct grouping *grouping, const struct call_tree_keys *keys);
+/* A frame's key is the id of its function, and an origin's that of group_key_identify(). */
+void call_tree_init_by_function(struct call_tree *tree, const struct profile *profile,
+                                const struct grouping *grouping);
 void call_tree_deinit(struct call_tree *tree);
 
 static inline struct call_node *call_tree_node(const struct call_tree *tree, uint32_t id)
@@ -39,3 +43,8 @@ typedef int call_node_order(void *context, const struct call_node *a, const stru
 
 /* The ids of all nodes, depth first with siblings in the given order. Free it. */
 uint32_t *call_tree_flatten(const struct call_tree *tree, call_node_order *order, void *context);
+/*
+ * Leaves in such an order the `limit` nodes with the largest totals, which form a tree again, and
+ * returns their number. A limit of 0 is none.
+ */
+size_t call_tree_keep_heaviest(const struct call_tree *tree, uint32_t *order, size_t limit);

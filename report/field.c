@@ -84,7 +84,9 @@ static bool *find_overloads(const struct result *result)
 
 void describer_init(struct describer *describer, const struct result *result)
 {
-    *describer = (struct describer){.result = result, .is_overloaded = find_overloads(result)};
+    *describer = (struct describer){.result = result,
+                                    .is_overloaded = find_overloads(result),
+                                    .name_count = result->strings.strings.count};
     string_table_init(&describer->texts);
 }
 
@@ -240,8 +242,10 @@ static struct cell frame_cell(struct describer *describer, enum field field, uin
     case FIELD_FUNCTION:
         return cell_text(name_or_unknown(result, function->name));
     case FIELD_FUNCTION_LABEL:
-        return cell_text(name_or_unknown(
-            result, describer->is_overloaded[function->name] ? full_name : function->name));
+        return cell_text(name_or_unknown(result, function->name < describer->name_count &&
+                                                         describer->is_overloaded[function->name]
+                                                     ? full_name
+                                                     : function->name));
     case FIELD_FULL_NAME:
         return cell_text(name_or_unknown(result, full_name));
     case FIELD_KIND:

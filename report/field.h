@@ -70,6 +70,7 @@ struct describer {
     struct source_finder *sources; /* NULL if paths are not wanted */
     struct string_table texts;     /* those made up for cells */
     bool *is_overloaded;           /* by the id of a name */
+    size_t name_count;             /* modes may add more */
 };
 
 void describer_init(struct describer *describer, const struct result *result);

@@ -1,43 +1,17 @@
 /* The flat profile: a row for each group that has time of its own. */
 #include <stddef.h>
 
-#include "common/text.h"
 #include "report/ranking.h"
 #include "report/report.h"
 
-/* What each column of the table holds: a field, or one of these. */
 enum {
-    VALUE_SELF = FIELD_COUNT,
+    VALUE_SELF,
+    VALUE_OCCURRENCES,
     VALUE_PERCENT,
+    VALUE_CUMULATIVE,
     VALUE_TOTAL,
-    MAX_COLUMNS,
+    VALUE_COUNT,
 };
-
-struct layout {
-    struct table *table;
-    unsigned contents[MAX_COLUMNS];
-};
-
-static void add_column(struct layout *layout, unsigned content, struct column column)
-{
-    /* Keys share some details, and the first to bring one decides what it means. */
-    array_for_each(earlier, &layout->table->columns)
-        if (text_equals(earlier->id, column.id))
-            column.audience &= ~earlier->audience;
-    if (!column.audience)
-        return;
-    layout->contents[layout->table->columns.count] = content;
-    table_add_columns(layout->table, &column, 1);
-}
-
-static void add_details(struct layout *layout, const struct group_key *key)
-{
-    for (size_t i = 0; i < MAX_KEY_DETAILS && key->details[i]; i++) {
-        struct column column = field_column(key->details[i]);
-        column.is_optional = true;
-        add_column(layout, key->details[i], column);
-    }
-}
 
 static bool has_totals(const struct grouping *grouping)
 {
@@ -50,41 +24,44 @@ static bool has_totals(const struct grouping *grouping)
     return has_frame_key;
 }
 
-static void add_columns(struct layout *layout, const struct grouping *grouping)
+static void add_value(struct sheet *sheet, size_t index, const char *id, const char *title)
 {
-    for (size_t i = 0; i < grouping->count; i++) {
-        const struct group_key *key = &group_keys[grouping->keys[i]];
-        add_column(layout, key->field, field_column(key->field));
-        if (key->label)
-            add_column(layout, key->label, field_column(key->label));
-    }
-    add_column(layout, VALUE_SELF, (struct column){"self", "CPU Time", .audience = IN_ALL});
-    /* A line's file comes before a function's, which may be another. */
-    if (grouping_has(grouping, KEY_SOURCE_LINE))
-        add_details(layout, &group_keys[KEY_SOURCE_LINE]);
-    for (size_t i = 0; i < grouping->count; i++)
-        add_details(layout, &group_keys[grouping->keys[i]]);
-    add_column(layout, VALUE_PERCENT,
-               (struct column){"percent", "% of CPU Time", .audience = IN_ALL});
-    if (has_totals(grouping))
-        add_column(layout, VALUE_TOTAL, (struct column){"total", "Total Time", .audience = IN_ALL});
+    sheet_add_value(sheet, index, (struct column){id, title, .audience = IN_ALL});
 }
 
-static void add_row(const struct layout *layout, struct describer *describer,
-                    const struct profile *profile, const struct rank *rank)
+static void add_columns(struct sheet *sheet, const struct profile *profile,
+                        const struct query *query)
 {
-    struct cell cells[MAX_COLUMNS];
-    for (size_t i = 0; i < layout->table->columns.count; i++) {
-        if (layout->contents[i] == VALUE_SELF)
-            cells[i] = cell_seconds(rank->self);
-        else if (layout->contents[i] == VALUE_PERCENT)
-            cells[i] = cell_percent(rank->self, profile->total);
-        else if (layout->contents[i] == VALUE_TOTAL)
-            cells[i] = profile->has_stacks ? cell_seconds(rank->total) : EMPTY_CELL;
-        else
-            cells[i] = field_cell(describer, layout->contents[i], rank->subject);
+    const struct metric *metric = &profile->metric;
+    sheet_add_keys(sheet, &query->grouping);
+    add_value(sheet, VALUE_SELF, "self", metric->title);
+    if (profile->has_counts)
+        add_value(sheet, VALUE_OCCURRENCES, "count", metric->count_title);
+    sheet_add_details(sheet, &query->grouping, IN_ALL);
+    add_value(sheet, VALUE_PERCENT, "percent",
+              describer_format(sheet->describer, "%% of %s", metric->title));
+    if (query->cumulative_percent > 0)
+        add_value(sheet, VALUE_CUMULATIVE, "cumulative-percent", "Cumulative Percent");
+    if (has_totals(&query->grouping))
+        add_value(sheet, VALUE_TOTAL, "total", metric->total_title);
+}
+
+static void add_rows(struct sheet *sheet, const struct profile *profile,
+                     const struct ranking *ranking)
+{
+    uint64_t sum = 0;
+    array_for_each(rank, ranking) {
+        sum += rank->self;
+        const struct cell values[VALUE_COUNT] = {
+            [VALUE_SELF] = metric_cell(&profile->metric, rank->self),
+            [VALUE_OCCURRENCES] = cell_number(CELL_COUNT, rank->count),
+            [VALUE_PERCENT] = cell_percent(rank->self, profile->total),
+            [VALUE_CUMULATIVE] = cell_percent(sum, profile->total),
+            [VALUE_TOTAL] =
+                profile->has_stacks ? metric_cell(&profile->metric, rank->total) : EMPTY_CELL,
+        };
+        sheet_add_row(sheet, &rank->subject, values);
     }
-    table_add_row(layout->table, cells);
 }
 
 struct line_sum {
@@ -130,9 +107,9 @@ static void sum_lines(struct row_table *lines, const struct profile *profile,
 static void add_lines(struct table *table, struct describer *describer,
                       const struct profile *profile, const struct rank *ranks)
 {
-    static const struct column columns[] = {
+    const struct column columns[] = {
         {"number", "Source Line", .audience = IN_DATA},
-        {"self", "CPU Time", .audience = IN_DATA},
+        {"self", profile->metric.title, .audience = IN_DATA},
         {"file", "Source File", .audience = IN_DATA},
         {"path", "Source Path", .audience = IN_DATA},
     };
@@ -151,7 +128,7 @@ static void add_lines(struct table *table, struct describer *describer,
             row->first_detail = table->details->rows.count;
 
         struct cell cells[COUNT_OF(columns)] = {cell_number(CELL_INTEGER, line->number),
-                                                cell_seconds(line->self)};
+                                                metric_cell(&profile->metric, line->self)};
         if (line->file != frame_function(profile->result, line->frame)->file) {
             struct subject subject = {.frame = line->frame};
             cells[2] = field_cell(describer, FIELD_LINE_FILE, subject);
@@ -165,30 +142,28 @@ static void build(struct report *report, const struct profile *profile, const st
 {
     const struct grouping *grouping = &query->grouping;
     bool is_by_function = grouping->count == 1 && grouping->keys[0] == KEY_FUNCTION;
-    struct table *table =
-        report_add_table(report, "hotspots", is_by_function ? "function" : "group", NULL);
-    report_describe_metric(table, profile);
-    struct layout layout = {.table = table};
-    add_columns(&layout, grouping);
+    CLEANUP(sheet_deinit)
+    struct sheet sheet = report_add_sheet(report, is_by_function ? "function" : "group", profile);
+    add_columns(&sheet, profile, query);
 
     CLEANUP(ranking_deinit)
     struct ranking ranking = ranking_compute(profile, grouping, &report->describer);
-    array_for_each(rank, &ranking)
-        if (rank->self && (!query->limit || table->rows.count < query->limit))
-            add_row(&layout, &report->describer, profile, rank);
+    ranking_cut(&ranking, query, profile->total);
+    add_rows(&sheet, profile, &ranking);
 
     if (is_by_function) {
-        table->columns.items[0].id = "name";
-        add_lines(table, &report->describer, profile, ranking.items);
+        sheet.table->columns.items[0].id = sheet.table->columns.items[1].id = "name";
+        add_lines(sheet.table, &report->describer, profile, ranking.items);
     }
     if (!profile->has_stacks && has_totals(grouping))
-        report->note = "Stacks were not collected, so total times are unknown.";
+        report_add_note(report, "Stacks were not collected, so total times are unknown.");
 }
 
 const struct report_type report_hotspots = {
     .name = "hotspots",
-    .help = "Functions, or other groups, by the CPU time spent in them.",
+    .help = "Functions, or other groups, by the time spent in them or by another metric.",
     .group_keys = ALL_KEYS,
     .by_default = {.keys = {KEY_FUNCTION}, .count = 1},
+    .abilities = CAN_SORT | IS_RANKING | CAN_CUT_AT_SHARE | CAN_COMPARE,
     .build = build,
 };

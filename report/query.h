@@ -35,8 +35,9 @@ struct query {
     enum call_stack_mode call_stack_mode;
 
     /* What is made of them. */
-    struct grouping grouping; /* empty for the default */
-    size_t limit;             /* the most rows; 0 for the default */
+    struct grouping grouping;  /* empty for the default */
+    size_t limit;              /* the most rows; 0 for the default */
+    double cumulative_percent; /* a ranking ends once its rows reach this share; 0 for never */
     bool finds_sources;
     const char *const *source_dirs; /* NULL-terminated, or NULL */
 };

@@ -140,3 +140,32 @@ void ranking_deinit(struct ranking *ranking)
 {
     array_deinit(ranking);
 }
+
+void ranking_cut(struct ranking *ranking, const struct query *query, uint64_t total)
+{
+    size_t count = 0, most = MIN(ranking->count, query->limit ? query->limit : SIZE_MAX);
+    for (uint64_t sum = 0; count < most && ranking->items[count].self; count++) {
+        if (query->cumulative_percent > 0 &&
+            100.0L * sum >= (long double)query->cumulative_percent * total)
+            break;
+        sum += ranking->items[count].self;
+    }
+    ranking->count = count;
+}
+
+static int largest_total_first(const void *left, const void *right)
+{
+    const struct named_rank *a = left, *b = right;
+    return a->rank.total != b->rank.total ? COMPARE(b->rank.total, a->rank.total)
+                                          : COMPARE(a->arrival, b->arrival);
+}
+
+void ranking_order_by_total(struct ranking *ranking)
+{
+    AUTO_FREE struct named_rank *numbered = alloc_zeroed(ranking->count, sizeof(*numbered));
+    for (uint32_t i = 0; i < ranking->count; i++)
+        numbered[i] = (struct named_rank){ranking->items[i], .arrival = i};
+    qsort(numbered, ranking->count, sizeof(*numbered), largest_total_first);
+    for (size_t i = 0; i < ranking->count; i++)
+        ranking->items[i] = numbered[i].rank;
+}

@@ -1,6 +1,7 @@
 #include "report/table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "common/clock.h"
@@ -70,6 +71,12 @@ struct cell cell_percent(uint64_t part, uint64_t whole)
     return cell_number(CELL_PERCENT, divide_rounding((__uint128_t)part * 100 * MILLION, whole));
 }
 
+struct cell cell_real(enum cell_type type, double value)
+{
+    double size = round(fabs(value) * (cell_is_in_millionths(type) ? 1e6 : 1));
+    return (struct cell){type, value < 0 && size > 0, .number = (uint64_t)fmin(size, 0x1p63)};
+}
+
 static const char *print_fixed(struct cell_scratch *scratch, uint64_t millionths, int decimals,
                                const char *unit)
 {
@@ -126,6 +133,7 @@ static const char *print_exact(struct cell cell, struct cell_scratch *scratch)
         return cell.text;
     case CELL_SECONDS:
     case CELL_PERCENT:
+    case CELL_DECIMAL:
         return print_fixed(scratch, cell.number, 6, "");
     case CELL_ADDRESS:
         snprintf(scratch->text, sizeof(scratch->text), "0x%" PRIx64, cell.number);
@@ -149,6 +157,8 @@ static const char *print_readable(struct cell cell, struct cell_scratch *scratch
     switch (cell.type) {
     case CELL_SECONDS:
         return print_fixed(scratch, cell.number, 3, "s");
+    case CELL_DECIMAL:
+        return print_fixed(scratch, cell.number, 3, "");
     case CELL_BYTES:
         return print_bytes(scratch, cell.number);
     case CELL_PERCENT:

@@ -17,6 +17,7 @@ enum cell_type {
     CELL_BYTES,
     CELL_SECONDS, /* in millionths */
     CELL_PERCENT, /* in millionths */
+    CELL_DECIMAL, /* in millionths: a rate */
     CELL_ADDRESS,
 };
 
@@ -52,14 +53,22 @@ struct column {
     const char *title; /* the header in text and CSV */
     unsigned audience;
     enum column_role role;
-    bool is_optional; /* text leaves it out when room is short */
+    bool is_optional;    /* text leaves it out when room is short */
+    bool is_key;         /* says what the row is, so -column keeps it */
+    const char *heading; /* takes the title's place in text; may be NULL */
 };
+
+static inline const char *column_heading(const struct column *column)
+{
+    return column->heading ? column->heading : column->title;
+}
 
 struct row {
     uint32_t depth; /* indents the first column */
     uint32_t first_detail;
     uint32_t detail_count;
-    bool is_minor; /* text leaves it out */
+    bool is_minor;         /* text leaves it out */
+    bool starts_paragraph; /* text puts an empty line before it */
 };
 
 struct table_attribute {
@@ -105,6 +114,14 @@ struct cell cell_text(const char *text);
 struct cell cell_seconds(uint64_t ns);
 /* Empty if `whole` is 0. */
 struct cell cell_percent(uint64_t part, uint64_t whole);
+
+/* For a type that counts in millionths, `value` is in whole units. */
+struct cell cell_real(enum cell_type type, double value);
+
+static inline bool cell_is_in_millionths(enum cell_type type)
+{
+    return type == CELL_SECONDS || type == CELL_PERCENT || type == CELL_DECIMAL;
+}
 
 static inline struct cell cell_number(enum cell_type type, uint64_t number)
 {

@@ -8,8 +8,8 @@
 #define DOCUMENT_VERSION 1
 
 struct format_options {
-    const char *csv_delimiter;
-    size_t width; /* of the terminal; 0 if lines may be of any length */
+    const char *csv_delimiter; /* NULL for the format's own */
+    size_t width;              /* of the terminal; 0 if lines may be of any length */
     bool has_colour;
 };
 
@@ -24,6 +24,7 @@ struct format {
 
 extern const struct format format_text;
 extern const struct format format_csv;
+extern const struct format format_vtune_csv;
 extern const struct format format_json;
 extern const struct format format_xml;
 

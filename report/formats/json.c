@@ -31,10 +31,11 @@ static void put_key(struct sink *sink, const char *before, const char *key)
 static json_t *encode_cell(struct cell cell)
 {
     struct cell_scratch scratch;
-    if (cell.type == CELL_SECONDS || cell.type == CELL_PERCENT)
-        return json_real((double)cell.number / 1e6);
+    int sign = cell.is_negative ? -1 : 1;
+    if (cell_is_in_millionths(cell.type))
+        return json_real(sign * (double)cell.number / 1e6);
     if (cell_is_number(cell))
-        return json_integer((json_int_t)MIN(cell.number, INT64_MAX));
+        return json_integer(sign * (json_int_t)MIN(cell.number, INT64_MAX));
     return json_string(cell_exact(cell, &scratch));
 }
 

@@ -89,7 +89,7 @@ static void print_header(struct page *page, const struct table *table,
 {
     pad(page, ' ', layout->margin);
     array_for_each(column, &layout->columns) {
-        put_cell(page, layout, column, table->columns.items[column->index].title, 0);
+        put_cell(page, layout, column, column_heading(&table->columns.items[column->index]), 0);
         pad(page, ' ', COLUMN_GAP);
     }
     end_line(page, table->title ? FAINT : BOLD);
@@ -105,6 +105,8 @@ static void print_header(struct page *page, const struct table *table,
 static void print_row(struct page *page, const struct table *table,
                       const struct text_layout *layout, size_t row)
 {
+    if (table->rows.items[row].starts_paragraph)
+        end_line(page, NULL);
     size_t start = layout->margin;
     pad(page, ' ', start);
     for (size_t i = 0; i < layout->columns.count; i++) {

@@ -27,7 +27,7 @@ static struct text_column measure(const struct table *table, size_t index, size_
         column.width = MAX(column.width, width);
     }
     if (column.width && table->layout == LAYOUT_GRID)
-        column.width = MAX(column.width, text_width(table->columns.items[index].title));
+        column.width = MAX(column.width, text_width(column_heading(&table->columns.items[index])));
     return column;
 }
 

@@ -69,28 +69,16 @@ static void add_list(struct summary *summary, const struct function_list *list,
     }
 }
 
-static int largest_total_first(const void *left, const void *right)
-{
-    const struct rank *a = *(const struct rank *const *)left;
-    const struct rank *b = *(const struct rank *const *)right;
-    return a->total != b->total ? COMPARE(b->total, a->total) : COMPARE(a, b);
-}
-
 static struct ranking rank_own_functions(const struct summary *summary, const struct ranking *all)
 {
     AUTO_FREE bool *is_user = find_user_frames(summary->result);
-    ARRAY(const struct rank *) chosen = {0};
+    struct ranking chosen = {0};
     array_for_each(rank, all)
         if (is_user[rank->subject.frame] &&
             !text_starts_with(frame_function_name(summary->result, rank->subject.frame), "func@0x"))
-            array_push(&chosen, rank);
-    array_sort(&chosen, largest_total_first);
-
-    struct ranking ranking = {0};
-    array_for_each(rank, &chosen)
-        array_push(&ranking, **rank);
-    array_deinit(&chosen);
-    return ranking;
+            array_push(&chosen, *rank);
+    ranking_order_by_total(&chosen);
+    return chosen;
 }
 
 void summary_add_functions(struct summary *summary)

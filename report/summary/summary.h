@@ -1,6 +1,7 @@
 /* What the sections of the summary share. Internal to report/summary/. */
 #pragma once
 
+#include "report/activity.h"
 #include "report/report.h"
 
 /* All in nanoseconds. */
@@ -17,15 +18,6 @@ struct run_times {
 };
 
 struct run_times run_times_compute(const struct profile *profile);
-
-enum activity {
-    ACTIVITY_JAVA,
-    ACTIVITY_JIT,
-    ACTIVITY_GC,
-    ACTIVITY_NATIVE,
-    ACTIVITY_KERNEL,
-    ACTIVITY_COUNT,
-};
 
 struct activity_split {
     uint64_t weights[ACTIVITY_COUNT];

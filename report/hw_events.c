@@ -1,0 +1,134 @@
+/* The flat profile of all events side by side. */
+#include <stddef.h>
+
+#include "report/ranking.h"
+#include "report/report.h"
+
+struct group {
+    uint64_t identity[KEY_COUNT + 1]; /* the last is 1, so that no group is the table's row 0 */
+    struct subject subject;
+};
+
+/* Groups come in the order of the first event that they have. */
+struct event_sums {
+    struct metric_list events;
+    struct row_table groups;
+    ARRAY(uint64_t) weights; /* by group, then by event */
+    struct profile first;    /* only its metric and total */
+};
+
+/* The one that the query names, if any, comes first. */
+static bool list_events(struct metric_list *events, const struct result *result,
+                        const struct query *query, struct error *error)
+{
+    struct metric named = {0};
+    if (query->metric && !metric_find(result, query->metric, &named, error))
+        return false;
+    if (query->metric && !named.is_event)
+        return error_usage(error, "hw-events is ranked by an event, and %s is none", named.name);
+    if (query->metric)
+        array_push(events, named);
+
+    CLEANUP(metric_list_deinit) struct metric_list all = metric_list_of(result);
+    array_for_each(metric, &all)
+        if (metric->is_event && metric->name != named.name)
+            array_push(events, *metric);
+    if (events->count)
+        return true;
+    error_usage(error, "%s has no events", result->path);
+    return error_hint(error, "use -report hotspots");
+}
+
+static bool add_event(struct event_sums *sums, size_t event, struct describer *describer,
+                      struct query query, struct error *error)
+{
+    query.metric = sums->events.items[event].name;
+    CLEANUP(profile_deinit) struct profile profile;
+    if (!profile_init(&profile, describer->result, &query, error))
+        return false;
+    if (event == 0)
+        sums->first = (struct profile){.metric = profile.metric, .total = profile.total};
+
+    CLEANUP(ranking_deinit)
+    struct ranking ranking = ranking_compute(&profile, &query.grouping, describer);
+    query.limit = 0;
+    ranking_cut(&ranking, &query, profile.total);
+    array_for_each(rank, &ranking) {
+        struct group group = {.identity = {[KEY_COUNT] = 1}, .subject = rank->subject};
+        for (size_t i = 0; i < query.grouping.count; i++)
+            group.identity[i] =
+                group_key_identify(query.grouping.keys[i], profile.result, rank->subject);
+        size_t id = row_table_intern(&sums->groups, &group);
+        while (sums->weights.count < sums->groups.count * sums->events.count)
+            array_push(&sums->weights, 0);
+        sums->weights.items[id * sums->events.count + event] = rank->self;
+    }
+    return true;
+}
+
+/* An event's name cannot be that of an XML attribute, so JSON and XML nest them in the row. */
+static void add_columns(struct sheet *sheet, const struct metric_list *events,
+                        const struct grouping *grouping)
+{
+    static const struct column details[] = {{"name", "Event", .audience = IN_DATA},
+                                            {"self", "Count", .audience = IN_DATA}};
+    sheet->table->details = table_create("events", "event", NULL);
+    table_add_columns(sheet->table->details, details, COUNT_OF(details));
+
+    sheet_add_keys(sheet, grouping);
+    for (size_t i = 0; i < events->count; i++) {
+        const char *title =
+            describer_format(sheet->describer, "Hardware Event Count:%s", events->items[i].name);
+        sheet_add_value(sheet, i, (struct column){title, title, .audience = IN_CSV});
+        sheet_add_value(sheet, i,
+                        (struct column){title, title, IN_TEXT, .heading = events->items[i].name});
+    }
+    sheet_add_details(sheet, grouping, IN_ALL);
+}
+
+static void add_table(struct report *report, const struct event_sums *sums,
+                      const struct query *query)
+{
+    CLEANUP(sheet_deinit) struct sheet sheet = report_add_sheet(report, "counts", &sums->first);
+    add_columns(&sheet, &sums->events, &query->grouping);
+    struct table *details = sheet.table->details;
+    size_t count = sums->events.count;
+    AUTO_FREE struct cell *values = alloc_zeroed(count, sizeof(struct cell));
+    for (size_t id = 1; id < sums->groups.count && (!query->limit || id <= query->limit); id++) {
+        for (size_t i = 0; i < count; i++) {
+            const struct metric *event = &sums->events.items[i];
+            values[i] = metric_cell(event, sums->weights.items[id * count + i]);
+            table_add_row(details, (struct cell[]){cell_text(event->name), values[i]});
+        }
+        const struct group *group = row_table_at(&sums->groups, id);
+        struct row *row = sheet_add_row(&sheet, &group->subject, values);
+        row->first_detail = details->rows.count - count;
+        row->detail_count = count;
+    }
+    report_note_selection(report, query, sheet.table->rows.count, false);
+}
+
+static bool gather(struct report *report, const struct result *result, const struct query *query,
+                   struct error *error)
+{
+    struct event_sums sums = {0};
+    row_table_init(&sums.groups, sizeof(struct group), offsetof(struct group, subject));
+    bool is_read = list_events(&sums.events, result, query, error);
+    for (size_t event = 0; is_read && event < sums.events.count; event++)
+        is_read = add_event(&sums, event, &report->describer, *query, error);
+    if (is_read)
+        add_table(report, &sums, query);
+    metric_list_deinit(&sums.events);
+    row_table_deinit(&sums.groups);
+    array_deinit(&sums.weights);
+    return is_read;
+}
+
+const struct report_type report_hw_events = {
+    .name = "hw-events",
+    .help = "Functions, or other groups, with a column for each event.",
+    .group_keys = ALL_KEYS,
+    .by_default = {.keys = {KEY_FUNCTION}, .count = 1},
+    .abilities = CAN_SORT | IS_RANKING,
+    .gather = gather,
+};
