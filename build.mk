@@ -2,7 +2,7 @@
 
 FOLDERS := cli collector report result native common
 MODULES := libunwind-generic libelf libdw libxml-2.0 libzstd zlib liblzma capstone jansson \
-	libmicrohttpd
+	libmicrohttpd libzip
 
 JDK := $(or $(JAVA_HOME),$(patsubst %/bin/javac,%,$(realpath $(shell command -v javac))))
 JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
