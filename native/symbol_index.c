@@ -115,7 +115,7 @@ static struct symbol best_alias(const struct symbol_index *index, const struct r
          (range = range_index_find(ranges, vaddr, range)) && range->start == first->start;)
         if (is_better_alias(alias_of(index, range), best))
             best = alias_of(index, range);
-    return (struct symbol){best.name, first->start};
+    return (struct symbol){best.name, first->start, ranges == &index->sized ? first->end : 0};
 }
 
 /* A label has no size, so it takes proof that no other function lies between it and `vaddr`. */

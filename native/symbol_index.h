@@ -8,6 +8,7 @@ struct symbol_index;
 struct symbol {
     const char *name; /* as in the file; it lives as long as the index */
     uint64_t start_vaddr;
+    uint64_t end_vaddr; /* 0 for a label, which has no size */
 };
 
 /* Borrows `image` and `frames`. `debug_file` may be NULL, and is not used after this call. */

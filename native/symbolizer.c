@@ -64,15 +64,21 @@ static void load(struct symbolizer *symbolizer)
     }
 }
 
+static bool name_slot(struct symbolizer *symbolizer, uint64_t slot_vaddr)
+{
+    CLEANUP(buffer_deinit) struct buffer target = {0};
+    if (!plt_target_name(symbolizer->image, symbolizer->symbols, slot_vaddr, &target))
+        return false;
+    function_name_from_symbol(&symbolizer->name, buffer_text(&target));
+    return true;
+}
+
 static bool name_plt_entry(struct symbolizer *symbolizer, uint64_t vaddr,
                            struct native_function *function)
 {
     struct plt_stub stub;
-    CLEANUP(buffer_deinit) struct buffer target = {0};
-    if (!plt_stub_at(symbolizer->image, vaddr, &stub) ||
-        !plt_target_name(symbolizer->image, symbolizer->symbols, stub.slot_vaddr, &target))
+    if (!plt_stub_at(symbolizer->image, vaddr, &stub) || !name_slot(symbolizer, stub.slot_vaddr))
         return false;
-    function_name_from_symbol(&symbolizer->name, buffer_text(&target));
     buffer_append_text(&symbolizer->name.name, "@plt");
     buffer_append_text(&symbolizer->name.full_name, "@plt");
     function->start_vaddr = stub.start_vaddr;
@@ -136,4 +142,29 @@ size_t symbolizer_resolve(struct symbolizer *symbolizer, uint64_t vaddr,
     *locations = list->items;
     bool is_named = name_real_function(symbolizer, vaddr, &list->items[list->count - 1].function);
     return is_named ? list->count : 0;
+}
+
+bool symbolizer_find_bounds(struct symbolizer *symbolizer, uint64_t vaddr, uint64_t *start_vaddr,
+                            uint64_t *end_vaddr)
+{
+    if (!symbolizer->symbols)
+        load(symbolizer);
+    struct symbol symbol;
+    struct frame_entry entry;
+    if (symbol_index_find(symbolizer->symbols, vaddr, &symbol) && symbol.end_vaddr)
+        entry =
+            (struct frame_entry){.start_vaddr = symbol.start_vaddr, .end_vaddr = symbol.end_vaddr};
+    else if (!frame_index_find(symbolizer->frames, vaddr, &entry))
+        return false;
+    *start_vaddr = entry.start_vaddr;
+    *end_vaddr = entry.end_vaddr;
+    return true;
+}
+
+const char *symbolizer_name_slot(struct symbolizer *symbolizer, uint64_t slot_vaddr)
+{
+    if (!symbolizer->symbols)
+        load(symbolizer);
+    symbolizer->name.name.size = symbolizer->name.full_name.size = 0;
+    return name_slot(symbolizer, slot_vaddr) ? buffer_text(&symbolizer->name.name) : NULL;
 }

@@ -31,3 +31,9 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
  */
 size_t symbolizer_resolve(struct symbolizer *symbolizer, uint64_t vaddr,
                           const struct native_location **locations);
+
+/* The bounds of the real function at `vaddr`, by its symbol or else its FDE. */
+bool symbolizer_find_bounds(struct symbolizer *symbolizer, uint64_t vaddr, uint64_t *start_vaddr,
+                            uint64_t *end_vaddr);
+/* The function that the dynamic linker puts into this slot, or NULL. Valid until the next call. */
+const char *symbolizer_name_slot(struct symbolizer *symbolizer, uint64_t slot_vaddr);

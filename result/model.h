@@ -17,6 +17,11 @@ enum table_id {
     TABLE_PROCESSES,
     TABLE_THREADS,
     TABLE_METRICS,
+    TABLE_LOOPS,
+    TABLE_CODE,
+    TABLE_CODE_PIECES,
+    TABLE_CODE_PLACES,
+    TABLE_CODE_CALLS,
     /* Nothing refers to rows of the tables from here on, and equal rows are all kept. */
     TABLE_FACTS,
     TABLE_THREAD_NAMES,
@@ -84,7 +89,8 @@ struct frame_row {
     uint32_t module;
     uint32_t file; /* of the line, if not the function's */
     uint32_t line;
-    uint32_t bytecode; /* the bytecode index plus 1; 0 if unknown */
+    uint16_t bytecode;    /* the bytecode index plus 1; 0 if unknown */
+    uint16_t compilation; /* with a Java frame's address, tells whose code lay there; or 0 */
     uint16_t tier;
     uint16_t inlined; /* 1 if inlined into the frame that calls it */
 };
@@ -123,6 +129,46 @@ struct thread_row {
 struct metric_row {
     uint32_t name;
     uint32_t unit;
+};
+
+/* A loop in a Java method, by the indexes of its bytecodes. */
+struct loop_row {
+    uint32_t function;
+    uint32_t line;
+    uint32_t first_bytecode;
+    uint32_t last_bytecode;
+};
+
+/* The machine code of a hot native function or compilation. See result/code.h. */
+struct code_row {
+    uint64_t address;
+    uint32_t size;
+    uint32_t module;      /* none for a compilation */
+    uint32_t compilation; /* as in its frames */
+    uint32_t compile_id;  /* the JVM's number for it */
+};
+
+struct code_piece_row {
+    uint32_t code;
+    uint32_t offset;
+    uint32_t bytes; /* a string of hex digits */
+};
+
+/* From this offset on, the function at this depth of inlining is this one, with none below it. */
+struct code_place_row {
+    uint32_t code;
+    uint32_t offset;
+    uint32_t depth;
+    uint32_t name;
+    uint32_t full_name;
+    uint32_t line;
+};
+
+/* The name of what the instruction at this offset calls, or jumps to. */
+struct code_call_row {
+    uint32_t code;
+    uint32_t offset;
+    uint32_t name;
 };
 
 /* A named text about a process or, with no process, about the part. See result/vocabulary.h. */

@@ -6,6 +6,7 @@
             as_difference                                                                          \
     }
 #define NUMBER(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, false)
+#define RISING(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, true)
 #define TIME(row, field) COLUMN(row, field, COLUMN_TIME, 0, true)
 #define ENUM(row, field, limit) COLUMN(row, field, COLUMN_ENUM, limit, false)
 #define ID(row, field, table) COLUMN(row, field, COLUMN_REFERENCE, table, false)
@@ -39,6 +40,7 @@ static const struct column frame_columns[] = {
     NUMBER(frame_row, bytecode),
     ENUM(frame_row, tier, TIER_COUNT),
     ENUM(frame_row, inlined, 2),
+    NUMBER(frame_row, compilation),
 };
 
 static const struct column stack_columns[] = {
@@ -60,6 +62,37 @@ static const struct column thread_columns[] = {
 static const struct column metric_columns[] = {
     STRING(metric_row, name),
     STRING(metric_row, unit),
+};
+
+static const struct column loop_columns[] = {
+    RISING_ID(loop_row, function, TABLE_FUNCTIONS),
+    NUMBER(loop_row, line),
+    NUMBER(loop_row, first_bytecode),
+    NUMBER(loop_row, last_bytecode),
+};
+
+static const struct column code_columns[] = {
+    NUMBER(code_row, address),           NUMBER(code_row, size),
+    ID(code_row, module, TABLE_MODULES), NUMBER(code_row, compilation),
+    NUMBER(code_row, compile_id),
+};
+
+static const struct column code_piece_columns[] = {
+    ID(code_piece_row, code, TABLE_CODE),
+    NUMBER(code_piece_row, offset),
+    STRING(code_piece_row, bytes),
+};
+
+static const struct column code_place_columns[] = {
+    ID(code_place_row, code, TABLE_CODE), RISING(code_place_row, offset),
+    NUMBER(code_place_row, depth),        STRING(code_place_row, name),
+    STRING(code_place_row, full_name),    NUMBER(code_place_row, line),
+};
+
+static const struct column code_call_columns[] = {
+    ID(code_call_row, code, TABLE_CODE),
+    RISING(code_call_row, offset),
+    STRING(code_call_row, name),
 };
 
 static const struct column fact_columns[] = {
@@ -99,7 +132,7 @@ static const struct column reading_columns[] = {
 
 static const struct column sample_columns[] = {
     TIME(sample_row, time_us),
-    COLUMN(sample_row, weight, COLUMN_NUMBER, 0, true),
+    RISING(sample_row, weight),
     NUMBER(sample_row, duration_us),
     ID(sample_row, metric, TABLE_METRICS),
     ID(sample_row, thread, TABLE_THREADS),
@@ -129,6 +162,11 @@ const struct table_schema table_schemas[TABLE_COUNT] = {
     [TABLE_PROCESSES] = TABLE("PRCS", process_row, process_columns),
     [TABLE_THREADS] = TABLE("THRS", thread_row, thread_columns),
     [TABLE_METRICS] = TABLE("METS", metric_row, metric_columns),
+    [TABLE_LOOPS] = TABLE("LOOP", loop_row, loop_columns),
+    [TABLE_CODE] = TABLE("CODE", code_row, code_columns),
+    [TABLE_CODE_PIECES] = TABLE("CPCS", code_piece_row, code_piece_columns),
+    [TABLE_CODE_PLACES] = TABLE("CPLS", code_place_row, code_place_columns),
+    [TABLE_CODE_CALLS] = TABLE("CCLS", code_call_row, code_call_columns),
     [TABLE_FACTS] = TABLE("FCTS", fact_row, fact_columns),
     [TABLE_THREAD_NAMES] = TABLE("TNMS", thread_name_row, thread_name_columns),
     [TABLE_COUNTS] = TABLE("CNTS", count_row, count_columns),
@@ -138,5 +176,6 @@ const struct table_schema table_schemas[TABLE_COUNT] = {
 };
 
 _Static_assert(sizeof(struct function_row) == 32 && sizeof(struct frame_row) == 32 &&
-                   sizeof(struct process_row) == 16 && sizeof(struct thread_row) == 16,
+                   sizeof(struct process_row) == 16 && sizeof(struct thread_row) == 16 &&
+                   sizeof(struct code_row) == 24,
                "interned rows must have no padding");

@@ -18,10 +18,17 @@ struct frame {
     uint64_t address; /* as in struct frame_row, and so are the fields below */
     uint32_t line;
     uint32_t bytecode;
+    uint32_t compilation; /* of a compiled leaf: its number in this collection; or 0 */
     uint8_t kind;
     uint8_t tier;
     bool inlined;
 };
+
+/* What a result keeps of a compilation's number. Along with an address, a few bits are enough. */
+static inline uint16_t stored_compilation(uint32_t compilation)
+{
+    return compilation ? 1 + compilation % 127 : 0;
+}
 
 /* The leaf comes first. */
 struct frame_list {

@@ -137,9 +137,18 @@ void name_pool_init(struct name_pool *pool)
     pool->heap_frames = code_name_hold(name_pool_get(pool, KIND_MARKER, FUNCTION_HEAP_FRAMES));
 }
 
+static void code_name_destroy(struct code_name *name)
+{
+    free(name->loops);
+    compiled_copies_destroy(name->copies);
+    free(name);
+}
+
 void name_pool_deinit(struct name_pool *pool)
 {
-    map_deinit_values(&pool->names);
+    map_for_each(entry, &pool->names)
+        code_name_destroy(entry->value);
+    map_deinit(&pool->names);
 }
 
 void name_pool_sweep(struct name_pool *pool)
@@ -149,6 +158,6 @@ void name_pool_sweep(struct name_pool *pool)
         if (((struct code_name *)entry->value)->references == 0)
             array_push(&unused, entry->key);
     array_for_each(key, &unused)
-        free(map_remove(&pool->names, *key));
+        code_name_destroy(map_remove(&pool->names, *key));
     array_deinit(&unused);
 }

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "collector/code/method_code.h"
 #include "common/map.h"
 #include "result/model.h"
 
@@ -16,6 +17,10 @@ struct code_name {
     const char *name;
     const char *full_name;
     const char *file;
+
+    /* Of a Java method. The unwinding thread sets them, and the name owns what is left in them. */
+    struct method_loops *_Atomic loops; /* set once */
+    struct compiled_copy *_Atomic copies;
 
     /* The recorder's own. */
     uint64_t segment;
@@ -31,6 +36,7 @@ struct name_pool {
     struct code_name *truncated;
     struct code_name *broken;
     struct code_name *heap_frames;
+    uint32_t last_compilation;
 };
 
 void name_pool_init(struct name_pool *pool);

@@ -31,6 +31,7 @@ static void blob_destroy(void *value)
 
 void blobs_deinit(struct hotspot *jvm)
 {
+    hot_code_settle(jvm, false);
     range_list_deinit(&jvm->blobs, blob_destroy);
     array_for_each(blob, &jvm->replaced)
         blob_destroy(*blob);
@@ -291,6 +292,7 @@ bool hotspot_confirm(struct hotspot *jvm)
     for (size_t first = 0; first < jvm->unconfirmed.count; first += CONFIRM_BATCH)
         all_stand &= confirm_blobs(jvm, jvm->unconfirmed.items + first,
                                    MIN(jvm->unconfirmed.count - first, (size_t)CONFIRM_BATCH));
+    hot_code_settle(jvm, all_stand);
     array_for_each(blob, &jvm->replaced)
         blob_destroy(*blob);
     jvm->unconfirmed.count = jvm->replaced.count = 0;

@@ -40,6 +40,10 @@ struct compiled_code {
     bool descs_loaded;
     bool is_coarse; /* compiled without DebugNonSafepoints */
     ARRAY(struct pc_desc) descs;
+
+    uint32_t compilation; /* 0 until it is a sample's leaf */
+    uint32_t samples;     /* since it was last copied */
+    uint64_t copied_ns;
 };
 
 struct blob {
@@ -85,9 +89,18 @@ bool descs_load(struct hotspot *jvm, struct blob *blob);
 /* The first at or after `pc`, or NULL. */
 const struct pc_desc *desc_from(const struct blob *blob, uint64_t pc);
 
+/* Adds the Java frames of the instructions before a descriptor; with NULL, just the method. */
+void desc_add_frames(struct hotspot *jvm, const struct blob *blob, const struct pc_desc *desc,
+                     uint64_t time_ns, struct frame_list *out, uint32_t *flags);
 /* Adds the Java frames of a site in a method, the inlined ones first. */
 void site_add_frames(struct hotspot *jvm, struct site *site, uint64_t time_ns,
                      struct frame_list *out, uint32_t *flags);
 
 /* The finest name for the generated code at a site that is not in a method. */
 struct code_name *site_stub_name(struct hotspot *jvm, struct site *site);
+
+/* Marks a sample's leaf, which `frames` holds alone, with its compilation. Copies hot code. */
+void hot_code_note_leaf(struct hotspot *jvm, struct blob *blob, uint64_t time_ns,
+                        struct frame_list *frames);
+/* Passes a fresh copy on to the recorder if the code cache was as we knew it, or else drops it. */
+void hot_code_settle(struct hotspot *jvm, bool is_confirmed);

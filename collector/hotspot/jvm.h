@@ -44,6 +44,13 @@ struct hotspot {
     ARRAY(struct blob *) unconfirmed; /* relied on since the last hotspot_confirm() */
     ARRAY(struct blob *) replaced;    /* to be freed by the next */
 
+    uint64_t compiled_samples;
+    struct fresh_copy {
+        struct compiled_copy *copy; /* NULL but between a step and hotspot_confirm() */
+        struct blob *blob;
+        struct code_name *name;
+    } fresh;
+
     struct map methods;
     struct unloading unloading;
 

@@ -1,5 +1,6 @@
 #include "collector/hotspot/method.h"
 
+#include "collector/hotspot/bytecode.h"
 #include "common/cleanup.h"
 
 enum {
@@ -113,6 +114,34 @@ static void read_lines(struct hotspot *jvm, struct method *method)
     method->lines.count = 0;
 }
 
+static uint32_t line_at(const struct method *method, uint32_t bytecode_index)
+{
+    /* The table need not be sorted. */
+    const struct line_start *best = NULL;
+    array_for_each(start, &method->lines)
+        if (start->bytecode_index <= bytecode_index &&
+            (!best || start->bytecode_index > best->bytecode_index))
+            best = start;
+    return best ? best->line : 0;
+}
+
+/* A name keeps the loops of the first method that had it and had any. */
+static void read_loops(struct hotspot *jvm, const struct method *method)
+{
+    if (method->name->loops || method->code_size > UINT16_MAX)
+        return;
+    AUTO_FREE uint8_t *code = alloc_resize(NULL, method->code_size + 1, 1);
+    if (!target_read(jvm->memory, method->code_start, code, method->code_size))
+        return;
+    struct method_loops *loops = bytecode_find_loops(code, method->code_size);
+    for (size_t i = 0; loops && i < loops->count; i++) {
+        /* A compiler puts the loop's test at either end. */
+        struct method_loop *loop = &loops->items[i];
+        loop->line = MIN(line_at(method, loop->first), line_at(method, loop->last));
+    }
+    method->name->loops = loops;
+}
+
 static void read_header(struct hotspot *jvm, uint64_t address, struct method *method)
 {
     const struct vm_layout *layout = &jvm->layout;
@@ -172,6 +201,7 @@ const struct method *method_find(struct hotspot *jvm, uint64_t address, enum met
                    ? old
                    : NULL;
 
+    read_loops(jvm, method);
     method->unloading_epoch = jvm->unloading.epoch;
     method->reuses = jvm->unloading.reuses;
     method->memory_epoch = jvm->memory->epoch;
@@ -179,17 +209,6 @@ const struct method *method_find(struct hotspot *jvm, uint64_t address, enum met
         old && old->name == method->name ? old->certain_from_ns : unloading_certain_from_ns(jvm);
     method_destroy(map_put(&jvm->methods, address, method));
     return method;
-}
-
-static uint32_t line_at(const struct method *method, uint32_t bytecode_index)
-{
-    /* The table need not be sorted. */
-    const struct line_start *best = NULL;
-    array_for_each(start, &method->lines)
-        if (start->bytecode_index <= bytecode_index &&
-            (!best || start->bytecode_index > best->bytecode_index))
-            best = start;
-    return best ? best->line : 0;
 }
 
 struct frame method_frame(const struct hotspot *jvm, const struct method *method,

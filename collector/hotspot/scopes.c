@@ -133,14 +133,10 @@ static const struct pc_desc *desc_of_copy(struct hotspot *jvm, const struct comp
     return next;
 }
 
-static void decode_frames(struct hotspot *jvm, const struct site *site, uint64_t time_ns,
-                          struct frame_list *out, uint32_t *flags)
+void desc_add_frames(struct hotspot *jvm, const struct blob *blob, const struct pc_desc *desc,
+                     uint64_t time_ns, struct frame_list *out, uint32_t *flags)
 {
-    /* A descriptor covers the instructions before it. */
-    const struct compiled_code *code = &site->blob->compiled;
-    const struct pc_desc *desc = desc_from(site->blob, site->pc + site->interrupted);
-    if (desc && !site->interrupted && !site->has_own_desc && ends_in_arraycopy(out))
-        desc = desc_of_copy(jvm, code, desc);
+    const struct compiled_code *code = &blob->compiled;
     size_t first = out->frames.count;
     if (desc && add_scopes(jvm, code, desc->scope_offset, time_ns, out, flags))
         return;
@@ -150,6 +146,16 @@ static void decode_frames(struct hotspot *jvm, const struct site *site, uint64_t
     frame.tier = code->tier;
     frame.line = 0;
     frame_list_add(out, frame);
+}
+
+static void decode_frames(struct hotspot *jvm, const struct site *site, uint64_t time_ns,
+                          struct frame_list *out, uint32_t *flags)
+{
+    /* A descriptor covers the instructions before it. */
+    const struct pc_desc *desc = desc_from(site->blob, site->pc + site->interrupted);
+    if (desc && !site->interrupted && !site->has_own_desc && ends_in_arraycopy(out))
+        desc = desc_of_copy(jvm, &site->blob->compiled, desc);
+    desc_add_frames(jvm, site->blob, desc, time_ns, out, flags);
 }
 
 void site_add_frames(struct hotspot *jvm, struct site *site, uint64_t time_ns,

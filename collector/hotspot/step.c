@@ -40,6 +40,18 @@ bool caller_is_sane(struct hotspot *jvm, const struct walk *walk, const struct r
            return_site(jvm, next);
 }
 
+static enum unwind_step step_method(struct hotspot *jvm, struct walk *walk, struct site *site)
+{
+    if (site->blob->first_seen_ns > walk->time_ns + LATE_NS)
+        walk->flags |= SAMPLE_BIT(SAMPLE_UNWOUND_LATE);
+    bool is_leaf = site->interrupted && walk->out->frames.count == 0;
+    enum unwind_step outcome =
+        step_compiled(jvm, walk, deopt_original_site(jvm, walk, site, walk_sp(walk)));
+    if (is_leaf && walk->out->frames.count)
+        hot_code_note_leaf(jvm, site->blob, walk->time_ns, walk->out);
+    return outcome;
+}
+
 enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk)
 {
     struct site *site = site_find(jvm, walk_pc(walk), walk->registers.interrupted);
@@ -47,9 +59,7 @@ enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk)
         return UNWIND_NO_RULE;
     switch (site->blob->kind) {
     case BLOB_METHOD:
-        if (site->blob->first_seen_ns > walk->time_ns + LATE_NS)
-            walk->flags |= SAMPLE_BIT(SAMPLE_UNWOUND_LATE);
-        return step_compiled(jvm, walk, deopt_original_site(jvm, walk, site, walk_sp(walk)));
+        return step_method(jvm, walk, site);
     case BLOB_INTERPRETER:
         return step_interpreted(jvm, walk, site);
     default:

@@ -1,0 +1,115 @@
+/* Copies the compilations that get many samples, while the JVM still has them. */
+#include <stdatomic.h>
+
+#include "collector/hotspot/blob.h"
+#include "collector/hotspot/method.h"
+#include "native/disassembler.h"
+
+static void add_place(struct hotspot *jvm, const struct blob *blob, const struct pc_desc *desc,
+                      uint32_t offset, struct code_copy *copy)
+{
+    struct frame_list list = {0};
+    uint32_t flags = 0;
+    desc_add_frames(jvm, blob, desc, UINT64_MAX, &list, &flags);
+    struct code_location chain[MAX_PLACE_DEPTH];
+    size_t count = MIN(list.frames.count, (size_t)MAX_PLACE_DEPTH);
+    for (size_t depth = 0; depth < count; depth++) {
+        const struct frame *frame = &list.frames.items[list.frames.count - 1 - depth];
+        chain[depth] =
+            (struct code_location){frame->name->name, frame->name->full_name, frame->line};
+    }
+    code_copy_add_chain(copy, offset, chain, count);
+    array_deinit(&list.frames);
+}
+
+static void add_places(struct hotspot *jvm, const struct blob *blob, struct code_copy *copy)
+{
+    /* A descriptor covers the instructions before it. */
+    uint32_t offset = 0;
+    array_for_each(desc, &blob->compiled.descs) {
+        if (desc->pc_offset <= (int64_t)offset || offset >= copy->bytes.size)
+            continue;
+        add_place(jvm, blob, desc, offset, copy);
+        offset = desc->pc_offset;
+    }
+    if (offset < copy->bytes.size)
+        add_place(jvm, blob, NULL, offset, copy);
+}
+
+static const char *name_callee(struct hotspot *jvm, const struct blob *caller, uint64_t target)
+{
+    struct site *site = hotspot_contains(jvm, target) ? site_find(jvm, target, true) : NULL;
+    if (!site)
+        return NULL;
+    if (site->blob->kind != BLOB_METHOD)
+        return site_stub_name(jvm, site)->name;
+    /* The caller's own stubs lead on to the interpreter. */
+    if (site->blob == caller && target > caller->compiled.verified_entry)
+        return NULL;
+    const struct method *method = method_find(jvm, site->blob->compiled.method, METHOD_COMPARE);
+    return method ? method->name->name : NULL;
+}
+
+static void add_calls(struct hotspot *jvm, const struct blob *blob, struct code_copy *copy)
+{
+    CLEANUP(disassembly_deinit)
+    struct disassembly code = disassemble(copy->bytes.data, copy->bytes.size, copy->address);
+    array_for_each(instruction, &code.instructions) {
+        if (instruction->flow != FLOW_CALL && code_copy_holds(copy, instruction->target))
+            continue;
+        const char *callee = name_callee(jvm, blob, instruction->target);
+        if (callee)
+            code_copy_add_call(copy, instruction->address - copy->address, callee);
+    }
+}
+
+static struct code_copy *copy_code(struct hotspot *jvm, const struct blob *blob)
+{
+    size_t size = blob->compiled.stubs_start - blob->code_start;
+    if (size > MAX_CODE_COPY_SIZE || blob->compiled.tier == TIER_NATIVE_WRAPPER)
+        return NULL;
+    CLEANUP(code_copy_destroyp) struct code_copy *copy = code_copy_create(blob->code_start);
+    copy->compile_id = blob->identity.compile_id;
+    if (target_read_now(jvm->memory, copy->address, buffer_extend(&copy->bytes, size), size) < size)
+        return NULL;
+    add_places(jvm, blob, copy);
+    add_calls(jvm, blob, copy);
+    return TAKE(copy);
+}
+
+void hot_code_note_leaf(struct hotspot *jvm, struct blob *blob, uint64_t time_ns,
+                        struct frame_list *frames)
+{
+    struct compiled_code *code = &blob->compiled;
+    if (!code->compilation)
+        code->compilation = ++jvm->names->last_compilation;
+    frames->frames.items[0].compilation = code->compilation;
+
+    struct code_name *name = frames->frames.items[frames->frames.count - 1].name;
+    if (!is_worth_copying(++code->samples, ++jvm->compiled_samples) || jvm->fresh.copy ||
+        name == jvm->names->unknown_java ||
+        (code->copied_ns && time_ns < code->copied_ns + CODE_COPY_LIFE_NS))
+        return;
+    code->copied_ns = time_ns;
+    code->samples = 0;
+    struct compiled_copy copy = {.code = copy_code(jvm, blob), .compilation = code->compilation};
+    if (!copy.code)
+        return;
+    jvm->fresh = (struct fresh_copy){alloc_copy(&copy, sizeof(copy)), blob, name};
+    /* It may have been replaced since it was last checked. */
+    array_push(&jvm->unconfirmed, blob);
+}
+
+void hot_code_settle(struct hotspot *jvm, bool is_confirmed)
+{
+    struct compiled_copy *copy = TAKE(jvm->fresh.copy);
+    if (!copy)
+        return;
+    if (is_confirmed) {
+        copy->next = atomic_exchange(&jvm->fresh.name->copies, NULL);
+        jvm->fresh.name->copies = copy;
+    } else {
+        jvm->fresh.blob->compiled.copied_ns = 0;
+        compiled_copies_destroy(copy);
+    }
+}
