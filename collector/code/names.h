@@ -9,6 +9,7 @@
 
 #include "collector/code/method_code.h"
 #include "common/map.h"
+#include "result/java_name.h"
 #include "result/model.h"
 
 struct code_name {
@@ -46,14 +47,6 @@ void name_pool_sweep(struct name_pool *pool);
 
 /* A name lasts until the next sweep, or for as long as it is held. */
 struct code_name *name_pool_get(struct name_pool *pool, enum function_kind kind, const char *name);
-
-/* A method as the JVM spells it: `java/util/Map$Entry`, `get`, `(I)V`, `Map.java`. */
-struct java_method_spelling {
-    const char *class_name;
-    const char *name;
-    const char *signature;
-    const char *source_file; /* may be empty */
-};
 
 /* NULL if the spelling is not that of a method. */
 struct code_name *name_pool_get_java(struct name_pool *pool,
