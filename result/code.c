@@ -73,12 +73,13 @@ struct stored_code *stored_code_create(const struct result *result)
 {
     struct stored_code *stored = NEW(struct stored_code);
     stored->result = result;
-    for (uint32_t id = 0; id < result_row_count(result, TABLE_CODE); id++)
+    array_push(&stored->entries, (struct code_entry){0});
+    for (uint32_t id = 1; id < result_row_count(result, TABLE_CODE); id++)
         array_push(&stored->entries,
                    (struct code_entry){*RESULT_ROW(result, TABLE_CODE, code_row, id), .id = id});
     for (size_t part = 0; part < COUNT_OF(part_tables); part++) {
         const struct row_table *table = &result->tables[part_tables[part]];
-        for (size_t id = table->count; id-- > 1 && stored->entries.items;)
+        for (size_t id = table->count; id-- > 1;)
             stored->entries.items[code_of_row(table, id)].first_rows[part] = id;
     }
     array_sort(&stored->entries, compare_rows);
