@@ -8,10 +8,9 @@
 #include "common/cleanup.h"
 #include "common/file.h"
 #include "common/text.h"
+#include "native/dwarf_source.h"
 #include "native/elf_sections.h"
 #include "native/rooted_file.h"
-
-#define DEBUG_FOLDER "/usr/lib/debug"
 
 enum {
     BLOCK_SIZE = 64 << 10,
@@ -23,14 +22,12 @@ struct wanted {
     const char *build_id;
     bool has_crc;
     uint32_t crc;
-    ARRAY(char *) paths;
+    struct debug_paths paths;
 };
 
 static void wanted_deinit(struct wanted *wanted)
 {
-    array_for_each(path, &wanted->paths)
-        free(*path);
-    array_deinit(&wanted->paths);
+    debug_paths_deinit(&wanted->paths);
 }
 
 static bool has_crc(const struct elf_image *file, uint32_t expected)
@@ -67,29 +64,29 @@ static bool is_same_file(const struct elf_image *a, const struct elf_image *b)
     return a->size == b->size && memcmp(&a->header, &b->header, sizeof(a->header)) == 0;
 }
 
+/* The first match with DWARF, or else the first match. */
 static struct elf_image *open_wanted(const struct elf_image *origin, const struct wanted *wanted,
                                      int target_root_fd)
 {
     AUTO_CLOSE int own_root_fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
     const int root_fds[] = {target_root_fd, own_root_fd};
+    struct elf_image *first = NULL;
     for (size_t i = 0; i < COUNT_OF(root_fds); i++) {
-        array_for_each(path, &wanted->paths) {
+        array_for_each(path, &wanted->paths.list) {
             int fd = root_fds[i] >= 0 ? rooted_file_open(root_fds[i], *path) : -1;
             struct elf_image *file = fd >= 0 ? elf_file_create_debug(fd) : NULL;
-            if (file && !is_same_file(file, origin) && is_wanted(file, wanted))
-                return file;
+            if (file && !is_same_file(file, origin) && is_wanted(file, wanted)) {
+                file->debug_folders = origin->debug_folders;
+                if (dwarf_source_is_in(file)) {
+                    elf_image_destroy(first);
+                    return file;
+                }
+                first = first ? first : TAKE(file);
+            }
             elf_image_destroy(file);
         }
     }
-    return NULL;
-}
-
-static void want_by_build_id(struct wanted *wanted)
-{
-    const char *id = wanted->build_id;
-    if (id[0])
-        array_push(&wanted->paths,
-                   string_format(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2));
+    return first;
 }
 
 /* `name` is relative to the folder of the image, or of its debug file. */
@@ -98,15 +95,59 @@ static void want_near_image(struct wanted *wanted, const char *image_path, const
     if (!image_path || !image_path[0])
         return;
     int length = (int)(path_base_name(image_path) - image_path);
-    array_push(&wanted->paths, string_format("%.*s%s", length, image_path, name));
-    array_push(&wanted->paths, string_format("%.*s.debug/%s", length, image_path, name));
-    array_push(&wanted->paths, string_format(DEBUG_FOLDER "/%.*s%s", length, image_path, name));
+    array_push(&wanted->paths.list, string_format("%.*s%s", length, image_path, name));
+    array_push(&wanted->paths.list, string_format("%.*s.debug/%s", length, image_path, name));
+    array_push(&wanted->paths.list,
+               string_format(DEBUG_FOLDER "/%.*s%s", length, image_path, name));
+}
+
+void debug_file_search_also(struct elf_image *image, const struct debug_folders *folders)
+{
+    image->debug_folders = folders;
+}
+
+/*
+ * A debug file has no code, and program headers that are empty or describe the original. Its
+ * sections still say where the code was. False if this is no such file.
+ */
+static bool outline_missing_code(struct elf_image *file)
+{
+    Elf64_Shdr section;
+    for (size_t i = 1; elf_sections_header_at(file, i, &section); i++)
+        if (section.sh_type == SHT_NOBITS && section.sh_flags & SHF_EXECINSTR)
+            array_push(&file->segments, (Elf64_Phdr){.p_type = PT_LOAD,
+                                                     .p_flags = PF_X,
+                                                     .p_offset = file->size,
+                                                     .p_vaddr = section.sh_addr,
+                                                     .p_filesz = section.sh_size});
+    return file->segments.count > 0;
+}
+
+struct elf_image *debug_file_open_alone(const char *path, const char *build_id)
+{
+    AUTO_CLOSE int root_fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int fd = build_id[0] ? rooted_file_open(root_fd, path) : -1;
+    struct elf_image *file = fd >= 0 ? elf_file_create_debug(fd) : NULL;
+    if (file && !outline_missing_code(file)) {
+        struct error ignored;
+        struct elf_image *binary = elf_image_create(fd, path, &ignored);
+        if (binary) {
+            binary->owns_fd = true;
+            file->owns_fd = false;
+        }
+        elf_image_destroy(file);
+        file = binary;
+    }
+    if (file && text_equals(file->build_id, build_id))
+        return file;
+    elf_image_destroy(file);
+    return NULL;
 }
 
 struct elf_image *debug_file_open(struct elf_image *image, const struct debug_search *search)
 {
     CLEANUP(wanted_deinit) struct wanted wanted = {.build_id = image->build_id};
-    want_by_build_id(&wanted);
+    debug_folders_find(image->debug_folders, image->build_id, &wanted.paths);
 
     struct cursor link = elf_sections_contents(image, ".gnu_debuglink");
     const char *name = cursor_string(&link);
@@ -130,9 +171,9 @@ struct elf_image *debug_file_open_supplement(struct elf_image *debug_file,
     elf_build_id_format(cursor_bytes(&link, id_size), id_size, build_id);
 
     CLEANUP(wanted_deinit) struct wanted wanted = {.build_id = build_id};
-    want_by_build_id(&wanted);
+    debug_folders_find(debug_file->debug_folders, build_id, &wanted.paths);
     if (path[0] == '/')
-        array_push(&wanted.paths, string_copy(path));
+        array_push(&wanted.paths.list, string_copy(path));
     else
         want_near_image(&wanted, search->image_path, path);
     return open_wanted(debug_file, &wanted, search->root_fd);

@@ -4,13 +4,22 @@
  */
 #pragma once
 
+#include "native/debug_folders.h"
 #include "native/elf_image.h"
+
+#define DEBUG_FOLDER "/usr/lib/debug"
 
 /* Where separate debug files may be. */
 struct debug_search {
     const char *image_path; /* as the target saw it; a debuglink is relative to its folder */
     int root_fd; /* the target's root, searched before ours and never left by a symlink; or -1 */
 };
+
+/* Has the debug files of this image looked for in `folders` too, which it borrows. */
+void debug_file_search_also(struct elf_image *image, const struct debug_folders *folders);
+
+/* A binary or a debug file with this build id, as an image that a symbolizer can do with alone. */
+struct elf_image *debug_file_open_alone(const char *path, const char *build_id);
 
 /* By build id, and then by .gnu_debuglink. */
 struct elf_image *debug_file_open(struct elf_image *image, const struct debug_search *search);

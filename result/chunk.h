@@ -21,6 +21,7 @@
 enum {
     CHUNK_OPTIONAL = 1,
     MAX_CHUNK_SIZE = 32 << 20,
+    MAX_FORMAT_SIZE = 256,
 };
 
 struct chunk_header {

@@ -179,6 +179,8 @@ void result_directory_remove(const char *dir)
                 unlinkat(fd, path_base_name(*segment), 0);
         rmdir(*part);
     }
+    AUTO_FREE char *names_path = string_format("%s/" NAMES_FILE, dir);
+    unlink(names_path);
     AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, dir);
     unlink(format_path);
     rmdir(dir);
@@ -267,7 +269,7 @@ bool result_directory_check(const char *dir, struct error *error)
 
     AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, dir);
     CLEANUP(buffer_deinit) struct buffer format = {0};
-    if (!file_read(format_path, 256, &format, error)) {
+    if (!file_read(format_path, MAX_FORMAT_SIZE, &format, error)) {
         if (parts.paths.count > 0) {
             error_prefix(error, "the result is damaged or unreadable");
             return error_hint(error, "copy the whole directory again from where it was made");
@@ -275,13 +277,16 @@ bool result_directory_check(const char *dir, struct error *error)
         error_usage(error, "%s is not a result directory", dir);
         return error_hint(error, COLLECT_HINT);
     }
+    return result_format_check(dir, buffer_text(&format), error);
+}
 
-    const char *text = buffer_text(&format);
+bool result_format_check(const char *dir, const char *text, struct error *error)
+{
     char *end = NULL;
     unsigned long version =
         text_starts_with(text, FORMAT_PREFIX) ? strtoul(text + strlen(FORMAT_PREFIX), &end, 10) : 0;
     if (version == 0 || end[strspn(end, "\r\n")]) {
-        error_set(error, "the result is damaged: %s does not name a format", format_path);
+        error_set(error, "the result is damaged: %s/" FORMAT_FILE " does not name a format", dir);
         return error_hint(error, "copy the whole directory again from where it was made");
     }
     if (version > FORMAT_VERSION) {

@@ -21,7 +21,7 @@ struct result_name {
 char *result_directory_create(const struct result_name *name, struct error *error);
 /* Makes it the newest, as it is when it has just been closed. */
 void result_directory_touch(const char *dir);
-/* Deletes a result: only the files that a writer makes, and their folders once empty. */
+/* Deletes a result: only the files that prof makes, and their folders once empty. */
 void result_directory_remove(const char *dir);
 
 /* The newest result that a pattern could have named; a plain path is returned as it is. */
@@ -41,6 +41,8 @@ char *result_pattern_numbered(const char *pattern);
 
 /* Checks that `dir` is a result in a format that this release reads. */
 bool result_directory_check(const char *dir, struct error *error);
+/* The same for the text of its format file. */
+bool result_format_check(const char *dir, const char *text, struct error *error);
 
 /* This machine's name, fit for a file name. */
 char *result_host_name(void);

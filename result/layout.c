@@ -1,47 +1,15 @@
 #include "result/layout.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "common/cleanup.h"
 #include "common/cursor.h"
-#include "common/text.h"
 
 #define DAMAGE_HINT "copy the result again from where it was made, or collect a new one"
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-bool path_list_init(struct path_list *list, const char *dir, const char *prefix, const char *suffix,
-                    struct error *error)
-{
-    *list = (struct path_list){0};
-    CLEANUP(closedirp) DIR *entries = opendir(dir);
-    if (!entries)
-        return error_system(error, "open %s", dir);
-    for (const struct dirent *entry; (entry = readdir(entries));)
-        if (entry->d_name[0] != '.' && text_starts_with(entry->d_name, prefix) &&
-            text_ends_with(entry->d_name, suffix))
-            array_push(&list->paths, string_format("%s/%s", dir, entry->d_name));
-    array_sort(&list->paths, compare_paths);
-    return true;
-}
-
-void path_list_deinit(struct path_list *list)
-{
-    array_for_each(path, &list->paths)
-        free(*path);
-    array_deinit(&list->paths);
-}
-
 int segment_open(const struct segment_layout *segment, struct error *error)
 {
-    int fd = open(segment->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        error_system(error, "open %s", segment->path);
-    return fd;
+    return result_files_open(segment->files, segment->path, error);
 }
 
 bool segment_damaged(const struct segment_layout *segment, uint64_t file_offset,
@@ -135,14 +103,15 @@ static void segment_deinit(struct segment_layout *segment)
     array_deinit(&segment->chunks);
 }
 
-static bool part_init(struct part_layout *part, const char *dir, struct chunk_codec *codec,
-                      struct error *error)
+static bool part_init(struct part_layout *part, const struct result_files *files, const char *dir,
+                      struct chunk_codec *codec, struct error *error)
 {
     CLEANUP(path_list_deinit) struct path_list list;
-    if (!path_list_init(&list, dir, "", SEGMENT_SUFFIX, error))
+    if (!result_files_list(files, &list, dir, "", SEGMENT_SUFFIX, error))
         return false;
     for (size_t i = 0; i < list.paths.count; i++) {
-        array_push(&part->segments, (struct segment_layout){.path = TAKE(list.paths.items[i])});
+        array_push(&part->segments,
+                   (struct segment_layout){.files = files, .path = TAKE(list.paths.items[i])});
         struct segment_layout *segment = &part->segments.items[i];
         uint64_t anchor_unix_ns = 0;
         if (!segment_init(segment, &anchor_unix_ns, codec, error))
@@ -175,12 +144,14 @@ bool result_layout_init(struct result_layout *layout, const char *dir, struct ch
                         struct error *error)
 {
     *layout = (struct result_layout){0};
-    CLEANUP(path_list_deinit) struct path_list list;
-    if (!path_list_init(&list, dir, PART_PREFIX, "", error))
+    CLEANUP(path_list_deinit) struct path_list list = {0};
+    if (!result_files_init(&layout->files, dir, error) ||
+        !result_files_list(&layout->files, &list, dir, PART_PREFIX, "", error))
         return false;
     array_for_each(path, &list.paths) {
         array_push(&layout->parts, (struct part_layout){0});
-        if (!part_init(&layout->parts.items[layout->parts.count - 1], *path, codec, error))
+        if (!part_init(&layout->parts.items[layout->parts.count - 1], &layout->files, *path, codec,
+                       error))
             return false;
     }
     if (layout->parts.count > 0)
@@ -197,4 +168,5 @@ void result_layout_deinit(struct result_layout *layout)
         array_deinit(&part->segments);
     }
     array_deinit(&layout->parts);
+    result_files_deinit(&layout->files);
 }

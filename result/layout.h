@@ -3,8 +3,10 @@
 
 #include "common/array.h"
 #include "result/chunk.h"
+#include "result/files.h"
 
 struct segment_layout {
+    const struct result_files *files;
     char *path;
     uint64_t number;
     uint64_t start_us;
@@ -20,10 +22,11 @@ struct part_layout {
 };
 
 struct result_layout {
+    struct result_files files;
     ARRAY(struct part_layout) parts; /* at least one */
 };
 
-/* Deinitialise the layout whether this fails or not. */
+/* `dir` may be an archive. The layout must not move. Deinitialise it whether this fails or not. */
 bool result_layout_init(struct result_layout *layout, const char *dir, struct chunk_codec *codec,
                         struct error *error);
 void result_layout_deinit(struct result_layout *layout);
@@ -32,11 +35,3 @@ int segment_open(const struct segment_layout *segment, struct error *error);
 /* Says where the failure in `error` lies, and that the result is damaged. Returns false. */
 bool segment_damaged(const struct segment_layout *segment, uint64_t file_offset,
                      struct error *error);
-
-/* The entries of `dir` with that prefix and suffix, as sorted paths. */
-struct path_list {
-    ARRAY(char *) paths;
-};
-bool path_list_init(struct path_list *list, const char *dir, const char *prefix, const char *suffix,
-                    struct error *error);
-void path_list_deinit(struct path_list *list);

@@ -4,28 +4,10 @@
 #include "common/hash.h"
 #include "common/map.h"
 #include "common/text.h"
-#include "result/directory.h"
-#include "result/layout.h"
+#include "result/later_names.h"
 #include "result/schema.h"
+#include "result/storage.h"
 #include "result/vocabulary.h"
-
-/* What it takes to read a segment's samples later. */
-struct loaded_segment {
-    const struct segment_layout *layout;
-    uint32_t part;
-    uint64_t time_offset_us;
-    ARRAY(uint32_t) ids[FIRST_EVENT_TABLE]; /* the result's id for each of the segment's */
-};
-
-struct result_storage {
-    struct result_layout layout;
-    struct chunk_codec *codec;
-    ARRAY(struct loaded_segment) segments;
-    uint32_t *thread_names;   /* by thread: the row that stands */
-    struct map process_facts; /* the last row, by process and the hash of the key */
-    struct buffer payload;
-    struct buffer rows;
-};
 
 static bool decode_rows(struct result_storage *storage, const struct loaded_segment *segment,
                         enum table_id table, struct error *error)
@@ -59,6 +41,17 @@ static bool load_strings(struct result *result, struct loaded_segment *segment, 
     return true;
 }
 
+uint32_t result_intern_row(struct result *result, enum table_id table, const void *row)
+{
+    uint32_t id = row_table_intern(&result->tables[table], row);
+    if (table == TABLE_FUNCTIONS && id) {
+        struct function_row *kept = row_table_at(&result->tables[table], id);
+        if (!kept->start_address)
+            kept->start_address = ((const struct function_row *)row)->start_address;
+    }
+    return id;
+}
+
 static void merge_row(struct result *result, struct loaded_segment *segment, enum table_id table,
                       void *row)
 {
@@ -74,13 +67,7 @@ static void merge_row(struct result *result, struct loaded_segment *segment, enu
         row_table_append(&result->tables[table], row);
         return;
     }
-    uint32_t id = row_table_intern(&result->tables[table], row);
-    array_push(&segment->ids[table], id);
-    if (table == TABLE_FUNCTIONS && id) {
-        struct function_row *kept = row_table_at(&result->tables[table], id);
-        if (!kept->start_address)
-            kept->start_address = ((struct function_row *)row)->start_address;
-    }
+    array_push(&segment->ids[table], result_intern_row(result, table, row));
 }
 
 static enum table_id table_of_chunk(const struct chunk *chunk)
@@ -224,8 +211,6 @@ static void index_attributes(struct result *result)
 
 struct result *result_open(const char *dir, struct error *error)
 {
-    if (!result_directory_check(dir, error))
-        return NULL;
     CLEANUP(result_closep) struct result *result = NEW(struct result);
     struct result_storage *storage = result->storage = NEW(struct result_storage);
     result->path = string_copy(dir);
@@ -243,7 +228,7 @@ struct result *result_open(const char *dir, struct error *error)
         if (!load_part(result, part, error))
             return NULL;
     index_attributes(result);
-    return TAKE(result);
+    return later_names_load(result, error) ? TAKE(result) : NULL;
 }
 
 void result_close(struct result *result)
@@ -255,6 +240,7 @@ void result_close(struct result *result)
     array_deinit(&storage->segments);
     result_layout_deinit(&storage->layout);
     chunk_codec_destroy(storage->codec);
+    later_names_deinit(result);
     free(storage->thread_names);
     map_deinit(&storage->process_facts);
     buffer_deinit(&storage->payload);
@@ -294,6 +280,7 @@ bool result_scan_samples(const struct result *result, sample_visitor *visit, voi
                 return segment_damaged(segment->layout, chunk->file_offset, error);
             struct sample_row *samples = (struct sample_row *)storage->rows.data;
             size_t count = storage->rows.size / sizeof(*samples);
+            later_names_mend_flags(result, samples, count);
             visit(context, samples, start_us ? keep_samples_from(samples, count, start_us) : count);
         }
     }
@@ -323,4 +310,14 @@ uint64_t result_count(const struct result *result, const char *key)
 const struct thread_name_row *result_thread_name(const struct result *result, uint32_t thread)
 {
     return row_table_at(&result->tables[TABLE_THREAD_NAMES], result->storage->thread_names[thread]);
+}
+
+bool result_is_archive(const struct result *result)
+{
+    return result->storage->layout.files.zip;
+}
+
+bool result_packed_source(const struct result *result, const char *stored_name, struct buffer *text)
+{
+    return result_files_read_source(&result->storage->layout.files, stored_name, text);
 }

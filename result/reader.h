@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/cleanup.h"
 #include "common/error.h"
 #include "common/intern.h"
@@ -27,6 +28,7 @@ struct result {
     struct result_storage *storage;
 };
 
+/* `dir` may be an archive. */
 struct result *result_open(const char *dir, struct error *error);
 void result_close(struct result *result);
 DEFINE_CLEANUP(struct result, result_close)
@@ -42,6 +44,11 @@ const char *result_fact(const struct result *result, uint32_t process, const cha
 uint64_t result_count(const struct result *result, const char *key);
 /* The name and kind that stand; "" and THREAD_APPLICATION for a thread without any. */
 const struct thread_name_row *result_thread_name(const struct result *result, uint32_t thread);
+
+bool result_is_archive(const struct result *result);
+/* Replaces `text` by the source file of that name, if the result is an archive that holds it. */
+bool result_packed_source(const struct result *result, const char *stored_name,
+                          struct buffer *text);
 
 static inline const char *result_string(const struct result *result, uint32_t id)
 {

@@ -5,14 +5,7 @@
 
 #include "common/text.h"
 #include "native/kernel_symbols.h"
-#include "native/symbolizer.h"
-
-/* The frames at one address, the outermost first. */
-struct named_address {
-    bool has_symbol;
-    uint32_t count;
-    uint32_t frame_ids[];
-};
+#include "result/named_address.h"
 
 struct binary_names {
     struct elf_image *image;
@@ -24,6 +17,8 @@ struct binary_names {
 
 struct frame_namer {
     struct result_writer *writer;
+    struct row_adder adder;
+    const struct debug_folders *debug_folders;
     uint64_t segment;
     uint32_t compiled_module, interpreted_module, stub_module;
     struct kernel_symbols *kernel_symbols;
@@ -59,52 +54,31 @@ static uint32_t add_module(struct result_writer *writer, const char *name, const
     return result_writer_add(writer, TABLE_MODULES, &module);
 }
 
+void frame_namer_search_also(struct frame_namer *namer, const struct debug_folders *folders)
+{
+    namer->debug_folders = folders;
+}
+
+static uint32_t add_string(void *writer, const char *text)
+{
+    return result_writer_string(writer, text);
+}
+
+static uint32_t add_row(void *writer, enum table_id table, const void *row)
+{
+    return result_writer_add(writer, table, row);
+}
+
 void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *writer)
 {
     namer->writer = writer;
+    namer->adder = (struct row_adder){add_string, add_row, writer};
     namer->segment++;
     namer->last.count = 0;
     map_deinit_values(&namer->kernel_addresses);
     namer->compiled_module = add_module(writer, MODULE_COMPILED_JAVA, NULL, NULL);
     namer->interpreted_module = add_module(writer, MODULE_INTERPRETED_JAVA, NULL, NULL);
     namer->stub_module = add_module(writer, MODULE_DYNAMIC_CODE, NULL, NULL);
-}
-
-static uint32_t add_function(struct result_writer *writer, enum function_kind kind, uint32_t module,
-                             const struct native_function *function)
-{
-    struct function_row row = {
-        .kind = kind, .module = module, .start_address = function->start_vaddr};
-    row.name = result_writer_string(writer, function->name);
-    row.full_name = result_writer_string(writer, function->full_name);
-    row.file = result_writer_string(writer, function->file);
-    /* Static functions may share a name, and without a file only their addresses differ. */
-    row.variant = kind == KIND_NATIVE && !row.file ? (uint32_t)function->start_vaddr : 0;
-    return result_writer_add(writer, TABLE_FUNCTIONS, &row);
-}
-
-static struct named_address *add_locations(struct result_writer *writer, enum function_kind kind,
-                                           uint32_t module, uint64_t address,
-                                           const struct native_location *locations, size_t count)
-{
-    static const struct native_location unknown = {
-        .function = {.name = FUNCTION_UNKNOWN, .full_name = FUNCTION_UNKNOWN}};
-    if (count == 0)
-        locations = &unknown, count = 1;
-    struct named_address *named =
-        alloc_zeroed(1, sizeof(*named) + count * sizeof(*named->frame_ids));
-    named->has_symbol = locations[0].function.has_symbol;
-    named->count = count;
-    for (size_t i = 0; i < count; i++) {
-        const struct native_location *location = &locations[count - 1 - i];
-        struct frame_row frame = {
-            .address = address, .module = module, .line = location->line, .inlined = i > 0};
-        frame.function = add_function(writer, kind, module, &location->function);
-        if (location->line && !text_equals(location->file, location->function.file))
-            frame.file = result_writer_string(writer, location->file);
-        named->frame_ids[i] = result_writer_add(writer, TABLE_FRAMES, &frame);
-    }
-    return named;
 }
 
 static const struct named_address *name_kernel_address(struct frame_namer *namer, uint64_t address)
@@ -119,7 +93,7 @@ static const struct named_address *name_kernel_address(struct frame_namer *namer
     struct native_location location = {
         .function = {symbol.name, symbol.name, "", symbol.start_address, true}};
     uint32_t module = add_module(namer->writer, found ? symbol.module : MODULE_KERNEL, NULL, NULL);
-    named = add_locations(namer->writer, KIND_KERNEL, module, address, &location, found);
+    named = named_address_create(&namer->adder, KIND_KERNEL, module, address, &location, found);
     map_put(&namer->kernel_addresses, address, named);
     return named;
 }
@@ -136,14 +110,17 @@ static int open_other_root(pid_t pid)
     return take_fd(&fd);
 }
 
-static struct binary_names *binary_names_create(const struct binary *binary)
+static struct binary_names *binary_names_create(const struct binary *binary,
+                                                const struct debug_folders *folders)
 {
     struct binary_names *names = NEW(struct binary_names);
     names->root_fd = open_other_root(binary->pid);
     names->image = binary_create_image(binary);
-    if (names->image)
-        names->symbolizer =
-            symbolizer_create(names->image, &(struct debug_search){binary->path, names->root_fd});
+    if (!names->image)
+        return names;
+    debug_file_search_also(names->image, folders);
+    names->symbolizer =
+        symbolizer_create(names->image, &(struct debug_search){binary->path, names->root_fd});
     return names;
 }
 
@@ -162,7 +139,7 @@ static const struct named_address *name_native_address(struct frame_namer *namer
                                                        struct binary *binary, uint64_t vaddr)
 {
     if (!binary->names)
-        binary->names = binary_names_create(binary);
+        binary->names = binary_names_create(binary, namer->debug_folders);
     struct binary_names *names = binary->names;
     if (names->segment != namer->segment) {
         map_deinit_values(&names->addresses);
@@ -175,7 +152,7 @@ static const struct named_address *name_native_address(struct frame_namer *namer
     size_t count = names->symbolizer ? symbolizer_resolve(names->symbolizer, vaddr, &locations) : 0;
     uint32_t module = add_module(namer->writer, path_base_name(binary->path), binary->path,
                                  names->image ? elf_image_build_id(names->image) : NULL);
-    named = add_locations(namer->writer, KIND_NATIVE, module, vaddr, locations, count);
+    named = named_address_create(&namer->adder, KIND_NATIVE, module, vaddr, locations, count);
     map_put(&names->addresses, vaddr, named);
     return named;
 }
@@ -184,8 +161,8 @@ static uint32_t function_of(struct frame_namer *namer, struct code_name *name)
 {
     if (name->segment != namer->segment) {
         name->segment = namer->segment;
-        name->function_id = add_function(
-            namer->writer, name->kind, name->kind == KIND_STUB ? namer->stub_module : 0,
+        name->function_id = row_adder_function(
+            &namer->adder, name->kind, name->kind == KIND_STUB ? namer->stub_module : 0,
             &(struct native_function){name->name, name->full_name, name->file, 0, true});
     }
     return name->function_id;

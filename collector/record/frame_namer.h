@@ -3,11 +3,15 @@
 
 #include "collector/code/binary.h"
 #include "collector/code/frame.h"
+#include "native/debug_folders.h"
 #include "result/writer.h"
 
 struct frame_namer;
 struct frame_namer *frame_namer_create(void);
 void frame_namer_destroy(struct frame_namer *namer);
+
+/* Before the first stack. Borrows `folders`, which may be NULL. */
+void frame_namer_search_also(struct frame_namer *namer, const struct debug_folders *folders);
 
 /* Call whenever the ids of the writer, or the writer itself, are new. */
 void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *writer);

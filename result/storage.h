@@ -1,0 +1,28 @@
+/* What an opened result keeps beside its tables. Internal to result/. */
+#pragma once
+
+#include "common/map.h"
+#include "result/layout.h"
+#include "result/reader.h"
+
+/* What it takes to read a segment's samples later. */
+struct loaded_segment {
+    const struct segment_layout *layout;
+    uint32_t part;
+    uint64_t time_offset_us;
+    ARRAY(uint32_t) ids[FIRST_EVENT_TABLE]; /* the result's id for each of the segment's */
+};
+
+struct result_storage {
+    struct result_layout layout;
+    struct chunk_codec *codec;
+    ARRAY(struct loaded_segment) segments;
+    uint32_t *thread_names;   /* by thread: the row that stands */
+    struct map process_facts; /* the last row, by process and the hash of the key */
+    struct map later_names;   /* by module: a map of named_address by vaddr */
+    struct buffer payload;
+    struct buffer rows;
+};
+
+/* Adds a row to one of the tables that have ids, unless its equal is there. */
+uint32_t result_intern_row(struct result *result, enum table_id table, const void *row);
