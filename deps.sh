@@ -28,6 +28,8 @@ build  module   libzip                    libzip-dev            libzip-devel
 build  library  libiberty.a               libiberty-dev         binutils-devel
 build  library  libpfm.so                 libpfm4-dev           libpfm-devel
 test   module   cmocka                    libcmocka-dev         libcmocka-devel
+test   command  ssh                       openssh-client        openssh-clients
+test   file     /usr/sbin/sshd            openssh-server        openssh-server
 test   python   pytest                    python3-pytest        python3-pytest
 test   python   xdist                     python3-pytest-xdist  python3-pytest-xdist
 test   python   selenium                  python3-selenium      python3-selenium

@@ -46,6 +46,7 @@ extern const struct action action_list;
 extern const struct action action_doctor;
 extern const struct action action_help;
 extern const struct action action_version;
+extern const struct action action_serve_remote;
 
 /* In the order of the help; NULL-terminated. */
 extern const struct action *const all_actions[];

@@ -5,6 +5,7 @@
 #include "cli/action.h"
 #include "cli/analyses.h"
 #include "cli/collect_options.h"
+#include "cli/collect_remote.h"
 #include "cli/collect_schedule.h"
 #include "cli/collect_target.h"
 #include "cli/installation.h"
@@ -121,9 +122,22 @@ static bool collect(const struct collection_options *options, struct collection_
     return collected;
 }
 
+static bool run_remotely(const struct arguments *arguments, const struct choices *types,
+                         int *exit_status, struct error *error)
+{
+    const struct collection_observer observer = {.notice = on_notice};
+    AUTO_FREE char *result_dir = NULL;
+    bool wants_summary;
+    return collect_wants_summary(arguments, &wants_summary, error) &&
+           collect_remotely(arguments, types, &observer, &result_dir, exit_status, error) &&
+           (!result_dir || !wants_summary || print_summary(result_dir, error));
+}
+
 static bool run_analyses(const struct arguments *arguments, const struct choices *types,
                          int *exit_status, struct error *error)
 {
+    if (arguments_value(arguments, "target-system", NULL))
+        return run_remotely(arguments, types, exit_status, error);
     CLEANUP(collect_request_deinit) struct collect_request request;
     if (!collect_request_init(&request, arguments, types, error))
         return false;

@@ -1,8 +1,9 @@
 #include "cli/action.h"
 
 const struct action *const all_actions[] = {
-    &action_collect, &action_collect_with, &action_report, &action_export,  &action_command,
-    &action_list,    &action_doctor,       &action_help,   &action_version, NULL,
+    &action_collect, &action_collect_with, &action_report, &action_export,
+    &action_command, &action_list,         &action_doctor, &action_help,
+    &action_version, &action_serve_remote, NULL,
 };
 
 const struct cli_option general_options[] = {

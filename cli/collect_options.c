@@ -55,6 +55,9 @@ const struct cli_option collect_option_table[] = {
     USER_DATA_DIR_OPTION,
     {"label", NULL, "KEY=VALUE", .help = "Store this with the result; the summary shows it.",
      .is_repeatable = true},
+    {"target-system", NULL, "ssh:HOST",
+     .help = "Collect on ssh:[USER@]HOST[:PORT], and bring the result here. Other paths than the "
+             "result's are that machine's."},
     {"cpu-mask", NULL, "CPUS", .help = "Take samples on these CPUs only, such as 0,2-5."},
     {"mrte-mode", NULL, "MODE", .help = "Which frames of a JVM are recorded.",
      .choices = &runtime_modes},
@@ -77,19 +80,27 @@ static bool parse_cpu_mask(const char *text, struct collection_options *options,
                                      &options->cpu_mask, error);
 }
 
+bool collect_wants_summary(const struct arguments *arguments, bool *wants_summary,
+                           struct error *error)
+{
+    size_t finalization;
+    if (!choices_find(&finalization_modes, arguments_value(arguments, "finalization-mode", "full"),
+                      &finalization, error))
+        return false;
+    *wants_summary = arguments_switch(arguments, "summary",
+                                      !message_is_quiet() && finalization < FINALIZE_DEFERRED);
+    return true;
+}
+
 static bool parse_modes(const struct arguments *arguments, struct collect_request *request,
                         struct error *error)
 {
-    size_t runtime, finalization;
+    size_t runtime;
     if (!choices_find(&runtime_modes, arguments_value(arguments, "mrte-mode", "auto"), &runtime,
-                      error) ||
-        !choices_find(&finalization_modes, arguments_value(arguments, "finalization-mode", "full"),
-                      &finalization, error))
+                      error))
         return false;
     request->options.runtime_mode = runtime == RUNTIME_AUTO ? RUNTIME_MIXED : runtime;
-    request->wants_summary = arguments_switch(
-        arguments, "summary", !message_is_quiet() && finalization < FINALIZE_DEFERRED);
-    return true;
+    return collect_wants_summary(arguments, &request->wants_summary, error);
 }
 
 static bool parse_labels(const struct arguments *arguments, struct collect_request *request,

@@ -17,3 +17,6 @@ struct collect_request {
 bool collect_request_init(struct collect_request *request, const struct arguments *arguments,
                           const struct choices *types, struct error *error);
 void collect_request_deinit(struct collect_request *request);
+
+bool collect_wants_summary(const struct arguments *arguments, bool *wants_summary,
+                           struct error *error);

@@ -47,6 +47,8 @@ void help_print_overview(void)
          "\n"
          "Actions:");
     for (const struct action *const *action = all_actions; *action; action++) {
+        if ((*action)->option.is_hidden)
+            continue;
         AUTO_FREE char *term = option_term(&(*action)->option);
         terminal_print_definition(ENTRY_INDENT, term, (*action)->option.help);
     }

@@ -43,10 +43,16 @@ int signals_wait(const struct signals *signals, uint64_t timeout_ns)
     return number < 0 || number == SIGCHLD || number == SIGQUIT ? 0 : number;
 }
 
-int signals_take_pending(const struct signals *signals)
+sigset_t signals_requests(const struct signals *signals)
 {
     sigset_t requests = signals->awaited;
     sigdelset(&requests, SIGCHLD);
     sigdelset(&requests, SIGQUIT);
+    return requests;
+}
+
+int signals_take_pending(const struct signals *signals)
+{
+    sigset_t requests = signals_requests(signals);
     return MAX(sigtimedwait(&requests, NULL, &(struct timespec){0}), 0);
 }

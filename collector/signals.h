@@ -16,5 +16,7 @@ void signals_deinit(struct signals *signals);
 
 /* Sleeps until a child changes state, or a request to stop comes: then returns its signal. */
 int signals_wait(const struct signals *signals, uint64_t timeout_ns);
+/* The signals that ask us to stop. */
+sigset_t signals_requests(const struct signals *signals);
 /* A request to stop that has come already, or 0. */
 int signals_take_pending(const struct signals *signals);

@@ -1,5 +1,6 @@
 #include "cli/command_line.h"
 
+#include "cli/analyses.h"
 #include "cli/collect_options.h"
 #include "cli/option_names.h"
 #include "common/cleanup.h"
@@ -18,7 +19,7 @@ static struct collection_options parse_collect(char *const *words)
     CLEANUP(command_line_deinit) struct command_line line;
     struct error error;
     if (!command_line_parse(words, &line, &error) ||
-        !collect_request_init(&request, &line.arguments, &error))
+        !collect_request_init(&request, &line.arguments, &analysis_types, &error))
         fail_msg("%s", error.message);
     return request.options;
 }
@@ -184,7 +185,7 @@ TEST(random_words_parse_or_are_wrong_usage)
         struct error error = {0};
         bool is_valid = command_line_parse(words, &line, &error);
         if (is_valid && line.action == &action_collect && !line.wants_help && !line.wanted_choices)
-            is_valid = collect_request_init(&request, &line.arguments, &error);
+            is_valid = collect_request_init(&request, &line.arguments, &analysis_types, &error);
         assert_true(is_valid ? line.action || line.wanted_choices : error.is_usage);
     }
 }
