@@ -33,7 +33,7 @@ SHARE := $(BUILD)/share/prof
 ARCHIVE := $(BUILD)/obj/libprof.a
 SETTINGS := $(BUILD)/obj/settings
 
-ARCHIVE_OBJECTS := $(call objects,$(filter-out cli/main.c,$(call sources,$(FOLDERS))))
+ARCHIVE_OBJECTS := $(call objects,$(filter-out cli/main.c cli/dist/%,$(call sources,$(FOLDERS))))
 AGENT_OBJECTS := $(call objects,$(call sources,agent))
 
 .PHONY: all install uninstall clean FORCE

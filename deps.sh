@@ -61,6 +61,7 @@ test   file     /usr/share/java/derby.jar libderby-java         -
 test   file     /usr/share/doc/libc6-dbg  libc6-dbg             -
 test   command  clojure                   clojure               clojure
 test   file     /usr/share/i18n/locales/de_DE  locales          glibc-locale-source
+test   command  dpkg-shlibdeps            dpkg-dev              -
 lint   command  clang-format              clang-format          clang-tools-extra
 lint   command  clang-tidy                clang-tidy            clang-tools-extra
 lint   command  npm                       npm                   nodejs-npm
@@ -155,15 +156,29 @@ fetch() {
         echo "$* could not be fetched; the tests that need it will skip." >&2
 }
 
+# Unpacked and not installed, which would start an engine for the whole machine.
+unpack_docker() {
+    [ ! -e "$1/usr/sbin/dockerd" ] && has apt-get || return 0
+    echo "Unpacking Docker into $1"
+    mkdir -p "$1"
+    apt-cache show docker-cli >/dev/null 2>&1 && client=docker-cli || client=
+    (cd "$1" && apt-get download -qq docker.io containerd $client) ||
+        echo "Docker could not be fetched; the tests that need it will skip." >&2
+    for package in "$1"/*.deb; do
+        [ ! -e "$package" ] || { dpkg -x "$package" "$1" && rm "$package"; }
+    done
+}
+
 tools() {
-    if ! has micromamba; then
-        echo "Without micromamba, the tests use only the JDKs and tools that are installed already."
-        return 0
-    fi
     # Root's go where the tests that run as an ordinary user can read them.
     if is_root; then cache=/var/cache; else cache=${XDG_CACHE_HOME:-$HOME/.cache}; fi
     jdks=${PROF_TEST_JDKS:-$cache/prof/jdks}
     umask 022
+    unpack_docker "$(dirname "$jdks")/docker"
+    if ! has micromamba; then
+        echo "Without micromamba, the tests use only the JDKs and tools that are installed already."
+        return 0
+    fi
     for version in $TEST_JDKS; do
         [ -x "$(echo /usr/lib/jvm/java-"$version"-openjdk*/bin/javac | cut -d' ' -f1)" ] ||
             fetch "$jdks/$version" bin/javac "openjdk=$version"

@@ -34,6 +34,9 @@ static void on_started(void *context, const char *result_dir, pid_t pid)
     run->target_pid = pid;
     if (options->target_kind == TARGET_SYSTEM)
         message_notice("collecting from every process into %s%s", result_dir, state);
+    else if (options->container.id[0])
+        message_notice("collecting from container %.*s into %s%s", CONTAINER_SHORT_ID_LENGTH,
+                       options->container.id, result_dir, state);
     else
         message_notice("collecting from process %d into %s%s", pid, result_dir, state);
 }
@@ -177,6 +180,7 @@ static const char *const examples[] = {
     "prof -collect hotspots -- java -cp . MatrixMultiplication",
     "prof -collect hotspots -target-process java -duration 30",
     "prof -collect hotspots -target-pid 4121 -ring-buffer 60 -duration unlimited",
+    "prof -collect hotspots -target-container web -duration 30",
     "prof -collect hotspots -analyze-system -duration 10",
     "prof -collect hotspots -r before -duration 30 -- java -jar server.jar",
     "prof -collect hotspots -knob sampling-interval=1 -- ./matrix",

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "collector/container/container.h"
 #include "collector/perf/event.h"
 #include "common/error.h"
 #include "result/directory.h"
@@ -51,6 +52,8 @@ struct collection_options {
     char *const *command;    /* to launch, NULL-terminated; may go with TARGET_SYSTEM too */
     const char *working_dir; /* NULL for ours */
     pid_t pid;               /* to attach to */
+    /* If it has an id, `pid` is its oldest process, and all its others are targets too. */
+    struct container container;
     bool follow_children;
     bool detach_on_stop;
     uint64_t kill_after_ns; /* from SIGTERM to SIGKILL when we end the target */

@@ -41,11 +41,6 @@ static bool fork_program(struct target *target, struct error *error)
     return true;
 }
 
-static bool is_over(const struct process_stat *stat)
-{
-    return stat->state == 'X' || (stat->state == 'Z' && stat->threads <= 1);
-}
-
 static bool refuse_access(pid_t pid, struct error *error)
 {
     AUTO_FREE char *ids = procfs_status_field(pid, "Uid");
@@ -89,7 +84,7 @@ static bool find_running(struct target *target, struct error *error)
     pid_t pid = target->options->pid;
     AUTO_FREE char *group = procfs_status_field(pid, "Tgid");
     struct process_stat stat;
-    if (!group || !procfs_read_stat(pid, &stat) || is_over(&stat)) {
+    if (!group || !procfs_read_stat(pid, &stat) || process_stat_is_over(&stat)) {
         error_usage(error, "there is no running process %d", pid);
         return error_hint(error, "`prof -list` shows the running JVMs, and -target-process NAME "
                                  "finds a process by name");
@@ -118,6 +113,8 @@ bool target_init(struct target *target, struct error *error)
         tracker_set_agent_absence(target->tracker, "java-agent=off");
     else if (options->target_kind == TARGET_SYSTEM)
         tracker_set_agent_absence(target->tracker, "the whole system was profiled");
+    else if (options->container.id[0])
+        tracker_set_agent_absence(target->tracker, "a whole container was profiled");
     if (target_is_launched(target))
         return fork_program(target, error);
     return options->target_kind != TARGET_ATTACH || find_running(target, error);
@@ -155,7 +152,7 @@ bool target_load_agent(struct target *target, struct error *error)
     if (options->target_kind != TARGET_ATTACH)
         return true;
     struct process *process = target->attached = tracker_add_attached(target->tracker, target->pid);
-    if (options->agent_token || options->agent_policy == AGENT_OFF)
+    if (options->agent_token || options->agent_policy == AGENT_OFF || options->container.id[0])
         return true;
 
     struct load_wait wait = {target, .read_ns = monotonic_ns()};
@@ -211,6 +208,8 @@ bool target_has_ended(struct target *target, uint64_t now_ns)
         return child_has_ended(&target->child);
     if (!target->pid)
         return false;
+    if (target->options->container.id[0])
+        return target->container_is_empty;
     if (tracker_has_ended(target->tracker, target->pid))
         return true;
     /* The tracker misses the exit of a thread that ended while we attached. */
@@ -219,7 +218,7 @@ bool target_has_ended(struct target *target, uint64_t now_ns)
     target->checked_ns = now_ns;
     struct process_stat stat;
     return !procfs_read_stat(target->pid, &stat) || stat.start_ticks != target->start_ticks ||
-           is_over(&stat);
+           process_stat_is_over(&stat);
 }
 
 bool target_await(struct target *target, uint64_t deadline_ns)

@@ -16,6 +16,7 @@ struct target {
     struct process *attached;
     uint64_t start_ticks;
     uint64_t checked_ns;
+    bool container_is_empty;
     char *command; /* as text; NULL for the system alone */
     char *working_dir;
 };

@@ -7,7 +7,9 @@
 #define FACT_PROF_VERSION "prof.version"
 #define FACT_COMMAND "command" /* also of a process; quoted as for a shell */
 #define FACT_WORKING_DIR "working-dir"
-#define FACT_TARGET "target" /* "launch", "attach" or "system" */
+#define FACT_TARGET "target"                     /* "launch", "attach" or "system" */
+#define FACT_TARGET_CONTAINER "target.container" /* with -target-container: as FACT_CONTAINER */
+#define FACT_CPU_QUOTA "cgroup.cpu-quota"        /* of the target, in CPUs: a decimal number */
 #define FACT_USER "user"
 #define FACT_HOST "host"
 #define FACT_OS "os"
@@ -44,8 +46,11 @@
 #define COUNT_LOST_AGENT "lost.agent-records"    /* code map records, not samples */
 #define COUNT_ACCOUNT_USER "account.user-ns"     /* the kernel's account of the targets' time */
 #define COUNT_ACCOUNT_KERNEL "account.kernel-ns" /* the same, in the kernel */
-#define COUNT_THREADS "threads"                  /* threads seen, sampled or not */
-#define COUNT_SHORT_THREADS "threads.short"      /* threads that ended without a sample */
+#define COUNT_QUOTA_PERIODS "cgroup.periods"     /* of FACT_CPU_QUOTA, in which the group ran */
+#define COUNT_THROTTLED_PERIODS "cgroup.throttled-periods" /* those in which it used it up */
+#define COUNT_THROTTLED_TIME "cgroup.throttled-ns"         /* held back, summed over the CPUs */
+#define COUNT_THREADS "threads"                            /* threads seen, sampled or not */
+#define COUNT_SHORT_THREADS "threads.short"                /* threads that ended without a sample */
 
 /* The metrics of uarch-exploration, from which reports derive rates. The last four count slots. */
 #define EVENT_CYCLES "cycles"

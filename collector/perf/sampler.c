@@ -28,6 +28,12 @@ static void destroy(struct source *source)
     free(sampler);
 }
 
+static bool add_process(struct source *source, pid_t pid, struct error *error)
+{
+    struct perf_streams *streams = &((struct perf_sampler *)source)->streams;
+    return streams->options.scope != PERF_RUNNING || perf_streams_add_process(streams, pid, error);
+}
+
 static void stop(struct source *source)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)source;
@@ -138,6 +144,7 @@ static const struct source_type perf_sampler_type = {
     .drain = drain,
     .destroy = destroy,
     .patience_ns = patience_ns,
+    .add_process = add_process,
     .stop = stop,
     .describe = describe,
 };

@@ -11,11 +11,13 @@ enum perf_scope {
     PERF_AT_EXEC, /* a process and all that it forks, from its next exec */
     PERF_RUNNING, /* the same for one that is running, from now */
     PERF_PER_CPU, /* whatever runs */
+    PERF_CGROUP,  /* whatever runs in one cgroup or below it */
 };
 
 struct perf_options {
     enum perf_scope scope;
     pid_t pid;
+    int cgroup_fd; /* needed only until the sampler is created */
     uint64_t period_ns;
     bool whole_stacks;
     const cpu_set_t *cpus;     /* NULL for all */

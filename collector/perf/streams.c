@@ -40,7 +40,10 @@ static int open_event(const struct perf_streams *streams, struct perf_event_attr
         attributes.type = PERF_TYPE_SOFTWARE;
         attributes.config = PERF_COUNT_SW_DUMMY;
     }
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
+    bool is_cgroup = streams->options.scope == PERF_CGROUP;
+    return (int)syscall(SYS_perf_event_open, &attributes,
+                        is_cgroup ? streams->options.cgroup_fd : tid, cpu, group_fd,
+                        PERF_FLAG_FD_CLOEXEC | (is_cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 static bool refuse(const struct perf_streams *streams, int code, struct error *error)
@@ -214,7 +217,7 @@ static bool add_thread(struct perf_streams *streams, pid_t tid, struct error *er
  * A thread that is born meanwhile inherits its events only if its parent had them, so we look
  * again. One that gets them both ways is counted once, by the tracker.
  */
-static bool add_running_threads(struct perf_streams *streams, pid_t pid, struct error *error)
+bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct error *error)
 {
     CLEANUP(map_deinit) struct map seen = {0};
     CLEANUP(pid_list_deinit) struct pid_list tids = {0};
@@ -255,14 +258,14 @@ bool perf_streams_init(struct perf_streams *streams, const struct perf_options *
             options->period_ns +
             (options->scope == PERF_PER_CPU ? options->period_ns / PERIOD_DETUNING : 0),
         .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | FORMAT_LOST,
-        .inherit = options->scope != PERF_PER_CPU,
+        .inherit = options->scope == PERF_AT_EXEC || options->scope == PERF_RUNNING,
         .disabled = options->scope == PERF_AT_EXEC,
         .enable_on_exec = options->scope == PERF_AT_EXEC,
         .exclude_idle = 1,
     };
     perf_records_configure(&streams->clock, options->whole_stacks);
     if (options->scope == PERF_RUNNING)
-        return add_running_threads(streams, options->pid, error);
+        return perf_streams_add_process(streams, options->pid, error);
     return add_thread(streams, options->scope == PERF_PER_CPU ? -1 : options->pid, error);
 }
 

@@ -24,6 +24,9 @@ bool perf_streams_init(struct perf_streams *streams, const struct perf_options *
                        struct error *error);
 void perf_streams_deinit(struct perf_streams *streams);
 
+/* For PERF_RUNNING. */
+bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct error *error);
+
 size_t perf_streams_record_size(const struct perf_streams *streams);
 
 struct perf_totals {

@@ -1,5 +1,6 @@
 #include "collector/process/process.h"
 
+#include "collector/container/container.h"
 #include "collector/process/process_agent.h"
 #include "collector/process/process_jvm.h"
 #include "collector/procfs.h"
@@ -31,6 +32,7 @@ void process_destroy(struct process *process)
     address_space_deinit(&process->space);
     target_memory_deinit(&process->memory);
     free(process->name);
+    free(process->container);
     free(process);
 }
 
@@ -39,6 +41,17 @@ void process_set_name(struct process *process, const char *name)
     free(process->name);
     process->name = string_copy(name);
     process->described_segment = 0;
+}
+
+const char *process_container(struct process *process)
+{
+    char *label = process->knows_container ? NULL : container_label(process->memory.pid);
+    process->knows_container = true;
+    if (label) {
+        free(process->container);
+        process->container = label;
+    }
+    return process->container;
 }
 
 void process_map(struct process *process, const struct mapping_event *mapping)
@@ -161,5 +174,7 @@ void process_describe(struct process *process, struct recorder *recorder)
     AUTO_FREE char *name =
         main_class ? string_format("%s %s", process->name, main_class) : string_copy(process->name);
     recorder_add_fact(recorder, &process->subject, FACT_NAME, name);
+    if (process_container(process))
+        recorder_add_fact(recorder, &process->subject, FACT_CONTAINER, process->container);
     process_jvm_describe(process, recorder);
 }

@@ -21,6 +21,8 @@ struct process {
     struct subject subject;
     struct process_commons *commons;
     char *name;
+    char *container; /* its label, or NULL; until it is looked up, that of its forebears */
+    bool knows_container;
     pid_t inner_pid; /* 0 until it is looked up */
     struct map threads;
     size_t live_threads;
@@ -61,6 +63,8 @@ struct process *process_create(struct process_commons *commons, pid_t pid, uint6
 void process_destroy(struct process *process);
 
 void process_set_name(struct process *process, const char *name);
+/* Looks it up, once. A process that has ended by now keeps what it inherited. */
+const char *process_container(struct process *process);
 void process_map(struct process *process, const struct mapping_event *mapping);
 /* For a process whose start, or some of whose records, we have missed. */
 void process_read_procfs(struct process *process);

@@ -146,6 +146,7 @@ void tracker_on_fork(struct tracker *tracker, uint64_t time_ns, pid_t parent_pid
     if (pid != parent_pid) {
         process = add_process(tracker, pid, time_ns);
         process_set_name(process, parent->name);
+        process->container = process_container(parent) ? string_copy(parent->container) : NULL;
         address_space_copy(&process->space, &parent->space);
         account_add(&tracker->account, pid, parent_pid, false);
     }
@@ -183,8 +184,10 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
         /* The thread goes on, and has been counted. JDK 8's launcher execs itself again. */
         tracker->commons.new_threads -= process->threads.count > 0;
         char *agent_absence = TAKE(process->agent.absence);
+        char *container = TAKE(process->container);
         process = add_process(tracker, pid, time_ns);
         process->agent.absence = agent_absence;
+        process->container = container;
         process_set_name(process, name);
     }
     thread_set_kernel_name(process_thread(process, tid, time_ns), name, time_ns);
