@@ -1,8 +1,5 @@
 #include "collector/record/frame_namer.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "common/text.h"
 #include "native/kernel_symbols.h"
 #include "result/named_address.h"
@@ -10,7 +7,6 @@
 struct binary_names {
     struct elf_image *image;
     struct symbolizer *symbolizer;
-    int root_fd;
     uint64_t segment;
     struct map addresses;
 };
@@ -69,6 +65,11 @@ static uint32_t add_row(void *writer, enum table_id table, const void *row)
     return result_writer_add(writer, table, row);
 }
 
+uint32_t add_file_module(struct result_writer *writer, const char *path, const char *build_id)
+{
+    return add_module(writer, path_base_name(path), path, build_id);
+}
+
 void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *writer)
 {
     namer->writer = writer;
@@ -98,30 +99,23 @@ static const struct named_address *name_kernel_address(struct frame_namer *namer
     return named;
 }
 
-/* -1 if the process has the same root as we do. */
-static int open_other_root(pid_t pid)
-{
-    AUTO_FREE char *path = string_format("/proc/%d/root", pid);
-    AUTO_CLOSE int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    struct stat theirs, ours;
-    if (fd < 0 || fstat(fd, &theirs) < 0 || stat("/", &ours) < 0 ||
-        (theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino))
-        return -1;
-    return take_fd(&fd);
-}
-
 static struct binary_names *binary_names_create(const struct binary *binary,
                                                 const struct debug_folders *folders)
 {
     struct binary_names *names = NEW(struct binary_names);
-    names->root_fd = open_other_root(binary->pid);
     names->image = binary_create_image(binary);
     if (!names->image)
         return names;
     debug_file_search_also(names->image, folders);
     names->symbolizer =
-        symbolizer_create(names->image, &(struct debug_search){binary->path, names->root_fd});
+        symbolizer_create(names->image, &(struct debug_search){binary->path, binary->root_fd});
     return names;
+}
+
+struct symbolizer *binary_symbolizer(const struct binary *binary, struct elf_image **image)
+{
+    *image = binary->names->image;
+    return binary->names->symbolizer;
 }
 
 void binary_names_destroy(struct binary_names *names)
@@ -130,7 +124,6 @@ void binary_names_destroy(struct binary_names *names)
         symbolizer_destroy(names->symbolizer);
     if (names->image)
         elf_image_destroy(names->image);
-    closep(&names->root_fd);
     map_deinit_values(&names->addresses);
     free(names);
 }
@@ -150,8 +143,8 @@ static const struct named_address *name_native_address(struct frame_namer *namer
         return named;
     const struct native_location *locations = NULL;
     size_t count = names->symbolizer ? symbolizer_resolve(names->symbolizer, vaddr, &locations) : 0;
-    uint32_t module = add_module(namer->writer, path_base_name(binary->path), binary->path,
-                                 names->image ? elf_image_build_id(names->image) : NULL);
+    uint32_t module = add_file_module(namer->writer, binary->path,
+                                      names->image ? elf_image_build_id(names->image) : NULL);
     named = named_address_create(&namer->adder, KIND_NATIVE, module, vaddr, locations, count);
     map_put(&names->addresses, vaddr, named);
     return named;
@@ -183,6 +176,7 @@ static uint32_t add_named_frame(struct frame_namer *namer, const struct frame *f
                                                                : 0,
                                  .line = frame->line,
                                  .bytecode = frame->bytecode,
+                                 .compilation = stored_compilation(frame->compilation),
                                  .tier = frame->tier,
                                  .inlined = frame->inlined,
                              });
@@ -199,7 +193,8 @@ static bool is_same(const struct known_frame *known, const struct frame *frame,
 {
     return known->function_id == function_id && known->frame.address == frame->address &&
            known->frame.line == frame->line && known->frame.bytecode == frame->bytecode &&
-           known->frame.tier == frame->tier && known->frame.inlined == frame->inlined;
+           known->frame.tier == frame->tier && known->frame.inlined == frame->inlined &&
+           known->frame.compilation == frame->compilation;
 }
 
 uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames, size_t count,

@@ -4,6 +4,7 @@
 #include "collector/code/binary.h"
 #include "collector/code/frame.h"
 #include "native/debug_folders.h"
+#include "native/symbolizer.h"
 #include "result/writer.h"
 
 struct frame_namer;
@@ -20,4 +21,8 @@ void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *
 uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames, size_t count,
                                uint32_t *flags);
 
+/* The module that the frames in this file have. */
+uint32_t add_file_module(struct result_writer *writer, const char *path, const char *build_id);
+/* For a binary that has been in a stack. NULL if its contents cannot be had. */
+struct symbolizer *binary_symbolizer(const struct binary *binary, struct elf_image **image);
 void binary_names_destroy(struct binary_names *names);
