@@ -31,6 +31,9 @@ static bool save(const struct result *result, struct error *error)
         return result_save_names(result, error);
     CLEANUP(result_archive_destroyp)
     struct result_archive *archive = result_archive_create(result, error);
+    if (archive && !result_archive_can_replace(archive, result))
+        return error_set(error, "%s holds other files too, which rewriting it would lose",
+                         result->path);
     return archive && write_archive(archive, result->path, error);
 }
 
@@ -46,8 +49,10 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
     if (!result || !result_finalize(result, folders, &outcome, error))
         return false;
     if (outcome.improved && !save(result, error))
-        return error_hint(error, "the result is unchanged; finalize a copy of it, or give "
-                                 "-search-dir to -report, which stores nothing");
+        return error_hint(
+            error,
+            "the result is unchanged; finalize a writable directory with a copy of it, or give "
+            "-search-dir to -report, which stores nothing");
     describe_finalizing(result, folders, &outcome);
     if (outcome.improved)
         message_notice("saved the better names in %s", result->path);

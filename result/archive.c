@@ -123,6 +123,25 @@ bool result_archive_add_source(struct result_archive *archive, const char *name,
     return true;
 }
 
+static size_t count_files_but_names(zip_t *zip, const char *names_entry)
+{
+    size_t count = 0;
+    for (zip_int64_t i = 0; i < zip_get_num_entries(zip, 0); i++) {
+        const char *name = zip_get_name(zip, i, ZIP_FL_ENC_RAW);
+        count += name && !text_ends_with(name, "/") && !text_equals(name, names_entry);
+    }
+    return count;
+}
+
+bool result_archive_can_replace(const struct result_archive *archive, const struct result *result)
+{
+    const struct result_files *old = &result->storage->layout.files;
+    AUTO_FREE char *old_names = string_format("%s" NAMES_FILE, old->top);
+    AUTO_FREE char *new_names = string_format("%s/" NAMES_FILE, archive->top);
+    return count_files_but_names(old->zip, old_names) ==
+           count_files_but_names(archive->zip, new_names);
+}
+
 bool result_archive_finish(struct result_archive *archive, struct buffer *out, struct error *error)
 {
     if (zip_close(archive->zip) < 0)
