@@ -194,9 +194,10 @@ static uint64_t fact_slot(uint32_t process, const char *key)
     return (uint64_t)process << 32 | (uint32_t)hash_bytes(key, strlen(key));
 }
 
-static void index_attributes(struct result *result)
+void result_index_attributes(struct result *result)
 {
     struct result_storage *storage = result->storage;
+    free(storage->thread_names);
     storage->thread_names = alloc_zeroed(result_row_count(result, TABLE_THREADS), sizeof(uint32_t));
     const struct thread_name_row *names = result->tables[TABLE_THREAD_NAMES].rows;
     for (size_t id = 1; id < result_row_count(result, TABLE_THREAD_NAMES); id++)
@@ -227,7 +228,7 @@ struct result *result_open(const char *dir, struct error *error)
     array_for_each(part, &storage->layout.parts)
         if (!load_part(result, part, error))
             return NULL;
-    index_attributes(result);
+    result_index_attributes(result);
     return later_names_load(result, error) ? TAKE(result) : NULL;
 }
 
@@ -238,6 +239,9 @@ void result_close(struct result *result)
         for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++)
             array_deinit(&segment->ids[id]);
     array_deinit(&storage->segments);
+    array_for_each(other, &storage->merged)
+        result_close(*other);
+    array_deinit(&storage->merged);
     result_layout_deinit(&storage->layout);
     chunk_codec_destroy(storage->codec);
     later_names_deinit(result);

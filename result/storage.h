@@ -17,12 +17,15 @@ struct result_storage {
     struct result_layout layout;
     struct chunk_codec *codec;
     ARRAY(struct loaded_segment) segments;
-    uint32_t *thread_names;   /* by thread: the row that stands */
-    struct map process_facts; /* the last row, by process and the hash of the key */
-    struct map later_names;   /* by module: a map of named_address by vaddr */
+    ARRAY(struct result *) merged; /* kept for the layouts of their segments */
+    uint32_t *thread_names;        /* by thread: the row that stands */
+    struct map process_facts;      /* the last row, by process and the hash of the key */
+    struct map later_names;        /* by module: a map of named_address by vaddr */
     struct buffer payload;
     struct buffer rows;
 };
 
+/* Finds the thread names and facts that stand, once their tables have changed. */
+void result_index_attributes(struct result *result);
 /* Adds a row to one of the tables that have ids, unless its equal is there. */
 uint32_t result_intern_row(struct result *result, enum table_id table, const void *row);
