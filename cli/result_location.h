@@ -11,5 +11,7 @@
     }
 
 const char *result_location_parent(const struct arguments *arguments);
+/* The path of the result of that name. The caller frees it. */
+char *result_location_of(const struct arguments *arguments, const char *name);
 /* The path that `-r` stands for, or else `fallback`, which may be NULL. The caller frees it. */
 char *result_location_pattern(const struct arguments *arguments, const char *fallback);
