@@ -26,6 +26,8 @@ struct action {
     const struct cli_option *option_tables[MAX_OPTION_TABLES];
     const char *operands;        /* for the usage line; NULL if no plain words may follow */
     const char *const *examples; /* whole command lines, NULL-terminated; may be NULL */
+    /* Optional: an action that may be given too, with its options, subject and operands. */
+    const struct action *companion;
 
     /*
      * On failure main() prints the error, and exits with STATUS_USAGE or STATUS_FAILED as it says.
@@ -42,6 +44,7 @@ extern const struct action action_collect_with;
 extern const struct action action_report;
 extern const struct action action_export;
 extern const struct action action_command;
+extern const struct action action_monitor;
 extern const struct action action_list;
 extern const struct action action_doctor;
 extern const struct action action_help;

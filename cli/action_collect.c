@@ -1,3 +1,5 @@
+#include "cli/action_collect.h"
+
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -23,6 +25,7 @@ enum {
 
 struct run {
     const struct collection_options *options;
+    const struct collect_host *host; /* may be NULL */
     pid_t target_pid;
 };
 
@@ -39,6 +42,8 @@ static void on_started(void *context, const char *result_dir, pid_t pid)
                        options->container.id, result_dir, state);
     else
         message_notice("collecting from process %d into %s%s", pid, result_dir, state);
+    if (run->host)
+        run->host->started(run->host->context, result_dir);
 }
 
 static void on_progress(UNUSED void *context, const struct collection_progress *progress)
@@ -101,10 +106,10 @@ static int exit_status_of(const struct collection_outcome *outcome, bool wants_t
     return WIFSIGNALED(status) ? SIGNAL_STATUS_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static bool collect(const struct collection_options *options, struct collection_outcome *outcome,
-                    struct error *error)
+static bool collect(const struct collection_options *options, const struct collect_host *host,
+                    struct collection_outcome *outcome, struct error *error)
 {
-    struct run run = {.options = options};
+    struct run run = {.options = options, .host = host};
     const struct collection_observer observer = {
         .started = on_started,
         .progress = on_progress,
@@ -117,6 +122,8 @@ static bool collect(const struct collection_options *options, struct collection_
 
     /* That nobody reads stderr any more should cost neither the summary nor the exit status. */
     sighandler_t on_broken_pipe = signal(SIGPIPE, SIG_IGN);
+    if (host)
+        host->ended(host->context);
     if (collected)
         describe_outcome(outcome, &run);
     else if (outcome->result_dir)
@@ -137,7 +144,7 @@ static bool run_remotely(const struct arguments *arguments, const struct choices
 }
 
 static bool run_analyses(const struct arguments *arguments, const struct choices *types,
-                         int *exit_status, struct error *error)
+                         const struct collect_host *host, int *exit_status, struct error *error)
 {
     if (arguments_value(arguments, "target-system", NULL))
         return run_remotely(arguments, types, exit_status, error);
@@ -148,9 +155,11 @@ static bool run_analyses(const struct arguments *arguments, const struct choices
     if (!agent_path)
         return false;
     request.options.agent_path = agent_path;
+    if (host)
+        request.options.ring_buffer_ns += host->more_ring_buffer_ns;
 
     struct collection_outcome outcome = {0};
-    bool collected = collect(&request.options, &outcome, error);
+    bool collected = collect(&request.options, host, &outcome, error);
     AUTO_FREE char *result_dir = outcome.result_dir;
     if (!collected)
         return false;
@@ -160,15 +169,21 @@ static bool run_analyses(const struct arguments *arguments, const struct choices
     return !request.wants_summary || print_summary(result_dir, error);
 }
 
+bool collect_run(const struct arguments *arguments, const struct collect_host *host,
+                 int *exit_status, struct error *error)
+{
+    return run_analyses(arguments, &analysis_types, host, exit_status, error);
+}
+
 static bool run_collect(const struct arguments *arguments, int *exit_status, struct error *error)
 {
-    return run_analyses(arguments, &analysis_types, exit_status, error);
+    return collect_run(arguments, NULL, exit_status, error);
 }
 
 static bool run_collect_with(const struct arguments *arguments, int *exit_status,
                              struct error *error)
 {
-    return run_analyses(arguments, &collector_types, exit_status, error);
+    return run_analyses(arguments, &collector_types, NULL, exit_status, error);
 }
 
 static void print_knobs(UNUSED const char *analysis)

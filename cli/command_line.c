@@ -60,13 +60,29 @@ static bool refuse_no_action(const char *first_word, struct error *error)
                       first_word ? first_word : "PROGRAM");
 }
 
+/* The action's companion, if that was given too. */
+static const struct action *given_companion(const struct command_line *line)
+{
+    array_for_each(given, &line->arguments.options)
+        if (line->action->companion && action_named(given->option->name) == line->action->companion)
+            return line->action->companion;
+    return NULL;
+}
+
 static bool choose_action(struct command_line *line, struct error *error)
 {
     bool has_help = false;
+    const struct action *companion = NULL;
     array_for_each(given, &line->arguments.options) {
         const struct action *action = action_named(given->option->name);
         if (action == &action_help) {
             has_help = true;
+        } else if (action && line->action && !companion && action == line->action->companion) {
+            companion = action;
+            line->arguments.subject = given->value;
+        } else if (action && line->action && action->companion == line->action) {
+            companion = line->action;
+            line->action = action;
         } else if (action && line->action) {
             return error_usage(error, "one action at a time: found -%s and -%s",
                                line->action->option.name, action->option.name);
@@ -76,6 +92,8 @@ static bool choose_action(struct command_line *line, struct error *error)
         }
     }
     line->wants_help = has_help && line->action;
+    if (has_help && companion)
+        line->arguments.subject = NULL;
     if (has_help && !line->action)
         line->action = &action_help;
     return true;
@@ -96,8 +114,11 @@ static bool refuse_foreign_option(const struct action *action, const char *name,
 /* Two actions may each have their own row for one name; from here on it is this action's. */
 static bool bind_options(struct command_line *line, struct error *error)
 {
+    const struct action *companion = given_companion(line);
     array_for_each(given, &line->arguments.options) {
         const struct cli_option *own = action_option(line->action, given->option->name);
+        if (!own && companion)
+            own = action_option(companion, given->option->name);
         if (!own)
             return refuse_foreign_option(line->action, given->option->name, error);
         given->option = own;
@@ -124,7 +145,7 @@ static bool check_complete(const struct command_line *line, struct error *error)
             return error_hint(error, "see `prof -help %s`", action_name);
         }
     }
-    if (*line->arguments.operands && !line->action->operands) {
+    if (*line->arguments.operands && !(given_companion(line) ?: line->action)->operands) {
         error_usage(error, "-%s does not expect '%s'", action_name, *line->arguments.operands);
         return error_hint(error, "see `prof -help %s`", action_name);
     }
