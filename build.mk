@@ -71,7 +71,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 install: all
 	install -D -m 755 $(PROGRAM) '$(ROOT)/bin/prof'
 	install -D -m 644 $(AGENT) '$(ROOT)/lib/libprofagent.so'
-	install -D -m 644 -t '$(ROOT)/share/prof' $(SHARE)/report.xsd $(API_JAR) LICENSE
+	install -D -m 644 -t '$(ROOT)/share/prof' $(SHARE)/report.xsd $(API_JAR) $(VSIX) LICENSE
 	install -D -m 644 $(API_HEADER) '$(ROOT)/include/prof.h'
 	install -D -m 644 -t '$(ROOT)/share/prof/samples' $(SAMPLE_FILES) $(SAMPLES)/*.class
 	install -m 755 -t '$(ROOT)/share/prof/samples' $(SAMPLE_PROGRAMS)

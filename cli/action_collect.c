@@ -146,7 +146,12 @@ static bool run_remotely(const struct arguments *arguments, const struct choices
 static bool run_analyses(const struct arguments *arguments, const struct choices *types,
                          const struct collect_host *host, int *exit_status, struct error *error)
 {
-    if (arguments_value(arguments, "target-system", NULL))
+    bool is_remote = arguments_value(arguments, "target-system", NULL);
+    if (is_remote && host) {
+        error_usage(error, "-monitor watches this machine, so it takes no -target-system");
+        return error_hint(error, "run it there, and reach it through an ssh tunnel");
+    }
+    if (is_remote)
         return run_remotely(arguments, types, exit_status, error);
     CLEANUP(collect_request_deinit) struct collect_request request;
     if (!collect_request_init(&request, arguments, types, error))

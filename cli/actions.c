@@ -1,10 +1,21 @@
 #include "cli/action.h"
 
+/* clang-format off */
 const struct action *const all_actions[] = {
-    &action_collect, &action_collect_with, &action_report, &action_export,
-    &action_command, &action_list,         &action_doctor, &action_help,
-    &action_version, &action_serve_remote, NULL,
+    &action_collect,
+    &action_collect_with,
+    &action_report,
+    &action_export,
+    &action_finalize,
+    &action_command,
+    &action_list,
+    &action_doctor,
+    &action_help,
+    &action_version,
+    &action_serve_remote,
+    NULL,
 };
+/* clang-format on */
 
 const struct cli_option general_options[] = {
     {.name = "quiet", .short_name = "q", .help = "Print only warnings and errors on stderr."},

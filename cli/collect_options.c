@@ -8,6 +8,7 @@
 #include "cli/knobs.h"
 #include "cli/message.h"
 #include "cli/result_location.h"
+#include "cli/search_dirs.h"
 #include "cli/value.h"
 #include "common/cleanup.h"
 #include "common/text.h"
@@ -53,6 +54,7 @@ const struct cli_option collect_option_table[] = {
              "number and {at} the analysis type; {pid}, {host} and {time} expand too. A result "
              "that exists is never overwritten."},
     USER_DATA_DIR_OPTION,
+    SEARCH_DIR_OPTION,
     {"label", NULL, "KEY=VALUE", .help = "Store this with the result; the summary shows it.",
      .is_repeatable = true},
     {"target-system", NULL, "ssh:HOST",
@@ -132,7 +134,8 @@ bool collect_request_init(struct collect_request *request, const struct argument
     options->result_name.pattern = request->result_pattern;
     if (arguments_value_at(arguments, "result-dir", 1))
         return error_usage(error, "-collect writes one result, but -result-dir was given twice");
-    return analyses_choose(types, arguments->subject, options, error) &&
+    options->debug_folders = request->debug_folders = search_dirs_read(arguments, error);
+    return request->debug_folders && analyses_choose(types, arguments->subject, options, error) &&
            parse_cpu_mask(arguments_value(arguments, "cpu-mask", NULL), options, error) &&
            parse_modes(arguments, request, error) && parse_labels(arguments, request, error) &&
            collect_schedule_parse(arguments, options, error) &&
@@ -145,6 +148,7 @@ void collect_request_deinit(struct collect_request *request)
     array_for_each(label, &request->labels)
         free(*label);
     array_deinit(&request->labels);
+    debug_folders_destroyp(&request->debug_folders);
     free(request->result_pattern);
     free(request->options.analysis);
     perf_events_deinit(&request->options.events);

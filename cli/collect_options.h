@@ -10,6 +10,7 @@ struct collect_request {
     struct collection_options options; /* points into the rest, and into the arguments */
     char *result_pattern;
     ARRAY(char *) labels;
+    struct debug_folders *debug_folders;
     bool wants_summary;
 };
 

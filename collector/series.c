@@ -64,6 +64,7 @@ bool series_begin(struct series *series, uint64_t start_ns, struct error *error)
     series->start_ns = series->segment_ns = start_ns;
     if (!(series->recorder = recorder_create(series_dir(series), start_ns, error)))
         return false;
+    recorder_search_also(series->recorder, series->options->debug_folders);
     listen_in_last_result(series, true);
     return true;
 }

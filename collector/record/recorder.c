@@ -108,6 +108,11 @@ struct recorder *recorder_create(const char *dir, uint64_t start_ns, struct erro
     return NULL;
 }
 
+void recorder_search_also(struct recorder *recorder, const struct debug_folders *folders)
+{
+    frame_namer_search_also(recorder->scribe.namer, folders);
+}
+
 bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *error)
 {
     recorder_submit(recorder);

@@ -10,6 +10,7 @@
 #include "collector/code/frame.h"
 #include "collector/raw_sample.h"
 #include "common/error.h"
+#include "native/debug_folders.h"
 
 /* A thread; with tid 0 a process; with pid 0 too, the collection as a whole. */
 struct subject {
@@ -25,6 +26,8 @@ struct recorder;
 
 /* Writes a part of the result `dir` that starts at `start_ns`, on the monotonic clock. */
 struct recorder *recorder_create(const char *dir, uint64_t start_ns, struct error *error);
+/* Before the first sample: where else debug files may be. Borrows `folders`, which may be NULL. */
+void recorder_search_also(struct recorder *recorder, const struct debug_folders *folders);
 /* Closes the part at `end_ns`, once all is written, and frees the recorder. */
 bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *error);
 
