@@ -2,6 +2,8 @@
 
 import argparse
 import collections
+import concurrent.futures
+import importlib.util
 import os
 import re
 import subprocess
@@ -12,6 +14,8 @@ from xml.etree import ElementTree
 
 UNIT_TIMEOUT = 300
 PYTEST_TIMEOUT = 3600
+# A test keeps about one core busy. More than a few at once would only disturb each other.
+WORKERS = min(len(os.sched_getaffinity(0)), 4)
 
 
 def describe(counts):
@@ -63,6 +67,8 @@ def run_pytest():
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.xml")
         command = [sys.executable, "-m", "pytest", "tests/e2e", f"--junitxml={report}"]
+        if importlib.util.find_spec("xdist"):
+            command += [f"--numprocesses={WORKERS}", "--dist=loadfile"]
         status = subprocess.run(command, timeout=PYTEST_TIMEOUT).returncode
         for case in ElementTree.parse(report).iter("testcase") if report.exists() else []:
             tags = {child.tag for child in case}
@@ -79,12 +85,12 @@ def main():
     parser.add_argument("--sanitized", nargs="*", default=[], help="those built with sanitizers")
     arguments = parser.parse_args()
 
-    counts = collections.Counter()
-    for program in arguments.programs:
-        counts += run_unit([program], Path(program).name)
     prefix = fixed_layout_prefix()
-    for program in arguments.sanitized:
-        counts += run_unit([*prefix, program], f"{Path(program).name} (ASan, UBSan)")
+    units = [([program], Path(program).name) for program in arguments.programs]
+    units += [([*prefix, program], f"{Path(program).name} (ASan, UBSan)")
+              for program in arguments.sanitized]
+    with concurrent.futures.ThreadPoolExecutor(WORKERS) as pool:
+        counts = sum(pool.map(lambda unit: run_unit(*unit), units), collections.Counter())
     counts += run_pytest()
     print(describe(counts))
     return 1 if counts["failed"] else 0

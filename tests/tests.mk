@@ -13,7 +13,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 RUN_PYTHON = PROF_BUILD='$(abspath $(BUILD))' $(PYTHON)
 
-.PHONY: test test-programs unit-tests sanitized-tests accuracy soak lint lint-all lint-format lint-python lint-js
+.PHONY: test test-programs unit-tests sanitized-tests accuracy soak bench lint lint-all lint-format lint-python lint-js
 
 test:
 	@$(DEPS) check build
@@ -38,6 +38,11 @@ accuracy: all $(TOOLS)
 
 soak: all
 	SOAK_CYCLES=$(or $(SOAK_CYCLES),200) $(RUN_PYTHON) -m pytest -q -s tests/e2e/test_harm_cycles.py
+
+# All of them, or with BENCH=NAME one. Each runs even if another misses a limit.
+bench: all $(TOOLS)
+	@status=0; for script in tests/bench/bench_$(or $(BENCH),*).py; do \
+		echo "== $$script"; $(RUN_PYTHON) $$script || status=1; done; exit $$status
 
 # A file that passed is not looked at again until it, or a header that it includes, changes.
 LINTED := $(sort $(shell find $(FOLDERS) agent samples tests -name '*.[ch]' 2>/dev/null))
