@@ -34,6 +34,7 @@ struct courier_plan {
     bool may_signal;
     bool has_listener;
     const char *agent_path; /* absolute, if it leads to the same file in the JVM's root; or NULL */
+    int held_copy;          /* the JVM's descriptor of a copy that it has loaded, or -1 */
     struct buffer agent;    /* the contents, for a copy */
     char options[COURIER_NAME_SIZE];
 };

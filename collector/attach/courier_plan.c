@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -11,6 +12,7 @@
 #include "common/cleanup.h"
 #include "common/file.h"
 #include "common/hash.h"
+#include "common/text.h"
 #include "native/rooted_file.h"
 
 enum {
@@ -68,6 +70,21 @@ static bool find_agent(struct courier_plan *plan, const char *path, struct error
     return true;
 }
 
+/* musl knows a loaded library by its inode alone, so there the agent keeps its copy open. */
+static int find_held_copy(const struct courier_plan *plan)
+{
+    AUTO_FREE char *dir = string_format("/proc/%d/fd", plan->pid);
+    AUTO_FREE char *wanted = string_format("/%s (deleted)", plan->copy_name);
+    CLEANUP(closedirp) DIR *entries = opendir(dir);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        char link[PATH_MAX] = "";
+        if (readlinkat(dirfd(entries), entry->d_name, link, sizeof(link) - 1) > 0 &&
+            text_ends_with(link, wanted))
+            return (int)strtol(entry->d_name, NULL, 10);
+    }
+    return -1;
+}
+
 bool courier_plan_init(struct courier_plan *plan, pid_t pid, const char *agent_path,
                        const char *token, struct error *error)
 {
@@ -93,6 +110,7 @@ bool courier_plan_init(struct courier_plan *plan, pid_t pid, const char *agent_p
     /* The same name each time, by which the JVM's dlopen() knows the copy that it has already. */
     snprintf(plan->copy_name, sizeof(plan->copy_name), ".%u-%016" PRIx64 "-" AGENT_LIBRARY,
              plan->uid, hash_bytes(plan->agent.data, plan->agent.size) ^ inner_pid);
+    plan->held_copy = find_held_copy(plan);
     snprintf(plan->options, sizeof(plan->options),
              AGENT_OPTION_CHANNEL "=%s," AGENT_OPTION_COLLECTOR "=%d", token,
              our_pid_as_seen_by(pid));

@@ -66,6 +66,10 @@ bool errand_place_library(struct errand *errand)
         memcpy(errand->library_path, plan->agent_path, strlen(plan->agent_path) + 1);
         return true;
     }
+    if (plan->held_copy >= 0) {
+        errand_descriptor_path(plan->held_copy, errand->library_path);
+        return true;
+    }
     /* The name tells the contents. So a copy that was left, and may be mapped, does not change. */
     struct stat status;
     errand->copy_fd = open_copy(errand);
