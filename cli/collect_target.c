@@ -3,6 +3,7 @@
 #include "cli/message.h"
 #include "cli/value.h"
 #include "collector/attach/process_search.h"
+#include "collector/container/container_search.h"
 #include "common/text.h"
 
 enum {
@@ -24,6 +25,8 @@ const struct cli_option collect_target_options[] = {
     {"target-pid", NULL, "PID", .help = "Attach to this running process. It is never ended."},
     {"target-process", NULL, "NAME",
      .help = "Attach to the one process with this executable, main class or jar."},
+    {"target-container", NULL, "NAME",
+     .help = "Attach to every process of the running container with this name or id."},
     {"analyze-system",
      .help = "Profile every process, while PROGRAM runs if one is given. Needs privileges. Implied "
              "by -duration with no target."},
@@ -40,6 +43,8 @@ const struct cli_option collect_target_options[] = {
     {0},
 };
 
+static const char *const attach_options[] = {"-target-pid", "-target-process", "-target-container"};
+
 static bool parse_fate(const struct arguments *arguments, struct collection_options *options,
                        struct error *error)
 {
@@ -54,14 +59,12 @@ static bool parse_fate(const struct arguments *arguments, struct collection_opti
 
 static bool check_one_target(const struct arguments *arguments, struct error *error)
 {
-    const char *given[6];
+    const char *given[2 * COUNT_OF(attach_options) + 1];
     size_t count = 0;
-    for (size_t i = 0; i < 2; i++) {
-        if (arguments_value_at(arguments, "target-pid", i))
-            given[count++] = "-target-pid";
-        if (arguments_value_at(arguments, "target-process", i))
-            given[count++] = "-target-process";
-    }
+    for (size_t repeat = 0; repeat < 2; repeat++)
+        for (size_t i = 0; i < COUNT_OF(attach_options); i++)
+            if (arguments_value_at(arguments, attach_options[i] + 1, repeat))
+                given[count++] = attach_options[i];
     if (arguments_switch(arguments, "analyze-system", false))
         given[count++] = "-analyze-system";
     else if (arguments->operands[0])
@@ -109,18 +112,22 @@ static bool check_nothing_is_launched(const struct arguments *arguments, struct 
     return error_hint(error, "leave it out: a process that is running already is left as it is");
 }
 
-static bool check_system(const struct collection_options *options, struct error *error)
+/* For an option that takes every process of something. */
+static bool check_many_targets(const char *option, const struct collection_options *options,
+                               struct error *error)
 {
     if (options->agent_policy == AGENT_ON) {
-        error_usage(error, "java-agent=on does not go with -analyze-system, which loads nothing "
-                           "into the JVMs that it finds");
+        error_usage(
+            error,
+            "java-agent=on does not go with %s, which loads nothing into the JVMs that it finds",
+            option);
         return error_hint(error, "leave the knob out, since Java frames are named without the "
                                  "agent too, or attach to one JVM with -target-pid");
     }
     if (options->follow_children)
         return true;
-    error_usage(error, "-no-follow-child does not go with -analyze-system, which profiles every "
-                       "process");
+    error_usage(error, "-no-follow-child does not go with %s, which profiles every process",
+                option);
     return error_hint(error, "leave one of them out");
 }
 
@@ -139,9 +146,9 @@ static bool find_pid(const struct arguments *arguments, pid_t *pid, struct error
 
 static enum target_kind kind_of(const struct arguments *arguments)
 {
-    if (arguments_value(arguments, "target-pid", NULL) ||
-        arguments_value(arguments, "target-process", NULL))
-        return TARGET_ATTACH;
+    for (size_t i = 0; i < COUNT_OF(attach_options); i++)
+        if (arguments_value(arguments, attach_options[i] + 1, NULL))
+            return TARGET_ATTACH;
     bool is_implied = !arguments->operands[0] && arguments_value(arguments, "duration", NULL);
     return arguments_switch(arguments, "analyze-system", is_implied) ? TARGET_SYSTEM
                                                                      : TARGET_LAUNCH;
@@ -163,11 +170,15 @@ bool collect_target_parse(const struct arguments *arguments, struct collection_o
     if (!parse_fate(arguments, options, error) || !check_one_target(arguments, error) ||
         !(launches ? check_program(options, error) : check_nothing_is_launched(arguments, error)))
         return false;
+    const char *container = arguments_value(arguments, "target-container", NULL);
+    if (container)
+        return check_many_targets("-target-container", options, error) &&
+               container_search(container, &options->container, &options->pid, error);
     if (options->target_kind == TARGET_ATTACH)
         return find_pid(arguments, &options->pid, error);
     if (options->target_kind == TARGET_LAUNCH)
         return true;
-    if (!check_system(options, error))
+    if (!check_many_targets("-analyze-system", options, error))
         return false;
     if (!arguments_switch(arguments, "analyze-system", false))
         message_notice("no target is given, so every process is profiled, as with -analyze-system");

@@ -58,8 +58,10 @@ static void add_facts(struct table *section, const struct result *result,
 static void add_target(struct table *section, struct summary *summary)
 {
     bool is_launch = summary_target_is(summary, "launch");
+    const char *container = result_fact(summary->result, 0, FACT_TARGET_CONTAINER);
     add_text(section, FACT_TARGET, "Target",
-             is_launch                              ? "a program that prof started"
+             is_launch   ? "a program that prof started"
+             : container ? describer_format(summary->describer, "the container %s", container)
              : summary_target_is(summary, "system") ? "the whole system"
                                                     : "a running process",
              is_launch);
@@ -79,6 +81,37 @@ static void add_command(struct table *section, struct summary *summary)
     add_text(section, "command.short", "Command Line",
              describer_format(summary->describer, "%.*s ... %s", (int)start_size, command, end),
              false);
+}
+
+/* If all the processes were in the same one. */
+static void add_container(struct table *section, struct summary *summary)
+{
+    const struct result *result = summary->result;
+    const char *shared = NULL;
+    for (uint32_t id = 1; id < result_row_count(result, TABLE_PROCESSES); id++) {
+        const char *container = result_fact(result, id, FACT_CONTAINER);
+        if (result_fact(result, id, FACT_NAME) && (!container || (shared && container != shared)))
+            return;
+        shared = container ? container : shared;
+    }
+    add_text(section, FACT_CONTAINER, "Container", shared,
+             result_fact(result, 0, FACT_TARGET_CONTAINER));
+}
+
+static void add_quota(struct table *section, struct summary *summary)
+{
+    const struct result *result = summary->result;
+    const char *cpus = result_fact(result, 0, FACT_CPU_QUOTA);
+    if (!cpus)
+        return;
+    add_text(section, FACT_CPU_QUOTA, "CPU Quota (CPUs)", cpus, false);
+    section_add(section,
+                (struct item){"cgroup.throttled-time", "Throttled Time",
+                              cell_seconds(result_count(result, COUNT_THROTTLED_TIME)),
+                              .detail = describer_format(
+                                  summary->describer, "in %" PRIu64 " of %" PRIu64 " periods",
+                                  result_count(result, COUNT_THROTTLED_PERIODS),
+                                  result_count(result, COUNT_QUOTA_PERIODS))});
 }
 
 static void add_ring_buffer(struct table *section, struct summary *summary)
@@ -192,6 +225,8 @@ void summary_add_platform(struct summary *summary)
     add_start_time(section, summary);
     add_target(section, summary);
     add_command(section, summary);
+    add_container(section, summary);
+    add_quota(section, summary);
     add_facts(section, summary->result, run_facts, COUNT_OF(run_facts));
     add_sampling(section, summary);
     add_ring_buffer(section, summary);
