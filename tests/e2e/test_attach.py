@@ -5,27 +5,17 @@ import pwd
 import re
 import shutil
 import signal
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from harness.attaching import (Resident, agent_copies, agent_state, profile, refusal, start_attach,
-                               assert_spinning, private_installation, unique_name,
+                               assert_spinning, make_jar, private_installation, unique_name,
                                wait_for_cpu, wait_for_start)
 from harness.checks import INTERVAL_MS, assert_share, calling, finished, run_under, set_ulimit
 from harness.jdks import find_jdk
 from harness.needs import require_root, require_tool
 from harness.process import Process
-
-
-def make_jar(folder, classes, main_class, name=None):
-    path = folder / f"{name or unique_name('app-')}.jar"
-    with zipfile.ZipFile(path, "w") as jar:
-        jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nMain-Class: {main_class}\n")
-        for file in classes.glob(f"{main_class}*.class"):
-            jar.write(file, file.name)
-    return path
 
 
 def test_a_warm_jvm_by_name(prof, every_jdk):

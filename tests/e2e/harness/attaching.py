@@ -6,12 +6,16 @@ import re
 import shutil
 import signal
 import uuid
+import zipfile
 from pathlib import Path
 
 from harness.checks import calling, finished
+from harness.margins import least_share
 from harness.needs import require_perf_event
 from harness.process import Process, is_alive, wait_until
 from harness.profiler import Result
+
+MATRIX_CALLS = ("MatrixMultiplication.main", "MatrixMultiplication.multiplyNaive")
 
 
 def unique_name(prefix):
@@ -19,12 +23,26 @@ def unique_name(prefix):
     return f"{prefix}{uuid.uuid4().hex[:8]}"
 
 
+class ContainerName(str):
+    """Or a container's id."""
+
+
+def make_jar(folder, classes, main_class, name=None):
+    path = folder / f"{name or unique_name('app-')}.jar"
+    with zipfile.ZipFile(path, "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\nMain-Class: {main_class}\n")
+        for file in classes.glob(f"{main_class}*.class"):
+            jar.write(file, file.name)
+    return path
+
+
 def start_attach(prof, target, *arguments, agent="auto", interval_ms=1, **options):
-    """`target` is a pid or a name. Returns the Result, whose `process` is prof."""
+    """`target` is a pid, a name or a ContainerName. The Result's `process` is prof."""
     require_perf_event()
     path = prof.cwd / unique_name("result-")
     knobs = [f"-knob=sampling-interval={interval_ms}", f"-knob=java-agent={agent}"]
-    option = "-target-pid" if isinstance(target, int) else "-target-process"
+    option = {int: "-target-pid", str: "-target-process", ContainerName: "-target-container"}[
+        type(target)]
     return Result(prof, path, prof.start("-collect", "hotspots", "-r", path, *knobs, option, target,
                                          *arguments, **options))
 
@@ -100,6 +118,16 @@ def assert_spinning(result):
     spinning = stacks.through("Resident.spin")
     assert spinning.seconds > 0.05, stacks
     assert finished(calling(spinning, "Resident.main", "Resident.spin")).share_of(spinning) > 0.9
+
+
+def assert_whole_and_named(result, stacks=None, calls=MATRIX_CALLS):
+    """That the hot calls have their names, and that 99% of all the stacks reach their root."""
+    stacks = stacks or result.stacks()
+    assert calling(stacks, *calls).share_of(stacks) > 0.2, stacks
+    samples = sum(map(int, re.findall(r"saved (\d+) samples", result.process.stderr)))
+    samples = int(samples * stacks.share_of(result.stacks()))
+    assert samples >= 100, result.process
+    assert finished(stacks).share_of(stacks) >= least_share(0.99, samples), stacks.unfinished()
 
 
 def private_installation(prof):
