@@ -9,7 +9,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-#include "collector/attach/identity.h"
+#include "collector/container/container.h"
 #include "collector/launch/child.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
@@ -112,7 +112,7 @@ static void examine_descriptors(struct findings *findings)
 
 static void examine_confinement(struct findings *findings)
 {
-    AUTO_FREE char *container = identity_container(getpid());
+    AUTO_FREE char *container = container_label(getpid());
     AUTO_FREE char *seccomp = procfs_status_field(getpid(), "Seccomp");
     const char *filter = seccomp && seccomp[0] != '0' ? "a seccomp filter" : "no seccomp filter";
     if (container || access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0)
