@@ -6,7 +6,8 @@ API_CLASSES := $(BUILD)/obj/agent/classes
 
 all: $(API_HEADER) $(API_JAR)
 
-$(AGENT_OBJECTS): PART_FLAGS = $(JNI_FLAGS) -fPIC -fvisibility=hidden
+# Not fortified, since musl has none of those functions and a preload must not fail there.
+$(AGENT_OBJECTS): PART_FLAGS = $(JNI_FLAGS) -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE
 
 # prof.h finds a loaded agent by its soname. nodelete, since its threads and exit handlers outlive a
 # dlclose; now, since a vfork child must not enter the loader.

@@ -1,21 +1,26 @@
 #include "agent/channel.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/channel_memory.h"
 #include "agent/libc_support.h"
+#include "agent/sampler/jvm_sampler.h"
+#include "agent/sampler/sample_ring.h"
 #include "common/clock.h"
 
 #define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
 #define CHECK_PERIOD_NS (20 * NS_PER_MS)
+#define WATCH_PERIOD_NS (250 * NS_PER_MS)
 #define EXIT_TIMEOUT_NS NS_PER_S
 #define STANDALONE_EXIT_TIMEOUT_NS (20 * NS_PER_S)
 #define BURST_PATIENCE_NS NS_PER_S
@@ -101,14 +106,32 @@ static bool adopts_orphans(void)
     return is_subreaper || getpid() == 1;
 }
 
+static bool has_collector(const struct channel *channel)
+{
+    return collector_may_come(channel) ||
+           (flock(channel->memory.fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK);
+}
+
+/* The bell tells of an order or an orderly end. Only a look at the lock finds a killed collector.
+ */
+static void serve_collector(struct channel *channel)
+{
+    struct agent_channel *shared = channel->memory.shared;
+    struct jvm_sampler sampler = {0};
+    for (uint32_t bell; bell = shared->bell, has_collector(channel);) {
+        uint64_t wait_ns = jvm_sampler_tend(&sampler, &channel->address, shared);
+        struct timespec wait =
+            timespec_from_ns(wait_ns < WATCH_PERIOD_NS ? wait_ns : WATCH_PERIOD_NS);
+        syscall(SYS_futex, &shared->bell, FUTEX_WAIT, bell, &wait);
+    }
+    jvm_sampler_deinit(&sampler);
+}
+
 static void *watch_collector(void *argument)
 {
     struct channel *channel = argument;
     prctl(PR_SET_NAME, "prof agent");
-    while (collector_may_come(channel))
-        sleep_ns(CHECK_PERIOD_NS);
-    while (flock(channel->memory.fd, LOCK_EX) < 0 && errno == EINTR)
-        continue;
+    serve_collector(channel);
     pthread_mutex_lock(&lock);
     pid_t started_pid = channel->role == CHANNEL_STANDALONE ? channel->address.collector_pid : 0;
     release(channel);
@@ -154,6 +177,7 @@ static struct channel *create(const struct channel_address *address, uint32_t fe
         channel->memory.shared->features = features;
         channel->memory.shared->version = AGENT_WIRE_VERSION;
         open_count++;
+        sample_ring_send(SAMPLE_CHANNEL_OPENED, 0, address->token);
         return channel;
     }
     errno = EBUSY;

@@ -1,49 +1,20 @@
 #include "agent/channel_memory.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/memfd.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/libc_support.h"
-
-#ifndef F_ADD_SEALS /* before glibc 2.27 */
-#define F_ADD_SEALS 1033
-#define F_SEAL_SEAL 1
-#define F_SEAL_SHRINK 2
-#define F_SEAL_GROW 4
-#endif
+#include "agent/sealed_memory.h"
 
 bool channel_memory_init(struct channel_memory *memory, const char *token)
 {
-    /* Beyond this limit, ftruncate would kill the target with SIGXFSZ. */
-    struct rlimit file_size;
-    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < sizeof(*memory->shared)) {
-        errno = EFBIG;
+    int fd;
+    void *shared = sealed_memory_create(AGENT_CHANNEL_PREFIX, token, sizeof(*memory->shared), &fd);
+    if (!shared)
         return false;
-    }
-    char name[sizeof(AGENT_CHANNEL_PREFIX) + AGENT_TOKEN_SIZE];
-    snprintf(name, sizeof(name), AGENT_CHANNEL_PREFIX "%s", token);
-    int fd = move_above_standard_descriptors(
-        (int)syscall(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
-    if (fd < 0)
-        return false;
-    /* Sealed, so that neither side can give the other a SIGBUS. */
-    void *shared = MAP_FAILED;
-    struct stat status;
-    if (fstat(fd, &status) == 0 && ftruncate(fd, sizeof(*memory->shared)) == 0 &&
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        shared = mmap(NULL, sizeof(*memory->shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (shared == MAP_FAILED) {
-        close(fd);
-        return false;
-    }
+    struct stat status = {0};
+    fstat(fd, &status);
     madvise(shared, sizeof(*memory->shared), MADV_DONTFORK);
     *memory = (struct channel_memory){shared, 0, fd, status.st_dev, status.st_ino};
     return true;

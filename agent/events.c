@@ -8,6 +8,7 @@
 #include "agent/compiled_method.h"
 #include "agent/hotspot_quirks.h"
 #include "agent/perf_map.h"
+#include "agent/sampler/jvm_sampler.h"
 
 static jvmtiEnv *environment;
 static bool reports_methods;
@@ -106,6 +107,12 @@ static void JNICALL on_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
     send_and_free(AGENT_THREAD_NAME, &record);
 }
 
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
+{
+    jvm_sampler_add_own_thread();
+    on_thread(jvmti, jni, thread);
+}
+
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     on_thread(jvmti, jni, thread);
@@ -146,7 +153,7 @@ static bool create_environment(JavaVM *vm)
     jvmtiEventCallbacks callbacks = {
         .VMInit = on_vm_init,
         .VMDeath = on_vm_death,
-        .ThreadStart = on_thread,
+        .ThreadStart = on_thread_start,
         .ThreadEnd = on_thread,
         .CompiledMethodLoad = on_method_load,
         .CompiledMethodUnload = on_method_unload,

@@ -1,16 +1,16 @@
 #include "collector/agent_link.h"
 
-#include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 
+#include "collector/agent_memory.h"
 #include "common/buffer.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/hash.h"
-#include "common/text.h"
 
 struct agent_link {
     int fd;
@@ -28,40 +28,12 @@ void agent_token_create(char token[AGENT_TOKEN_SIZE + 1])
     snprintf(token, AGENT_TOKEN_SIZE + 1, "%016lx", bits);
 }
 
-static int open_channel(pid_t pid, const char *token)
-{
-    AUTO_FREE char *dir = string_format("/proc/%d/fd", pid);
-    AUTO_FREE char *wanted = string_format("/memfd:" AGENT_CHANNEL_PREFIX "%s (deleted)", token);
-    CLEANUP(closedirp) DIR *entries = opendir(dir);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        char link[128] = "";
-        if (readlinkat(dirfd(entries), entry->d_name, link, sizeof(link) - 1) < 0 ||
-            !text_equals(link, wanted))
-            continue;
-        /* The descriptor may by now be another, which we must not open unless it is a plain file.
-         */
-        AUTO_CLOSE int handle = openat(dirfd(entries), entry->d_name, O_PATH | O_CLOEXEC);
-        struct stat status;
-        if (handle < 0 || fstat(handle, &status) < 0 || !S_ISREG(status.st_mode) ||
-            status.st_size != sizeof(struct agent_channel))
-            return -1;
-        AUTO_FREE char *reopen = string_format("/proc/self/fd/%d", handle);
-        return open(reopen, O_RDWR | O_CLOEXEC);
-    }
-    return -1;
-}
-
 struct agent_link *agent_link_connect(pid_t pid, const char *token)
 {
-    AUTO_CLOSE int fd = open_channel(pid, token);
-    int seals = fd < 0 ? -1 : fcntl(fd, F_GET_SEALS);
-    struct stat status;
-    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) < 0 ||
-        status.st_size != sizeof(struct agent_channel))
-        return NULL;
-    struct agent_channel *shared =
-        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (shared == MAP_FAILED)
+    AUTO_CLOSE int fd =
+        agent_memory_open(pid, AGENT_CHANNEL_PREFIX, token, sizeof(struct agent_channel));
+    struct agent_channel *shared = agent_memory_map(fd, sizeof(*shared));
+    if (!shared)
         return NULL;
     if (shared->version != AGENT_WIRE_VERSION || flock(fd, LOCK_SH | LOCK_NB) < 0) {
         munmap(shared, sizeof(*shared));
@@ -74,9 +46,17 @@ struct agent_link *agent_link_connect(pid_t pid, const char *token)
     return link;
 }
 
+static void ring_bell(struct agent_link *link)
+{
+    link->shared->bell++;
+    syscall(SYS_futex, &link->shared->bell, FUTEX_WAKE, 1);
+}
+
 void agent_link_destroy(struct agent_link *link)
 {
     agent_link_allow_exit(link);
+    flock(link->fd, LOCK_UN);
+    ring_bell(link);
     munmap(link->shared, sizeof(*link->shared));
     close(link->fd);
     buffer_deinit(&link->body);
@@ -86,6 +66,18 @@ void agent_link_destroy(struct agent_link *link)
 uint32_t agent_link_features(const struct agent_link *link)
 {
     return link->shared->features;
+}
+
+void agent_link_order_sampling(struct agent_link *link, const struct sample_plan *plan)
+{
+    link->shared->sample_plan = *plan;
+    link->shared->sampling = AGENT_SAMPLING_ORDERED;
+    ring_bell(link);
+}
+
+enum agent_sampling agent_link_sampling(const struct agent_link *link)
+{
+    return link->shared->sampling;
 }
 
 static void consume(struct agent_link *link, void *out, size_t size)

@@ -18,6 +18,10 @@ void agent_link_destroy(struct agent_link *link);
 
 uint32_t agent_link_features(const struct agent_link *link);
 
+/* Has a JVM's agent start the signal sampler. The second tells its answer. */
+void agent_link_order_sampling(struct agent_link *link, const struct sample_plan *plan);
+enum agent_sampling agent_link_sampling(const struct agent_link *link);
+
 /* Gets the records that are not about code. */
 typedef void agent_record_handler(void *context, const struct agent_record_header *header,
                                   struct cursor body);

@@ -1,6 +1,7 @@
 #include "collector/sources.h"
 
 #include "collector/perf/sampler.h"
+#include "collector/software/software.h"
 #include "result/vocabulary.h"
 
 static struct source *create_perf_sampler(const struct target *target, struct error *error)
@@ -14,20 +15,65 @@ static struct source *create_perf_sampler(const struct target *target, struct er
         .period_ns = options->period_ns,
         .whole_stacks = options->collect_stacks,
         .cpus = options->has_cpu_mask ? &options->cpu_mask : NULL,
+        .events = options->events,
     };
     return perf_sampler_create(&perf, error);
 }
 
+/* What has been asked for that only perf_event can do; or NULL. */
+static const char *need_for_perf_event(const struct collection_options *options)
+{
+    if (options->target_kind == TARGET_SYSTEM)
+        return "-analyze-system";
+    return options->per_cpu ? "-knob per-cpu=true" : NULL;
+}
+
+static struct source *create_asked_software(struct target *target, struct error *error)
+{
+    const char *need = need_for_perf_event(target->options);
+    if (!need)
+        return software_source_create(target, error);
+    error_usage(error, "%s needs perf_event, which sampling-mode=sw never uses", need);
+    error_hint(error, "leave out one of the two");
+    return NULL;
+}
+
+/* `error` says why there is no perf_event. */
+static struct source *fall_back(struct sources *sources, struct target *target, struct error *error)
+{
+    const char *need = need_for_perf_event(target->options);
+    if (need)
+        error_prefix(error, "%s needs perf_event", need);
+    if (need || target->options->sampling_mode == SAMPLING_HW)
+        return NULL;
+    struct error refusal = *error;
+    struct source *sampler = software_source_create(target, error);
+    if (sampler)
+        sources->mode_reason = string_copy(refusal.message);
+    else
+        error_prefix(error, "%s; and without it", refusal.message);
+    return sampler;
+}
+
+static struct source *create_sampler(struct sources *sources, struct target *target,
+                                     struct error *error)
+{
+    enum sampling_mode mode = target->options->sampling_mode;
+    struct source *sampler = mode == SAMPLING_SW ? NULL : create_perf_sampler(target, error);
+    sources->mode = sampler ? "hw" : "sw";
+    if (!sampler && mode != SAMPLING_SW)
+        return fall_back(sources, target, error);
+    sources->mode_reason =
+        string_copy(mode == SAMPLING_AUTO ? "perf_event is permitted" : "asked for");
+    return sampler ? sampler : create_asked_software(target, error);
+}
+
 bool sources_init(struct sources *sources, struct target *target, struct error *error)
 {
-    struct source *sampler = create_perf_sampler(target, error);
-    if (!sampler)
-        return false;
-    array_push(&sources->all, sampler);
-    sources->mode = "hw";
-    sources->mode_reason =
-        target->options->sampling_mode == SAMPLING_HW ? "asked for" : "perf_event is permitted";
-    return true;
+    struct source *sampler = create_sampler(sources, target, error);
+    if (sampler)
+        array_push(&sources->all, sampler);
+    return sampler;
 }
 
 void sources_deinit(struct sources *sources)
@@ -35,6 +81,7 @@ void sources_deinit(struct sources *sources)
     array_for_each(source, &sources->all)
         (*source)->type->destroy(*source);
     array_deinit(&sources->all);
+    free(sources->mode_reason);
 }
 
 void sources_drain(struct sources *sources, struct tracker *tracker, uint64_t now_ns, bool is_last)

@@ -8,7 +8,7 @@ struct sources {
     /* Drained in this order. The first also reports forks, exits, names and mappings. */
     ARRAY(struct source *) all;
     const char *mode;
-    const char *mode_reason;
+    char *mode_reason;
 };
 
 /* Starts them; a launched target has not run yet. Needs sources_deinit() even after a failure. */

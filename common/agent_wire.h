@@ -10,6 +10,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "common/sample_wire.h"
+
 #define AGENT_LIBRARY "libprofagent.so"
 #define AGENT_CHANNEL_PREFIX "prof-agent-"
 #define AGENT_OPTION_CHANNEL "channel"     /* the token */
@@ -21,7 +23,7 @@
 #define AGENT_VARIABLE_NO_CHILDREN "PROF_API_NO_CHILDREN" /* set if only the target is heard */
 
 enum {
-    AGENT_WIRE_VERSION = 1,
+    AGENT_WIRE_VERSION = 2,
     AGENT_TOKEN_SIZE = 16,
     AGENT_RING_SIZE = 4 << 20,
     AGENT_MAX_RECORD_SIZE = 1 << 20,
@@ -33,13 +35,22 @@ enum agent_feature {
     AGENT_REQUESTS_ONLY = 4, /* opened for the program's own requests, and no JVMTI agent */
 };
 
+enum agent_sampling {
+    AGENT_SAMPLING_NONE,
+    AGENT_SAMPLING_ORDERED, /* by the collector; the agent answers with one of the next two */
+    AGENT_SAMPLING_STARTED,
+    AGENT_SAMPLING_REFUSED,
+};
+
 struct agent_channel {
     _Atomic uint32_t version; /* 0 until the channel is ready */
     _Atomic uint32_t features;
     _Atomic uint32_t connected; /* set by the collector, once it holds the lock */
     _Atomic uint32_t exiting;   /* the JVM waits for `may_exit`, for a bounded time */
     _Atomic uint32_t may_exit;
-    uint32_t padding;
+    _Atomic uint32_t bell; /* a futex, which the collector counts up to wake a JVM's agent */
+    _Atomic uint32_t sampling;
+    struct sample_plan sample_plan;
     _Atomic uint64_t dropped; /* records that found no room */
     _Atomic uint64_t written; /* bytes, ever */
     _Atomic uint64_t consumed;

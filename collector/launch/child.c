@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "common/alloc.h"
+#include "common/buffer.h"
 #include "common/cleanup.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
@@ -85,14 +86,28 @@ char *child_find_program(const char *name, const char *working_dir, struct error
     return NULL;
 }
 
+/* Settings come through the gate, each with its NUL, and an empty one opens it. */
+static void wait_at_gate(int gate)
+{
+    for (struct buffer setting = {0};;) {
+        char next;
+        ssize_t got = read(gate, &next, 1);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got != 1)
+            _exit(EXIT_CANNOT_EXEC);
+        if (next)
+            buffer_append_byte(&setting, next);
+        else if (setting.size)
+            putenv(buffer_take_text(&setting));
+        else
+            return;
+    }
+}
+
 static _Noreturn void run_child(int gate, const struct child_plan *plan)
 {
-    char go;
-    ssize_t got;
-    while ((got = read(gate, &go, 1)) < 0 && errno == EINTR)
-        continue;
-    if (got != 1)
-        _exit(EXIT_CANNOT_EXEC);
+    wait_at_gate(gate);
     for (char *const *variable = plan->variables; *variable; variable++)
         putenv(*variable);
     if (!plan->working_dir || chdir(plan->working_dir) == 0) {
@@ -127,10 +142,15 @@ bool child_init(struct child *child, const struct child_plan *plan, struct error
     return true;
 }
 
+void child_add_variable(struct child *child, const char *setting)
+{
+    send(child->gate, setting, strlen(setting) + 1, MSG_NOSIGNAL);
+}
+
 bool child_release(struct child *child, const char *name, struct error *error)
 {
     int code = 0;
-    ssize_t got = send(child->gate, "g", 1, MSG_NOSIGNAL);
+    ssize_t got = send(child->gate, "", 1, MSG_NOSIGNAL);
     while (got == 1 && (got = read(child->gate, &code, sizeof(code))) < 0 && errno == EINTR)
         got = 1;
     closep(&child->gate);
@@ -152,7 +172,9 @@ void child_abandon(struct child *child)
 bool child_has_ended(const struct child *child)
 {
     siginfo_t info = {0};
-    return waitid(P_PID, child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid != 0;
+    /* A stop by our own ptrace sampler shows here too. */
+    return waitid(P_PID, child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+           (info.si_pid != 0 && info.si_code != CLD_TRAPPED);
 }
 
 int child_reap(struct child *child)

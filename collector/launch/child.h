@@ -23,6 +23,8 @@ char *child_find_program(const char *name, const char *working_dir, struct error
 
 /* Forks. Call it before changing signals or limits, and before starting a thread. */
 bool child_init(struct child *child, const struct child_plan *plan, struct error *error);
+/* One more `NAME=VALUE`, until it is released. */
+void child_add_variable(struct child *child, const char *setting);
 /* Lets it exec, and waits until it has. On failure it is gone. */
 bool child_release(struct child *child, const char *name, struct error *error);
 /* Ends one that was never released. */

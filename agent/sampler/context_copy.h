@@ -1,0 +1,17 @@
+/* Sends the calling thread's registers and stack as a sample. Safe in a signal handler. */
+#pragma once
+
+#include <ucontext.h>
+
+#include "agent/sampler/sample_ring.h"
+
+struct context_sample {
+    enum sample_record_type type;
+    uint64_t weight;
+    const char *object; /* or NULL */
+    size_t stack_limit;
+};
+
+/* For a thread that has entered `memory`. Changes errno. */
+void context_copy_send(struct sample_memory *memory, const ucontext_t *context,
+                       const struct context_sample *sample);

@@ -1,0 +1,8 @@
+/* Samples without perf_event: each process by its agent's signals if it can, or else by ptrace. */
+#pragma once
+
+#include "collector/source.h"
+#include "collector/target.h"
+
+/* For a target that is launched and not yet released, or attached to. Fails if neither can work. */
+struct source *software_source_create(struct target *target, struct error *error);

@@ -1,0 +1,31 @@
+/*
+ * One thread under the ptrace sampler. It is traced only from the request to stop until it has been
+ * copied, so its signals, its job control and its parent's waits go their usual way. Only the
+ * tracer's thread calls these.
+ */
+#pragma once
+
+#include "collector/software/events.h"
+
+struct traced_thread {
+    pid_t pid, tid;
+    uint64_t sampled_cpu_ns; /* its CPU time that samples stand for already */
+    uint64_t seen_cpu_ns;
+    uint64_t active_ns; /* when that last grew */
+    uint64_t stack_root;
+    uint32_t cpu;
+    unsigned refusals, passed_waits; /* in a row */
+    bool is_held;                    /* it has been asked to stop */
+    bool is_foreign;
+    bool is_removed;
+};
+
+/* For one that is not new, only the time from now on counts. */
+struct traced_thread *traced_thread_create(pid_t pid, pid_t tid, bool is_new);
+
+/* Asks it to stop if it is running and a sample is due. False if it cannot be sampled. */
+bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns, uint64_t now_ns);
+
+/* Lets a thread that has stopped go on, and returns its sample or NULL. `thread` may be NULL. */
+struct event *traced_thread_release(struct traced_thread *thread, const siginfo_t *stop,
+                                    size_t stack_limit);
