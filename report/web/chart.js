@@ -29,7 +29,6 @@ const MARGIN = { top: 8, right: 6, bottom: 20 };
 const TICK_STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 const TICK_SPACING = 80;
 const LEAST_DRAG = 5;
-const MOST_FILLED_LINES = 3;
 const MOST_TOOLTIP_ROWS = 12;
 /** An axis reaches at least this far, so that noise does not look like load. */
 const LEAST_TOPS = new Map([
@@ -178,10 +177,10 @@ export class Chart {
         context.beginPath();
         context.rect(AXIS_WIDTH, 0, right - AXIS_WIDTH, height);
         context.clip();
-        for (const { from, to } of this.#scene.bands ?? [])
-            this.#shade(context, from, to, "--warning-soft");
         if (this.#pointer && this.#dragStart !== undefined)
-            this.#shade(context, this.#dragStart, this.timeAt(this.#pointer), "--accent-soft");
+            this.#shade(context, this.#dragStart, this.timeAt(this.#pointer), "--accent");
+        for (const { from, to } of this.#scene.bands ?? [])
+            this.#shade(context, from, to, "--text-faint");
         for (const line of this.#scene.lines.toReversed())
             this.#drawLine(context, line, tops.get(line.unit) ?? 1);
         this.#drawLimits(context, tops);
@@ -235,11 +234,12 @@ export class Chart {
      */
     #shade(context, from, to, token) {
         const { top, bottom } = this.#plot;
-        context.save();
-        context.globalCompositeOperation = "destination-over";
+        const [x, width] = [this.#xOf(from), this.#xOf(to) - this.#xOf(from)];
         context.fillStyle = colour(token);
-        context.fillRect(this.#xOf(from), top, this.#xOf(to) - this.#xOf(from), bottom - top);
-        context.restore();
+        context.globalAlpha = 0.13;
+        context.fillRect(x, top, width, bottom - top);
+        context.globalAlpha = 1;
+        context.fillRect(x, top - 3, width, 2);
     }
 
     /**
@@ -265,7 +265,8 @@ export class Chart {
         }
         context.fillStyle = context.strokeStyle = colour(line.colour);
         context.globalAlpha = 0.1;
-        if (this.#scene.lines.length <= MOST_FILLED_LINES) context.fill(area);
+        // Two fills over each other would make mud.
+        if (line === this.#scene.lines[0]) context.fill(area);
         context.globalAlpha = 1;
         context.lineWidth = 1.5;
         context.lineJoin = context.lineCap = "round";
