@@ -1,13 +1,14 @@
-#include <sys/stat.h>
-
 #include "cli/action.h"
 #include "cli/message.h"
 #include "cli/report_columns.h"
+#include "cli/report_comparison.h"
 #include "cli/report_input.h"
 #include "cli/report_output.h"
-#include "cli/suggest.h"
+#include "cli/source_dirs.h"
 #include "cli/value.h"
 #include "common/text.h"
+#include "report/compare/difference.h"
+#include "report/formats/line_notes.h"
 #include "report/table_edit.h"
 
 static struct choice report_choice_at(size_t index)
@@ -30,7 +31,7 @@ static const struct choices report_choices = {
 static const struct choices format_choices = {
     .noun = "format",
     .at = format_choice_at,
-    .planned = (const char *const[]){"html", "checkstyle", "gcc", NULL},
+    .planned = (const char *const[]){"html", NULL},
 };
 
 static const struct cli_option options[] = {
@@ -54,6 +55,13 @@ static const struct cli_option options[] = {
      .help = "Print N rows only; in the summary, N in each list; in the timeline, N bins."},
     {"cumulative-threshold-percent", NULL, "PERCENT",
      .help = "Print only the heaviest rows that together reach this share."},
+    {"normalize", NULL, "HOW",
+     .help = "With -r NEW -r OLD: compare shares (percent), or the cost of one operation, given "
+             "how many each run did (ops:A,B)."},
+    {"fail-if", NULL, "CONDITION",
+     .help = "With -r NEW -r OLD: exit with status 3 if this holds beyond sampling error, as in "
+             "'function=NAME total>+10%'.",
+     .is_repeatable = true},
     {"source-search-dir", NULL, "DIR",
      .help = "Look here too for the source files whose paths XML and JSON give.",
      .is_repeatable = true},
@@ -114,21 +122,6 @@ static bool read_delimiter(const struct arguments *arguments, const char **delim
                       "use comma, tab, semicolon, colon, or printable text without double quotes");
 }
 
-/* The list is NULL-terminated. */
-static bool read_source_dirs(const struct arguments *arguments, struct word_list *dirs,
-                             struct error *error)
-{
-    const char *dir;
-    while ((dir = arguments_value_at(arguments, "source-search-dir", dirs->count))) {
-        struct stat status;
-        if (stat(dir, &status) != 0 || !S_ISDIR(status.st_mode))
-            return error_usage(error, "-source-search-dir takes a folder, and '%s' is none", dir);
-        array_push(dirs, dir);
-    }
-    array_push(dirs, NULL);
-    return true;
-}
-
 struct request {
     const struct report_type *type;
     const struct format *format;
@@ -136,12 +129,14 @@ struct request {
     size_t sorted_limit; /* applies after sorting, in place of the query's; 0 for none */
     const char *delimiter;
     struct word_list source_dirs;
+    struct comparison_request comparing;
 };
 
 static void request_deinit(struct request *request)
 {
     query_deinit(&request->query);
     word_list_deinit(&request->source_dirs);
+    comparison_request_deinit(&request->comparing);
 }
 
 static bool read_request(const struct arguments *arguments, struct request *request,
@@ -156,11 +151,16 @@ static bool read_request(const struct arguments *arguments, struct request *requ
     request->format = format_at(format_index);
 
     struct query *query = &request->query;
+    if (!comparison_request_read(&request->comparing, arguments, type, error))
+        return false;
+    bool has_other_columns =
+        arguments_value(arguments, "column", NULL) || request->comparing.is_wanted;
     if (!check_abilities(arguments, type, error) ||
         !report_query_read(arguments, type->name, type->group_keys, query, error) ||
+        !line_notes_prepare(request->format, type, has_other_columns, query, error) ||
         !read_limits(arguments, query, error) ||
         !read_delimiter(arguments, &request->delimiter, error) ||
-        !read_source_dirs(arguments, &request->source_dirs, error))
+        !source_dirs_read(arguments, &request->source_dirs, error))
         return false;
     query->source_dirs = request->source_dirs.items;
     query->finds_sources =
@@ -190,11 +190,26 @@ static bool arrange_and_print(const struct arguments *arguments, const struct re
                         arguments_value(arguments, "report-output", NULL), error);
 }
 
-static bool run(const struct arguments *arguments, UNUSED int *exit_status, struct error *error)
+static bool compare(const struct arguments *arguments, struct request *request, int *exit_status,
+                    struct error *error)
+{
+    struct comparison_request *comparing = &request->comparing;
+    if (!comparison_request_open(comparing, arguments, error))
+        return false;
+    CLEANUP(report_destroyp)
+    struct report *report =
+        difference_create(request->type, &comparing->comparison, &request->query, error);
+    return report && arrange_and_print(arguments, request, report, error) &&
+           comparison_request_judge(comparing, &request->query, exit_status, error);
+}
+
+static bool run(const struct arguments *arguments, int *exit_status, struct error *error)
 {
     CLEANUP(request_deinit) struct request request = {0};
     if (!read_request(arguments, &request, error))
         return false;
+    if (request.comparing.is_wanted)
+        return compare(arguments, &request, exit_status, error);
     CLEANUP(result_closep) struct result *result = report_input_open(arguments, error);
     if (!result)
         return false;
@@ -213,6 +228,7 @@ const struct action action_report = {
             "prof -report hotspots -group-by thread,function -r r000hs",
             "prof -report top-down -filter thread=main -time-filter 2:",
             "prof -report hotspots -format xml -report-output hotspots.xml",
+            "prof -report hotspots -r new -r old -fail-if 'function=parse total>+10%'",
             NULL,
         },
     .run = run,

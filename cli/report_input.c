@@ -9,7 +9,8 @@
 const struct cli_option report_input_options[] = {
     {"result-dir", "r", "DIR",
      .help = "The result to read. A pattern such as r@@@hs stands for its newest match. Default: "
-             "the newest result in the working directory."},
+             "the newest result in the working directory.",
+     .is_repeatable = true},
     USER_DATA_DIR_OPTION,
     {"report-output", NULL, "FILE",
      .help = "Write to this file, whole or not at all. Default: stdout."},
@@ -46,16 +47,23 @@ static char *find_named(const char *pattern, struct error *error)
     return newest;
 }
 
-struct result *report_input_open(const struct arguments *arguments, struct error *error)
+struct result *report_input_open_at(const struct arguments *arguments, size_t index,
+                                    struct error *error)
 {
-    if (arguments_value_at(arguments, "result-dir", 1)) {
-        error_usage(error, "comparing results is not available in this version");
-        error_hint(error, "give -r once");
-        return NULL;
-    }
-    AUTO_FREE char *pattern = result_location_pattern(arguments, NULL);
+    const char *name = arguments_value_at(arguments, "result-dir", index);
+    AUTO_FREE char *pattern = name ? result_location_of(arguments, name) : NULL;
     AUTO_FREE char *dir = pattern
                               ? find_named(pattern, error)
                               : result_directory_newest(result_location_parent(arguments), error);
     return dir ? report_input_open_dir(dir, error) : NULL;
+}
+
+struct result *report_input_open(const struct arguments *arguments, struct error *error)
+{
+    if (arguments_value_at(arguments, "result-dir", 1)) {
+        error_usage(error, "only -report shows the difference of two results");
+        error_hint(error, "give -r once");
+        return NULL;
+    }
+    return report_input_open_at(arguments, 0, error);
 }

@@ -97,6 +97,11 @@ void describer_deinit(struct describer *describer)
     free(describer->is_overloaded);
 }
 
+const char *describer_keep(struct describer *describer, const char *text)
+{
+    return string_table_at(&describer->texts, string_table_intern(&describer->texts, text));
+}
+
 const char *describer_format(struct describer *describer, const char *format, ...)
 {
     char *text;
@@ -106,9 +111,9 @@ const char *describer_format(struct describer *describer, const char *format, ..
     va_end(arguments);
     if (length < 0)
         return "";
-    uint32_t id = string_table_intern(&describer->texts, text);
+    const char *kept = describer_keep(describer, text);
     free(text);
-    return string_table_at(&describer->texts, id);
+    return kept;
 }
 
 static const char *name_or_unknown(const struct result *result, uint32_t name)

@@ -75,7 +75,8 @@ struct describer {
 
 void describer_init(struct describer *describer, const struct result *result);
 void describer_deinit(struct describer *describer);
-/* A text that lives as long as the describer. */
+/* These texts live as long as the describer. */
+const char *describer_keep(struct describer *describer, const char *text);
 const char *describer_format(struct describer *describer, const char *format, ...) PRINTF_LIKE(2);
 
 struct column field_column(enum field field);

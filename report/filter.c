@@ -85,8 +85,12 @@ static bool *judge_stacks(struct sieve *sieve)
     size_t frame_count = result_row_count(result, TABLE_FRAMES);
     AUTO_FREE bool *passes_as_leaf = judge_all(sieve, SCOPE_FRAME);
     AUTO_FREE uint8_t *of_frame = alloc_zeroed(frame_count, sizeof(uint8_t));
+    enum key_id callers_key = KEY_FUNCTION;
+    array_for_each(filter, &sieve->query->filters)
+        if (filter->matches_callers)
+            callers_key = filter->key;
     for (uint32_t id = 0; id < frame_count; id++)
-        of_frame[id] = judge(sieve, KEY_FUNCTION, true, subject_in_scope(SCOPE_FRAME, id));
+        of_frame[id] = judge(sieve, callers_key, true, subject_in_scope(SCOPE_FRAME, id));
 
     size_t count = result_row_count(result, TABLE_STACKS);
     AUTO_FREE uint8_t *of_stack = alloc_zeroed(count, sizeof(uint8_t));
@@ -120,10 +124,10 @@ void sieve_deinit(struct sieve *sieve)
     map_deinit(&sieve->verdicts);
 }
 
-bool sieve_passes_sample_keys(struct sieve *sieve, const struct sample_row *sample)
+bool sieve_passes_traits(struct sieve *sieve, struct traits traits)
 {
     static bool answers[] = {false, true}; /* a map holds pointers */
-    struct subject subject = {.traits = traits_of_sample(sample, ALL_KEYS)};
+    struct subject subject = {.traits = traits};
     for (size_t i = 0; i < sieve->sample_keys.count; i++) {
         enum key_id key = sieve->sample_keys.keys[i];
         uint64_t slot =

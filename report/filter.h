@@ -19,11 +19,12 @@ struct sieve {
 void sieve_init(struct sieve *sieve, const struct result *result, const struct query *query);
 void sieve_deinit(struct sieve *sieve);
 
-bool sieve_passes_sample_keys(struct sieve *sieve, const struct sample_row *sample);
+bool sieve_passes_traits(struct sieve *sieve, struct traits traits);
 
-static inline bool sieve_passes(struct sieve *sieve, const struct sample_row *sample)
+static inline bool sieve_passes(struct sieve *sieve, uint32_t stack, uint32_t thread,
+                                struct traits traits)
 {
-    return (!sieve->passes_thread || sieve->passes_thread[sample->thread]) &&
-           (!sieve->passes_stack || sieve->passes_stack[sample->stack]) &&
-           (!sieve->sample_keys.count || sieve_passes_sample_keys(sieve, sample));
+    return (!sieve->passes_thread || sieve->passes_thread[thread]) &&
+           (!sieve->passes_stack || sieve->passes_stack[stack]) &&
+           (!sieve->sample_keys.count || sieve_passes_traits(sieve, traits));
 }

@@ -4,7 +4,7 @@
 #include "result/vocabulary.h"
 
 static const struct metric known[] = {
-    {METRIC_CPU_TIME, "CPU Time", "Total Time", "Count", .type = CELL_SECONDS},
+    {METRIC_CPU_TIME, "CPU Time", "Total Time", "Samples", CELL_SECONDS, .counts_samples = true},
     {METRIC_WAIT_TIME, "Wait Time", "Total Time", "Wait Count", .type = CELL_SECONDS},
     {METRIC_WALL_TIME, "Wall Time", "Total Time", "Wait Count", .type = CELL_SECONDS},
     {METRIC_ALLOCATED, "Allocated", "Total Allocated", "Allocations", .type = CELL_BYTES},
@@ -41,13 +41,27 @@ static void add(struct metric_list *list, const char *name, const char *unit)
 {
     if (!*name || has(list, name))
         return;
-    struct metric event = {name, name, "Total", "Count", .type = CELL_COUNT, .is_event = true};
+    struct metric event = {
+        name, name, "Total", "Samples", CELL_COUNT, .is_event = true, .counts_samples = true};
     if (text_equals(unit, UNIT_NANOSECONDS))
         event.type = CELL_SECONDS;
     else if (text_equals(unit, UNIT_BYTES))
         event.type = CELL_BYTES;
     const struct metric *metric = find_in(known, COUNT_OF(known), name);
     array_push(list, metric ? *metric : event);
+}
+
+/* Also those that got no sample. Their names join the result's strings, so as to last. */
+static void add_configured_events(struct metric_list *list, const struct result *result)
+{
+    const char *configured = result_fact(result, 0, FACT_EVENTS);
+    AUTO_FREE char *entries = configured ? string_copy(configured) : NULL;
+    for (char *rest = entries, *name, *period; (name = strsep(&rest, ","));) {
+        if ((period = strstr(name, EVENT_PERIOD_MARK)))
+            *period = '\0';
+        uint32_t id = string_table_intern((struct string_table *)&result->strings, name);
+        add(list, result_string(result, id), UNIT_EVENTS);
+    }
 }
 
 /* Of several analyses, the first decides. */
@@ -72,6 +86,7 @@ struct metric_list metric_list_of(const struct result *result)
 
     struct metric_list list = {0};
     add(&list, main_metric(result), "");
+    add_configured_events(&list, result);
     for (uint32_t id = 1; id < count; id++)
         if (text_equals(result_string(result, result_metric(result, id)->name), METRIC_CPU_TIME))
             add(&list, METRIC_CPU_TIME, "");
@@ -89,6 +104,12 @@ struct metric_list metric_list_of(const struct result *result)
 void metric_list_deinit(struct metric_list *list)
 {
     array_deinit(list);
+}
+
+bool result_has_metric(const struct result *result, const char *name)
+{
+    CLEANUP(metric_list_deinit) struct metric_list list = metric_list_of(result);
+    return has(&list, name);
 }
 
 bool metric_find(const struct result *result, const char *name, struct metric *metric,

@@ -6,6 +6,7 @@
 
 /* No sample has it: it stands for cpu-time and wait-time together. */
 #define METRIC_WALL_TIME "wall-time"
+#define EVENT_PERIOD_MARK ":sa=" /* in FACT_EVENTS */
 
 /* The texts are constant, or borrowed from the result. */
 struct metric {
@@ -15,6 +16,7 @@ struct metric {
     const char *count_title; /* "Wait Count" */
     enum cell_type type;     /* CELL_SECONDS, CELL_BYTES or CELL_COUNT */
     bool is_event;
+    bool counts_samples; /* a row with a count, which an import makes, is so many samples */
 };
 
 struct metric_list {
@@ -27,6 +29,7 @@ struct metric_list {
 struct metric_list metric_list_of(const struct result *result);
 void metric_list_deinit(struct metric_list *list);
 
+bool result_has_metric(const struct result *result, const char *name);
 /* `name` is NULL for the main one. A failure names those that the result has. */
 bool metric_find(const struct result *result, const char *name, struct metric *metric,
                  struct error *error);

@@ -60,11 +60,14 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
     for (const struct sample_row *sample = samples; sample < samples + count; sample++) {
         if (samples + count - sample > PREFETCH_DISTANCE)
             __builtin_prefetch(&tally->first_of_stack[sample[PREFETCH_DISTANCE].stack]);
-        profile->sample_count++;
-        profile->samples_by_flags[sample->flags % FLAG_COMBINATIONS]++;
+        uint32_t taken = profile->metric.counts_samples ? MAX(sample->count, 1U) : 1;
+        profile->sample_count += taken;
+        profile->samples_by_flags[sample->flags % FLAG_COMBINATIONS] += taken;
         profile->total += sample->weight;
         profile->has_counts |= sample->count > 0;
 
+        if (!sample->weight)
+            continue;
         struct stack_weight key = {origin_of_sample(tally, sample), sample->stack, .weight = 0};
         struct stack_weight *sum = &tally->first_of_stack[sample->stack];
         if (!sum->weight) {
@@ -75,6 +78,7 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
         }
         sum->weight += sample->weight;
         sum->count += sample->count;
+        sum->variance += (double)sample->weight * (double)sample->weight / taken;
     }
 }
 

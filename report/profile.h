@@ -16,7 +16,8 @@ struct stack_weight {
     uint32_t origin;
     uint32_t stack;
     uint64_t weight;
-    uint64_t count; /* of the waits, calls or allocations behind it */
+    uint64_t count;  /* of the waits, calls or allocations behind it */
+    double variance; /* of the weight, as an estimate */
 };
 
 struct profile {

@@ -7,7 +7,7 @@
 
 struct filter {
     enum key_id key;
-    bool matches_callers; /* the key `stack`: KEY_FUNCTION, of any frame */
+    bool matches_callers; /* as for `stack`; all such filters of a query have one key */
     bool is_negated;
     char *pattern; /* `*` matches anything */
 };

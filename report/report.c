@@ -20,18 +20,30 @@ static bool build_from_profile(struct report *report, const struct result *resul
     return true;
 }
 
-struct report *report_create(const struct report_type *type, const struct result *result,
-                             const struct query *query, struct error *error)
+struct query report_complete_query(const struct report_type *type, const struct query *query)
 {
     struct query whole = *query;
     if (!whole.grouping.count)
         whole.grouping = type->by_default;
+    return whole;
+}
 
-    CLEANUP(report_destroyp) struct report *report = NEW(struct report);
+struct report *report_start(const struct report_type *type, const struct result *result,
+                            const struct query *query)
+{
+    struct report *report = NEW(struct report);
     report->type = type;
     describer_init(&report->describer, result);
     if (query->finds_sources)
         report->describer.sources = source_finder_create(result, query->source_dirs);
+    return report;
+}
+
+struct report *report_create(const struct report_type *type, const struct result *result,
+                             const struct query *query, struct error *error)
+{
+    struct query whole = report_complete_query(type, query);
+    CLEANUP(report_destroyp) struct report *report = report_start(type, result, query);
     bool is_built =
         (type->gather ? type->gather : build_from_profile)(report, result, &whole, error);
     return is_built ? TAKE(report) : NULL;

@@ -50,6 +50,9 @@ void report_destroy(struct report *report);
 DEFINE_CLEANUP(struct report, report_destroy)
 
 /* For those that build a report. */
+struct query report_complete_query(const struct report_type *type, const struct query *query);
+struct report *report_start(const struct report_type *type, const struct result *result,
+                            const struct query *query);
 struct table *report_add_table(struct report *report, const char *id, const char *row_id,
                                const char *title);
 /* States the metric, its unit and its total. */

@@ -1,7 +1,5 @@
 #include "report/selection.h"
 
-#include "common/text.h"
-
 enum {
     BATCH_SIZE = 256,
 };
@@ -72,7 +70,8 @@ static void select_samples(void *context, const struct sample_row *samples, size
             continue;
         if (selection->stacks.of_stack)
             sample->stack = selection->stacks.of_stack[sample->stack];
-        if (!sieve_passes(&selection->sieve, sample))
+        if (!sieve_passes(&selection->sieve, sample->stack, sample->thread,
+                          traits_of_sample(sample, ALL_KEYS)))
             continue;
         if (sample->wait == WAIT_IDLE && scan->hides_idle_waits) {
             selection->hid_idle_waits = true;

@@ -1,7 +1,10 @@
 #include "report/formats/format.h"
 
+#include "report/formats/line_notes.h"
+
 static const struct format *const formats[] = {&format_text, &format_csv, &format_vtune_csv,
-                                               &format_json, &format_xml};
+                                               &format_json, &format_xml, &format_checkstyle,
+                                               &format_gcc};
 
 const struct format *format_at(size_t index)
 {

@@ -87,9 +87,9 @@ static bool knows_all_cpu_time(const struct summary *summary)
 static const char *mostly_waiting(const struct summary *summary)
 {
     uint64_t collecting = collecting_ns(&summary->times);
-    if (collecting < NS_PER_S || summary->times.cpu > collecting / 5 ||
-        summary_target_is(summary, "system") || !knows_all_cpu_time(summary) ||
-        build_daemon(summary))
+    if (collecting < NS_PER_S || result_has_metric(summary->result, METRIC_WAIT_TIME) ||
+        summary->times.cpu > collecting / 5 || summary_target_is(summary, "system") ||
+        !knows_all_cpu_time(summary) || build_daemon(summary))
         return NULL;
     return describer_format(summary->describer,
                             "The threads mostly waited: together they kept one CPU busy for %s of "
@@ -211,23 +211,25 @@ static const struct rule {
     const char *id;
     const char *name;
     const char *(*advise)(const struct summary *summary);
+    bool is_about_cpu_time;
 } rules[] = {
-    {"build-daemon", "Daemon", build_daemon},
-    {"mostly-waiting", "Waiting", mostly_waiting},
-    {"few-samples", "Few samples", few_samples},
-    {"lost-samples", "Lost samples", lost_samples},
-    {"hidden-kernel", "Kernel time", hidden_kernel},
-    {"short-threads", "Short threads", short_threads},
-    {"partial-stacks", "Stacks", partial_stacks},
-    {"jit-warm-up", "Warm-up", warming_up},
-    {"heavy-gc", "GC", heavy_gc},
+    {"build-daemon", "Daemon", build_daemon, true},
+    {"mostly-waiting", "Waiting", mostly_waiting, true},
+    {"few-samples", "Few samples", few_samples, false},
+    {"lost-samples", "Lost samples", lost_samples, false},
+    {"hidden-kernel", "Kernel time", hidden_kernel, true},
+    {"short-threads", "Short threads", short_threads, true},
+    {"partial-stacks", "Stacks", partial_stacks, false},
+    {"jit-warm-up", "Warm-up", warming_up, true},
+    {"heavy-gc", "GC", heavy_gc, true},
 };
 
 void summary_add_advice(struct summary *summary)
 {
     struct table *section = summary_add_section(summary, "advice", "Advice");
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
-        const char *advice = rules[i].advise(summary);
+        const char *advice =
+            summary->has_cpu_time || !rules[i].is_about_cpu_time ? rules[i].advise(summary) : NULL;
         if (advice)
             section_add(section, (struct item){rules[i].id, rules[i].name, .detail = advice});
     }

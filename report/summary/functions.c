@@ -8,25 +8,34 @@ struct function_list {
     const char *id;
     const char *title;
     bool is_by_total;
-    struct column measures[3]; /* what it is ranked by, its share, and the other time */
 };
 
-static const struct function_list hottest = {
-    "top-hotspots",
-    "Top Hotspots",
-    .measures = {{"self", "CPU Time", .audience = IN_ALL, .role = ROLE_VALUE},
-                 {"percent", "% of CPU Time", .audience = IN_ALL, .role = ROLE_PERCENT},
-                 {"total", "Total Time", .audience = IN_DATA}},
+enum {
+    MEASURE_COUNT = 3 /* what a list is ranked by, its share, and the other weight */
 };
 
-static const struct function_list own = {
-    "top-application",
-    "Top Application Methods by Total Time",
-    .is_by_total = true,
-    .measures = {{"total", "Total Time", .audience = IN_ALL, .role = ROLE_VALUE},
-                 {"percent", "% of CPU Time", .audience = IN_ALL, .role = ROLE_PERCENT},
-                 {"self", "Self Time", .audience = IN_ALL}},
-};
+static const struct function_list hottest = {"top-hotspots", "Top Hotspots", false};
+static const struct function_list own = {"top-application", "Top Application Methods", true};
+
+static void add_measures(struct table *table, struct summary *summary, bool is_by_total)
+{
+    const struct metric *metric = &summary->profile->metric;
+    const char *self_title = metric->type == CELL_SECONDS ? "Self Time" : "Self";
+    struct column self = {"self", is_by_total ? self_title : metric->title, .audience = IN_ALL};
+    struct column total = {"total", metric->total_title,
+                           .audience = is_by_total ? IN_ALL : IN_DATA};
+    struct column measures[MEASURE_COUNT] = {
+        is_by_total ? total : self,
+        {"percent", describer_format(summary->describer, "%% of %s", metric->title), IN_ALL,
+         .role = ROLE_PERCENT},
+        is_by_total ? self : total,
+    };
+    measures[0].role = ROLE_VALUE;
+    table_add_columns(table, measures, MEASURE_COUNT);
+    if (is_by_total)
+        table->title =
+            describer_format(summary->describer, "%s by %s", table->title, metric->total_title);
+}
 
 static const enum field fields[] = {FIELD_FUNCTION,  FIELD_FUNCTION_LABEL, FIELD_MODULE,
                                     FIELD_FULL_NAME, FIELD_KIND,           FIELD_FILE,
@@ -44,7 +53,7 @@ static struct table *start_list(struct summary *summary, const struct function_l
         column.is_optional = fields[i] == FIELD_MODULE;
         table_add_columns(table, &column, 1);
     }
-    table_add_columns(table, list->measures, COUNT_OF(list->measures));
+    add_measures(table, summary, list->is_by_total);
     return table;
 }
 
@@ -58,14 +67,16 @@ static void add_list(struct summary *summary, const struct function_list *list,
         uint64_t weight = list->is_by_total ? rank->total : rank->self;
         if (!weight)
             break;
-        struct cell cells[COUNT_OF(fields) + COUNT_OF(list->measures)], *next = cells;
+        struct cell cells[COUNT_OF(fields) + MEASURE_COUNT], *next = cells;
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             *next++ = field_cell(summary->describer, fields[i], rank->subject);
-        *next++ = cell_seconds(weight);
+        *next++ = metric_cell(&profile->metric, weight);
         *next++ = cell_percent(weight, profile->total);
-        *next = profile->has_stacks ? cell_seconds(list->is_by_total ? rank->self : rank->total)
-                                    : EMPTY_CELL;
-        table_add_row(table, cells)->is_minor = summary_is_minor_rank(summary, row, weight);
+        *next = profile->has_stacks
+                    ? metric_cell(&profile->metric, list->is_by_total ? rank->self : rank->total)
+                    : EMPTY_CELL;
+        table_add_row(table, cells)->is_minor =
+            summary_is_minor_rank(summary, row, weight, profile->total);
     }
 }
 

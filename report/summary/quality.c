@@ -116,7 +116,8 @@ static const char *explain_hidden_kernel(const struct summary *summary)
 
 static void add_unsampled(struct table *section, const struct summary *summary)
 {
-    const struct run_times *times = &summary->times;
+    const struct run_times *times =
+        summary->has_cpu_time ? &summary->times : &(struct run_times){0};
     section_add(section,
                 (struct item){"unsampled.kernel", "Unsampled kernel time",
                               cell_seconds(times->hidden_kernel),

@@ -41,11 +41,16 @@ static uint64_t paused_ns(const struct result *result)
     return paused_us * NS_PER_US;
 }
 
+static uint64_t sampled_ns(const struct profile *profile)
+{
+    return text_equals(profile->metric.name, METRIC_CPU_TIME) ? profile->total : 0;
+}
+
 static uint64_t period_ns(const struct profile *profile)
 {
     const char *stored = result_fact(profile->result, 0, FACT_SAMPLING_INTERVAL);
     uint64_t period = stored ? strtoull(stored, NULL, 10) : 0;
-    return period || !profile->sample_count ? period : profile->total / profile->sample_count;
+    return period || !profile->sample_count ? period : sampled_ns(profile) / profile->sample_count;
 }
 
 /* A timer is steadier than chance, so one standard deviation of a random count is a wide margin. */
@@ -69,7 +74,7 @@ struct run_times run_times_compute(const struct profile *profile)
     struct run_times times = measure_clock(result);
     times.paused = MIN(paused_ns(result), times.elapsed);
     times.period = period_ns(profile);
-    times.sampled = profile->total;
+    times.sampled = sampled_ns(profile);
 
     uint64_t kernel = result_count(result, COUNT_ACCOUNT_KERNEL);
     uint64_t account = result_count(result, COUNT_ACCOUNT_USER) + kernel;

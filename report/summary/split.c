@@ -1,4 +1,5 @@
 /* The split of sampled time between Java, the JIT compiler, GC, native code and the kernel. */
+#include "common/text.h"
 #include "report/summary/summary.h"
 
 struct activity_split activity_split_compute(const struct profile *profile)
@@ -27,10 +28,14 @@ void summary_add_split(struct summary *summary)
         [ACTIVITY_NATIVE] = {.id = "native", .name = "Native"},
         [ACTIVITY_KERNEL] = {.id = "kernel", .name = "Kernel"},
     };
-    struct table *section = summary_add_section(summary, "split", "Sampled Time by Activity");
+    const struct metric *metric = &summary->profile->metric;
+    const char *measure =
+        text_equals(metric->name, METRIC_CPU_TIME) ? "Sampled Time" : metric->title;
+    struct table *section = summary_add_section(
+        summary, "split", describer_format(summary->describer, "%s by Activity", measure));
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
         struct item item = items[i];
-        item.value = cell_seconds(summary->split.weights[i]);
+        item.value = metric_cell(metric, summary->split.weights[i]);
         item.percent = cell_percent(summary->split.weights[i], summary->profile->total);
         item.is_minor = !summary->split.weights[i];
         section_add(section, item);

@@ -50,26 +50,28 @@ size_t summary_list_length(const struct summary *summary)
     return summary->limit ? summary->limit : DEFAULT_LIMIT;
 }
 
-bool summary_is_minor_rank(const struct summary *summary, size_t row, uint64_t weight)
+bool summary_is_minor_rank(const struct summary *summary, size_t row, uint64_t weight,
+                           uint64_t whole)
 {
     return !summary->limit && row >= ALWAYS_SHOWN &&
-           !is_at_least_percent(weight, summary->profile->total, NOTABLE_PERCENT);
+           !is_at_least_percent(weight, whole, NOTABLE_PERCENT);
 }
 
 static void add_overview(struct summary *summary)
 {
     const struct run_times *times = &summary->times;
     uint64_t unsampled = times->cpu - times->sampled;
+    bool has_gap = unsampled && summary->has_cpu_time;
     uint64_t threads = MAX(result_count(summary->result, COUNT_THREADS),
                            result_row_count(summary->result, TABLE_THREADS) - 1);
     const struct item items[] = {
         {"elapsed-time", "Elapsed Time", .value = cell_seconds(times->elapsed)},
-        {"cpu-time", "CPU Time", .value = cell_seconds(times->cpu)},
-        {"sampled-time", "Sampled", cell_seconds(times->sampled), .depth = 1,
-         .is_minor = !unsampled},
+        {"cpu-time", "CPU Time", cell_seconds(times->cpu),
+         .is_minor = !summary->has_cpu_time && !times->cpu},
+        {"sampled-time", "Sampled", cell_seconds(times->sampled), .depth = 1, .is_minor = !has_gap},
         {"unsampled-time", "Unsampled", cell_seconds(unsampled),
-         .detail = unsampled ? "in no table; see Collection Quality" : NULL, .depth = 1,
-         .is_minor = !unsampled},
+         .detail = has_gap ? "in no table; see Collection Quality" : NULL, .depth = 1,
+         .is_minor = !has_gap},
         {"thread-count", "Total Thread Count", .value = cell_number(CELL_COUNT, threads)},
         {"paused-time", "Paused Time", .value = cell_seconds(times->paused)},
     };
@@ -78,30 +80,63 @@ static void add_overview(struct summary *summary)
         section_add(section, items[i]);
 }
 
-static void build(struct report *report, const struct profile *profile, const struct query *query)
+/* The lists show what the query selects. The other sections are about the whole run. */
+static bool add_sections(struct summary *selected, struct summary *run, struct error *error)
 {
-    struct summary summary = {
+    add_overview(run);
+    if (!summary_add_metrics(selected, error))
+        return false;
+    summary_add_functions(selected);
+    if (!summary_add_sources(selected, error))
+        return false;
+    summary_add_totals(selected);
+    summary_add_split(selected);
+    summary_add_marks(run);
+    summary_add_quality(run);
+    summary_add_platform(run);
+    summary_add_advice(run);
+    return true;
+}
+
+static bool gather(struct report *report, const struct result *result, const struct query *query,
+                   struct error *error)
+{
+    CLEANUP(profile_deinit) struct profile profile;
+    if (!profile_init(&profile, result, query, error))
+        return false;
+    struct summary selected = {
         .report = report,
         .describer = &report->describer,
-        .result = profile->result,
-        .profile = profile,
-        .times = run_times_compute(profile),
-        .split = activity_split_compute(profile),
+        .result = result,
+        .query = query,
+        .profile = &profile,
+        .has_cpu_time = result_has_metric(result, METRIC_CPU_TIME),
+        .split = activity_split_compute(&profile),
         .limit = query->limit,
     };
-    add_overview(&summary);
-    summary_add_functions(&summary);
-    summary_add_totals(&summary);
-    summary_add_split(&summary);
-    summary_add_marks(&summary);
-    summary_add_quality(&summary);
-    summary_add_platform(&summary);
-    summary_add_advice(&summary);
+
+    struct summary run = selected;
+    struct query all = {run.has_cpu_time ? METRIC_CPU_TIME : profile.metric.name,
+                        .grouping = query->grouping};
+    CLEANUP(profile_deinit) struct profile whole = {0};
+    if (query_is_filtered(query) || query->call_stack_mode != CALL_STACK_ALL ||
+        !text_equals(all.metric, profile.metric.name)) {
+        if (!profile_init(&whole, result, &all, error))
+            return false;
+        run.profile = &whole;
+        run.split = activity_split_compute(&whole);
+    }
+    selected.times = run.times = run_times_compute(run.profile);
+
+    if (query_is_filtered(query))
+        report_add_note(report, "The overview, quality and advice are of the whole run.");
+    report_note_selection(report, query, profile.sample_count, profile.hid_idle_waits);
+    return add_sections(&selected, &run, error);
 }
 
 const struct report_type report_summary = {
     .name = "summary",
     .help = "The run on one page: its times, top functions, quality and platform.",
     .by_default = {.keys = {KEY_THREAD_KIND, KEY_PROCESS, KEY_TASK}, .count = 3},
-    .build = build,
+    .gather = gather,
 };

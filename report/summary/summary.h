@@ -17,7 +17,8 @@ struct run_times {
     bool short_threads_explain_unseen;
 };
 
-struct run_times run_times_compute(const struct profile *profile);
+struct run_times
+run_times_compute(const struct profile *profile); /* of CPU time, if there is any */
 
 struct activity_split {
     uint64_t weights[ACTIVITY_COUNT];
@@ -31,7 +32,9 @@ struct summary {
     struct report *report;
     struct describer *describer;
     const struct result *result;
+    const struct query *query;
     const struct profile *profile;
+    bool has_cpu_time;
     struct run_times times;
     struct activity_split split;
     size_t limit; /* 0 if none was asked for */
@@ -41,7 +44,8 @@ struct summary {
 bool summary_target_is(const struct summary *summary, const char *kind);
 size_t summary_list_length(const struct summary *summary);
 /* Whether text leaves out this row of a ranked list. */
-bool summary_is_minor_rank(const struct summary *summary, size_t row, uint64_t weight);
+bool summary_is_minor_rank(const struct summary *summary, size_t row, uint64_t weight,
+                           uint64_t whole);
 
 /* A row of a section that lists named values. */
 struct item {
@@ -57,6 +61,8 @@ struct item {
 struct table *summary_add_section(struct summary *summary, const char *id, const char *title);
 void section_add(struct table *section, struct item item);
 
+bool summary_add_metrics(struct summary *summary, struct error *error);
+bool summary_add_sources(struct summary *summary, struct error *error);
 void summary_add_functions(struct summary *summary);
 void summary_add_totals(struct summary *summary);
 void summary_add_marks(struct summary *summary);

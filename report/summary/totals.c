@@ -67,10 +67,12 @@ static const struct total_list {
 
 static struct table *start_list(struct summary *summary, const struct total_list *list)
 {
+    const char *title = summary->profile->metric.title;
     const struct column columns[] = {
         {"name", list->name_title, .audience = IN_ALL, .role = ROLE_NAME},
-        {"self", "CPU Time", .audience = IN_ALL, .role = ROLE_VALUE},
-        {"percent", "% of CPU Time", .audience = IN_ALL, .role = ROLE_PERCENT},
+        {"self", title, .audience = IN_ALL, .role = ROLE_VALUE},
+        {"percent", describer_format(summary->describer, "%% of %s", title), .audience = IN_ALL,
+         .role = ROLE_PERCENT},
         {"pid", "PID", .audience = IN_CSV | IN_DATA, .role = ROLE_ID},
         {"count", "Count", .audience = IN_DATA},
         {"pid", "PID", .audience = IN_TEXT},
@@ -88,7 +90,7 @@ static struct row *add_row(struct summary *summary, struct table *table, const s
                                     : NULL;
     const struct cell cells[] = {
         cell_text(total->name),
-        cell_seconds(total->weight),
+        metric_cell(&summary->profile->metric, total->weight),
         cell_percent(total->weight, summary->profile->total),
         total->pid ? cell_number(CELL_INTEGER, total->pid) : EMPTY_CELL,
         count ? cell_number(CELL_COUNT, count) : EMPTY_CELL,
@@ -112,7 +114,8 @@ static void add_list(struct summary *summary, const struct total_list *list)
     struct table *table = start_list(summary, list);
     for (size_t row = 0; row < MIN(count, summary_list_length(summary)); row++)
         add_row(summary, table, &totals[row])->is_minor =
-            is_one_process || summary_is_minor_rank(summary, row, totals[row].weight);
+            is_one_process ||
+            summary_is_minor_rank(summary, row, totals[row].weight, summary->profile->total);
 }
 
 void summary_add_totals(struct summary *summary)
