@@ -4,14 +4,16 @@
 
 #include "cli/message.h"
 #include "cli/result_location.h"
+#include "cli/search_dirs.h"
 #include "result/directory.h"
 
 const struct cli_option report_input_options[] = {
     {"result-dir", "r", "DIR",
-     .help = "The result to read. A pattern such as r@@@hs stands for its newest match. Default: "
-             "the newest result in the working directory.",
+     .help = "The result or archive to read. A pattern such as r@@@hs stands for its newest match. "
+             "Default: the newest result in the working directory.",
      .is_repeatable = true},
     USER_DATA_DIR_OPTION,
+    SEARCH_DIR_OPTION,
     {"report-output", NULL, "FILE",
      .help = "Write to this file, whole or not at all. Default: stdout."},
     {0},
@@ -55,7 +57,8 @@ struct result *report_input_open_at(const struct arguments *arguments, size_t in
     AUTO_FREE char *dir = pattern
                               ? find_named(pattern, error)
                               : result_directory_newest(result_location_parent(arguments), error);
-    return dir ? report_input_open_dir(dir, error) : NULL;
+    CLEANUP(result_closep) struct result *result = dir ? report_input_open_dir(dir, error) : NULL;
+    return result && search_dirs_apply(arguments, result, error) ? TAKE(result) : NULL;
 }
 
 struct result *report_input_open(const struct arguments *arguments, struct error *error)
