@@ -6,6 +6,7 @@
 #include "cli/result_location.h"
 #include "cli/search_dirs.h"
 #include "result/directory.h"
+#include "result/merge.h"
 
 const struct cli_option report_input_options[] = {
     {"result-dir", "r", "DIR",
@@ -63,10 +64,18 @@ struct result *report_input_open_at(const struct arguments *arguments, size_t in
 
 struct result *report_input_open(const struct arguments *arguments, struct error *error)
 {
-    if (arguments_value_at(arguments, "result-dir", 1)) {
+    if (arguments_value_at(arguments, "result-dir", 1) &&
+        !arguments_switch(arguments, "merge", false)) {
         error_usage(error, "only -report shows the difference of two results");
-        error_hint(error, "give -r once");
+        error_hint(error, "give -r once; -export and -view also take several with -merge");
         return NULL;
     }
-    return report_input_open_at(arguments, 0, error);
+    CLEANUP(result_closep) struct result *sum = report_input_open_at(arguments, 0, error);
+    for (size_t i = 1; sum && arguments_value_at(arguments, "result-dir", i); i++) {
+        struct result *other = report_input_open_at(arguments, i, error);
+        if (!other)
+            return NULL;
+        result_merge(sum, other);
+    }
+    return TAKE(sum);
 }

@@ -6,7 +6,7 @@
 
 extern const struct cli_option report_input_options[];
 
-/* Opens the result of `-r`, or else the newest one. */
+/* Opens the result of `-r`, or else the newest one. With `-merge`, the sum of all `-r`. */
 struct result *report_input_open(const struct arguments *arguments, struct error *error);
 /* The same for one of several `-r`. */
 struct result *report_input_open_at(const struct arguments *arguments, size_t index,

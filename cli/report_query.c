@@ -51,6 +51,7 @@ const struct cli_option report_query_options[] = {
     {"call-stack-mode", NULL, "MODE",
      .help = "What becomes of the frames of the system and the JDK. Default: all.",
      .choices = &call_stack_mode_choices},
+    {"merge", .help = "Take the sum of all results that -r names, as if one ran after the other."},
     {0},
 };
 
@@ -108,7 +109,7 @@ bool report_query_read(const struct arguments *arguments, const char *user, unsi
 {
     for (const struct cli_option *option = report_query_options; option->name; option++)
         array_for_each(given, &arguments->options)
-            if (given->option == option && !is_column_title(given) &&
+            if (given->option == option && given->value && !is_column_title(given) &&
                 !(check_choice(given, error) &&
                   query_set(query, option->name, given->value, error)))
                 return false;
