@@ -31,11 +31,6 @@ static int compare_places(const void *left, const void *right)
     return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->vaddr, b->vaddr);
 }
 
-static bool is_symbol(const char *name)
-{
-    return *name && !text_equals(name, FUNCTION_UNKNOWN) && !text_starts_with(name, "func@0x");
-}
-
 /* From the stacks, since a frame that was renamed before is still in its table. */
 static void find_places(const struct result *result, struct row_table *places)
 {
@@ -52,8 +47,9 @@ static void find_places(const struct result *result, struct row_table *places)
         struct place *place = row_table_at(places, index);
         depths[id] = 1 + (frame->inlined ? depths[stack->caller] : 0);
         place->depth = MAX(place->depth, depths[id]);
-        place->knowledge |= (is_symbol(result_string(result, function->name)) ? KNOWS_SYMBOL : 0) |
-                            (function->file ? KNOWS_FILE : 0) | (frame->line ? KNOWS_LINE : 0);
+        place->knowledge |=
+            (function_has_symbol(result_string(result, function->name)) ? KNOWS_SYMBOL : 0) |
+            (function->file ? KNOWS_FILE : 0) | (frame->line ? KNOWS_LINE : 0);
     }
 }
 
@@ -63,7 +59,7 @@ static bool improve(struct result *result, struct symbolizer *symbolizer, struct
     size_t count = symbolizer_resolve(symbolizer, place->vaddr, &locations);
     uint32_t knowledge = 0;
     for (size_t i = 0; i < count; i++)
-        knowledge |= (is_symbol(locations[i].function.name) ? KNOWS_SYMBOL : 0) |
+        knowledge |= (function_has_symbol(locations[i].function.name) ? KNOWS_SYMBOL : 0) |
                      (locations[i].function.file[0] ? KNOWS_FILE : 0) |
                      (locations[i].line ? KNOWS_LINE : 0);
     bool loses_any = place->knowledge & ~knowledge || count < place->depth;

@@ -13,6 +13,11 @@ enum {
     CHUNK_TARGET_SIZE = 1 << 20
 };
 
+bool function_has_symbol(const char *name)
+{
+    return *name && !text_equals(name, FUNCTION_UNKNOWN) && !text_starts_with(name, "func@0x");
+}
+
 static uint32_t add_string(void *context, const char *text)
 {
     struct result *result = context;
@@ -76,10 +81,21 @@ bool later_names_apply(struct result *result, struct error *error)
 
 void later_names_mend_flags(const struct result *result, struct sample_row *samples, size_t count)
 {
-    for (size_t i = 0; i < count && result->storage->later_names.count; i++)
-        if (samples[i].flags & SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE) &&
-            later_name_of(result, samples[i].stack))
-            samples[i].flags &= ~SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE);
+    const struct result_storage *storage = result->storage;
+    bool has_later_names = storage->later_names.count;
+    array_for_each(other, &storage->merged)
+        has_later_names |= (*other)->storage->later_names.count > 0;
+    for (struct sample_row *sample = samples; has_later_names && sample < samples + count;
+         sample++) {
+        if (!(sample->flags & SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE)))
+            continue;
+        const struct frame_row *leaf =
+            result_frame(result, result_stack(result, sample->stack)->frame);
+        const struct function_row *function = result_function(result, leaf->function);
+        if (function->kind == KIND_NATIVE &&
+            function_has_symbol(result_string(result, function->name)))
+            sample->flags &= ~SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE);
+    }
 }
 
 static bool load_address(struct result *result, struct cursor *in)

@@ -13,6 +13,9 @@ enum {
     MAX_INLINED_DEPTH = 1024
 };
 
+/* By its name, which is all that a result keeps of that. */
+bool function_has_symbol(const char *name);
+
 /* Takes effect with later_names_apply(). */
 void later_names_set(struct result *result, uint32_t module, uint64_t vaddr,
                      const struct native_location *locations, size_t count);
