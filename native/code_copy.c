@@ -1,7 +1,6 @@
 #include "native/code_copy.h"
 
 #include "common/text.h"
-#include "native/disassembler.h"
 
 struct code_copy *code_copy_create(uint64_t address)
 {
@@ -56,10 +55,11 @@ void code_copy_add_chain(struct code_copy *copy, uint32_t offset, const struct c
         code_copy_add_place(copy, offset, depth, chain[depth]);
 }
 
-void code_copy_add_call(struct code_copy *copy, uint32_t offset, const char *name)
+void code_copy_add_call(struct code_copy *copy, struct code_call call)
 {
-    if (copy->calls.count == 0 || copy->calls.items[copy->calls.count - 1].offset < offset)
-        array_push(&copy->calls, (struct code_call){offset, keep(copy, name)});
+    call.name = keep(copy, call.name);
+    if (copy->calls.count == 0 || copy->calls.items[copy->calls.count - 1].offset < call.offset)
+        array_push(&copy->calls, call);
 }
 
 size_t code_copy_chain_at(const struct code_copy *copy, uint64_t address,
@@ -87,67 +87,10 @@ static int compare_with_call(const void *offset, const void *call)
     return COMPARE(*(const uint64_t *)offset, ((const struct code_call *)call)->offset);
 }
 
-const char *code_copy_callee_at(const struct code_copy *copy, uint64_t address)
+const struct code_call *code_copy_call_at(const struct code_copy *copy, uint64_t address)
 {
     uint64_t offset = address - copy->address;
-    const struct code_call *call = copy->calls.count
-                                       ? bsearch(&offset, copy->calls.items, copy->calls.count,
-                                                 sizeof(*call), compare_with_call)
-                                       : NULL;
-    return call ? call->name : NULL;
-}
-
-/* Returns whether the instruction has a line. */
-static bool locate(struct code_copy *copy, struct symbolizer *symbolizer, uint64_t vaddr)
-{
-    const struct native_location *locations;
-    struct code_location chain[MAX_PLACE_DEPTH];
-    size_t found = symbolizer_resolve(symbolizer, vaddr, &locations);
-    if (!found)
-        return false;
-    size_t count = MIN(found, (size_t)MAX_PLACE_DEPTH);
-    for (size_t depth = 0; depth < count; depth++) {
-        const struct native_location *at = &locations[found - 1 - depth];
-        chain[depth] = (struct code_location){at->function.name, at->function.full_name, at->line};
-    }
-    code_copy_add_chain(copy, vaddr - copy->address, chain, count);
-    return locations[0].line;
-}
-
-static const char *name_callee(const struct code_copy *copy, struct symbolizer *symbolizer,
-                               const struct machine_instruction *instruction)
-{
-    if (instruction->slot)
-        return symbolizer_name_slot(symbolizer, instruction->slot);
-    if (!instruction->target ||
-        (instruction->flow != FLOW_CALL && code_copy_holds(copy, instruction->target)))
-        return NULL;
-    const struct native_location *locations;
-    size_t count = symbolizer_resolve(symbolizer, instruction->target, &locations);
-    return count ? locations[count - 1].function.name : NULL;
-}
-
-struct code_copy *code_copy_from_image(struct elf_image *image, struct symbolizer *symbolizer,
-                                       uint64_t vaddr)
-{
-    uint64_t start, end;
-    if (!symbolizer_find_bounds(symbolizer, vaddr, &start, &end) ||
-        end - start > MAX_CODE_COPY_SIZE)
-        return NULL;
-    CLEANUP(code_copy_destroyp) struct code_copy *copy = code_copy_create(start);
-    size_t size = end - start;
-    if (elf_image_read(image, start, buffer_extend(&copy->bytes, size), size) != size)
-        return NULL;
-
-    CLEANUP(disassembly_deinit)
-    struct disassembly code = disassemble(copy->bytes.data, size, start);
-    bool has_lines = locate(copy, symbolizer, start);
-    array_for_each(instruction, &code.instructions) {
-        if (has_lines)
-            locate(copy, symbolizer, instruction->address);
-        const char *callee = name_callee(copy, symbolizer, instruction);
-        if (callee)
-            code_copy_add_call(copy, instruction->address - start, callee);
-    }
-    return TAKE(copy);
+    return copy->calls.count ? bsearch(&offset, copy->calls.items, copy->calls.count,
+                                       sizeof(struct code_call), compare_with_call)
+                             : NULL;
 }

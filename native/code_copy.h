@@ -1,10 +1,11 @@
 /* The machine code of one function or compilation, with what it takes to read it anywhere. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/buffer.h"
 #include "common/cleanup.h"
 #include "common/intern.h"
-#include "native/symbolizer.h"
 
 enum {
     MAX_CODE_COPY_SIZE = 256 << 10,
@@ -27,6 +28,7 @@ struct code_place {
 
 struct code_call {
     uint32_t offset;
+    bool never_returns;
     const char *name;
 };
 
@@ -40,9 +42,6 @@ struct code_copy {
 };
 
 struct code_copy *code_copy_create(uint64_t address);
-/* Of the function at `vaddr`. NULL if its bounds are unknown, or it is too large. */
-struct code_copy *code_copy_from_image(struct elf_image *image, struct symbolizer *symbolizer,
-                                       uint64_t vaddr);
 void code_copy_destroy(struct code_copy *copy);
 DEFINE_CLEANUP(struct code_copy, code_copy_destroy)
 
@@ -52,13 +51,13 @@ void code_copy_add_place(struct code_copy *copy, uint32_t offset, uint32_t depth
 /* Adds as few places as it takes. The outermost function comes first. */
 void code_copy_add_chain(struct code_copy *copy, uint32_t offset, const struct code_location *chain,
                          size_t count);
-void code_copy_add_call(struct code_copy *copy, uint32_t offset, const char *name);
+void code_copy_add_call(struct code_copy *copy, struct code_call call);
 
 /* The functions at an address, the outermost first. Returns how many there are. */
 size_t code_copy_chain_at(const struct code_copy *copy, uint64_t address,
                           struct code_location chain[MAX_PLACE_DEPTH]);
 /* NULL if unknown. */
-const char *code_copy_callee_at(const struct code_copy *copy, uint64_t address);
+const struct code_call *code_copy_call_at(const struct code_copy *copy, uint64_t address);
 
 static inline bool code_copy_holds(const struct code_copy *copy, uint64_t address)
 {

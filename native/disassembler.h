@@ -13,7 +13,8 @@ enum flow {
     FLOW_CALL,
     FLOW_BRANCH, /* to its target, or on */
     FLOW_JUMP,
-    FLOW_END, /* returns or traps */
+    FLOW_RETURN,
+    FLOW_TRAP,
 };
 
 struct machine_instruction {
@@ -42,3 +43,8 @@ static inline const char *disassembly_text(const struct disassembly *disassembly
 
 /* The index of the instruction that holds the address, or SIZE_MAX. */
 size_t disassembly_find(const struct disassembly *disassembly, uint64_t address);
+
+/* A quick look for the usual end of a function. False means nothing. */
+bool seems_to_have_return(const uint8_t *code, size_t size);
+/* The size without the traps that fill up its end. */
+size_t size_without_filling(const uint8_t *code, size_t size);

@@ -5,7 +5,12 @@
 #include "native/vector_size_x86_64.h"
 
 enum {
-    EVEX_PREFIX = 0x62
+    EVEX_PREFIX = 0x62,
+    POP_RBX = 0x5b,
+    POP_RDI = 0x5f,
+    RET = 0xc3,
+    LEAVE = 0xc9,
+    HLT = 0xf4,
 };
 
 static enum flow flow_of(csh handle, const cs_insn *decoded)
@@ -18,10 +23,11 @@ static enum flow flow_of(csh handle, const cs_insn *decoded)
     case X86_INS_CALL:
         return FLOW_CALL;
     case X86_INS_RET:
+        return FLOW_RETURN;
     case X86_INS_HLT:
     case X86_INS_INT3:
     case X86_INS_UD2:
-        return FLOW_END;
+        return FLOW_TRAP;
     default:
         return cs_insn_group(handle, decoded, CS_GRP_BRANCH_RELATIVE) ? FLOW_BRANCH : FLOW_NEXT;
     }
@@ -110,4 +116,22 @@ size_t disassembly_find(const struct disassembly *disassembly, uint64_t address)
                       compare_with_instruction)
             : NULL;
     return found ? (size_t)(found - all) : SIZE_MAX;
+}
+
+bool seems_to_have_return(const uint8_t *code, size_t size)
+{
+    for (size_t i = 1; i < size; i++)
+        if (code[i] == RET && (i + 1 == size || code[i - 1] == LEAVE ||
+                               (code[i - 1] >= POP_RBX && code[i - 1] <= POP_RDI)))
+            return true;
+    return false;
+}
+
+size_t size_without_filling(const uint8_t *code, size_t size)
+{
+    /* One stays, since an instruction's last byte may look the same. */
+    size_t end = size;
+    while (end && code[end - 1] == HLT)
+        end--;
+    return MIN(end + 1, size);
 }

@@ -5,8 +5,6 @@
  */
 #include "native/machine_loops.h"
 
-#include "common/text.h"
-
 #define NOWHERE UINT32_MAX
 
 struct node {
@@ -23,33 +21,6 @@ struct graph {
     ARRAY(uint32_t) order; /* in which the search entered them */
     ARRAY(uint32_t) pending;
 };
-
-/* What follows a call of these belongs to another path, and would make up loops. */
-static bool never_returns(const char *callee)
-{
-    static const char *const prefixes[] = {
-        "abort@",
-        "exit@",
-        "_exit@",
-        "__assert_fail",
-        "__stack_chk_fail",
-        "__cxa_throw",
-        "__cxa_rethrow",
-        "_Unwind_Resume",
-        "std::__throw_",
-        "std::terminate",
-        "core::panicking::",
-        "longjmp@",
-        "siglongjmp@",
-        "__longjmp_chk",
-        "pthread_exit@",
-    };
-    AUTO_FREE char *name = string_format("%s@", callee);
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(name, prefixes[i]))
-            return true;
-    return false;
-}
 
 static void add_edge(struct graph *graph, size_t from, size_t to)
 {
@@ -83,11 +54,11 @@ static void connect(struct graph *graph, const struct code_copy *copy,
         if (all[i].flow == FLOW_BRANCH || all[i].flow == FLOW_JUMP)
             add_edge(graph, i, disassembly_find(code, all[i].target ? all[i].target : UINT64_MAX));
     for (size_t i = 0; i < graph->count; i++) {
-        const char *callee =
-            all[i].flow == FLOW_CALL ? code_copy_callee_at(copy, all[i].address) : NULL;
+        /* What follows a call that never returns is another path, and would make up loops. */
+        const struct code_call *call = code_copy_call_at(copy, all[i].address);
         bool is_filler = all[i].flow == FLOW_PADDING && i && !graph->nodes[i].previous.count;
-        if (all[i].flow != FLOW_JUMP && all[i].flow != FLOW_END && !is_filler &&
-            !(callee && never_returns(callee)))
+        if (all[i].flow != FLOW_JUMP && all[i].flow != FLOW_RETURN && all[i].flow != FLOW_TRAP &&
+            !is_filler && !(call && call->never_returns))
             add_edge(graph, i, i + 1);
     }
     add_switch(graph, all);

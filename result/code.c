@@ -35,7 +35,8 @@ void code_store(struct result_writer *writer, const struct code_copy *copy, uint
         result_writer_add(writer, TABLE_CODE_PLACES, &row);
     }
     array_for_each(call, &copy->calls) {
-        struct code_call_row row = {code, call->offset, result_writer_string(writer, call->name)};
+        struct code_call_row row = {code, call->offset, result_writer_string(writer, call->name),
+                                    call->never_returns};
         result_writer_add(writer, TABLE_CODE_CALLS, &row);
     }
 }
@@ -108,7 +109,8 @@ static void load_row(const struct result *result, enum table_id table, const voi
     const struct code_place_row *place = row;
     const struct code_call_row *call = row;
     if (table == TABLE_CODE_CALLS)
-        code_copy_add_call(copy, call->offset, result_string(result, call->name));
+        code_copy_add_call(copy, (struct code_call){call->offset, call->never_returns,
+                                                    result_string(result, call->name)});
     else if (table == TABLE_CODE_PLACES)
         code_copy_add_place(copy, place->offset, place->depth,
                             (struct code_location){result_string(result, place->name),

@@ -169,6 +169,7 @@ struct code_call_row {
     uint32_t code;
     uint32_t offset;
     uint32_t name;
+    uint32_t never_returns;
 };
 
 /* A named text about a process or, with no process, about the part. See result/vocabulary.h. */

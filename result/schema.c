@@ -93,6 +93,7 @@ static const struct column code_call_columns[] = {
     ID(code_call_row, code, TABLE_CODE),
     RISING(code_call_row, offset),
     STRING(code_call_row, name),
+    ENUM(code_call_row, never_returns, 2),
 };
 
 static const struct column fact_columns[] = {

@@ -59,7 +59,8 @@ static void add_calls(struct hotspot *jvm, const struct blob *blob, struct code_
             continue;
         const char *callee = name_callee(jvm, blob, instruction->target);
         if (callee)
-            code_copy_add_call(copy, instruction->address - copy->address, callee);
+            code_copy_add_call(
+                copy, (struct code_call){instruction->address - copy->address, .name = callee});
     }
 }
 
@@ -72,6 +73,7 @@ static struct code_copy *copy_code(struct hotspot *jvm, const struct blob *blob)
     copy->compile_id = blob->identity.compile_id;
     if (target_read_now(jvm->memory, copy->address, buffer_extend(&copy->bytes, size), size) < size)
         return NULL;
+    copy->bytes.size = size_without_filling(copy->bytes.data, size);
     add_places(jvm, blob, copy);
     add_calls(jvm, blob, copy);
     return TAKE(copy);
