@@ -6,6 +6,8 @@
 
 #include "common/map.h"
 #include "common/text.h"
+#include "report/source/source_access.h"
+#include "report/source/source_jars.h"
 #include "result/vocabulary.h"
 
 enum {
@@ -40,6 +42,10 @@ struct source_finder {
     const struct result *result;
     ARRAY(struct search_root) roots;
     struct map answers; /* "" for a file that was not found */
+    struct source_access access;
+    struct source_jars jars; /* at first just those that the user named */
+    bool has_all_jars;
+    char *origin; /* of the text that was last read */
 };
 
 static bool has_type(const char *path, mode_t type)
@@ -69,6 +75,11 @@ static void add_root(struct source_finder *finder, const char *dir, bool is_give
     struct search_root root = {.path = dir ? realpath(dir, NULL) : NULL, .is_given = is_given};
     if (!root.path)
         return;
+    if (has_type(root.path, S_IFREG)) {
+        source_jars_add(&finder->jars, root.path);
+        free(root.path);
+        return;
+    }
     if (text_equals(root.path, "/"))
         root.path[0] = '\0';
     add_layouts(&root.own, root.path);
@@ -90,10 +101,28 @@ struct source_finder *source_finder_create(const struct result *result,
 {
     struct source_finder *finder = NEW(struct source_finder);
     finder->result = result;
-    for (; search_dirs && *search_dirs; search_dirs++)
+    for (; search_dirs && *search_dirs; search_dirs++) {
+        source_access_trust(&finder->access, *search_dirs);
         add_root(finder, *search_dirs, true);
+    }
+    const char *recorded = result_fact(result, 0, "source-dirs");
+    AUTO_FREE char *dirs = string_copy(recorded ? recorded : "");
+    for (char *rest = dirs, *dir; (dir = strsep(&rest, ":"));)
+        add_root(finder, dir, false);
     add_root(finder, result_fact(result, 0, FACT_WORKING_DIR), false);
+
+    /* The root is where a service starts, and no choice of the user's. */
+    AUTO_FREE char *current = realpath(".", NULL);
+    if (current && !text_equals(current, "/")) {
+        source_access_trust(&finder->access, current);
+        add_root(finder, current, false);
+    }
     return finder;
+}
+
+void source_finder_confine(struct source_finder *finder)
+{
+    finder->access.is_confined = true;
 }
 
 static void folder_list_deinit(struct folder_list *folders)
@@ -114,6 +143,9 @@ void source_finder_destroy(struct source_finder *finder)
     }
     array_deinit(&finder->roots);
     map_deinit_values(&finder->answers);
+    source_access_deinit(&finder->access);
+    source_jars_deinit(&finder->jars);
+    free(finder->origin);
     free(finder);
 }
 
@@ -164,7 +196,8 @@ static char *find_in_roots(const struct source_finder *finder, const char *name,
 {
     char *path = NULL;
     array_for_each(root, &finder->roots)
-        if (!path && root->is_given == is_given)
+        if (!path && root->is_given == is_given &&
+            source_access_allows(&finder->access, *root->path ? root->path : "/"))
             path = find_in_root(root, name);
     return path;
 }
@@ -203,4 +236,55 @@ const char *source_finder_find(struct source_finder *finder, uint32_t file, bool
         map_put(&finder->answers, key, path);
     }
     return *path ? path : NULL;
+}
+
+/* A file that was found by the end of its name may be a namesake from another package. */
+static bool is_of_package(const struct buffer *text, const char *name)
+{
+    size_t length = path_base_name(name) - name;
+    if (!length || !text_ends_with(name, ".java"))
+        return true;
+    AUTO_FREE char *clause = string_format("package %.*s", (int)length - 1, name);
+    for (char *slash = clause; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return text->size && memmem(text->data, text->size, clause, strlen(clause));
+}
+
+static char *read_from_jars(struct source_finder *finder, const char *name, struct buffer *text)
+{
+    if (!finder->has_all_jars) {
+        array_for_each(root, &finder->roots)
+            source_jars_add_folder(&finder->jars, root->path);
+        source_jars_add_recorded(&finder->jars, finder->result);
+        finder->has_all_jars = true;
+    }
+    AUTO_FREE char *origin = NULL;
+    array_for_each(jar, &finder->jars.list)
+        if (!origin && (jar->is_jdk || source_access_allows(&finder->access, jar->path)))
+            origin = source_jar_read(jar, name, text);
+    return origin ? text_printable(origin) : NULL;
+}
+
+static char *read_text(struct source_finder *finder, uint32_t file, bool is_java,
+                       struct buffer *text)
+{
+    const char *name = result_string(finder->result, file);
+    if (result_packed_source(finder->result, name, text)) {
+        AUTO_FREE char *archive = text_printable(finder->result->path);
+        return string_format("%s!/%s", archive, name + (*name == '/'));
+    }
+    const char *path = source_finder_find(finder, file, is_java);
+    if (path && source_access_read(&finder->access, path, text) && is_of_package(text, name))
+        return string_copy(path);
+    return is_java && is_source_name(name) ? read_from_jars(finder, name, text) : NULL;
+}
+
+const char *source_finder_read(struct source_finder *finder, uint32_t file, bool is_java,
+                               struct buffer *text)
+{
+    free(finder->origin);
+    finder->origin = file ? read_text(finder, file, is_java, text) : NULL;
+    if (!finder->origin)
+        text->size = 0;
+    return finder->origin;
 }

@@ -6,7 +6,10 @@
 
 struct source_finder;
 
-/* `search_dirs` is NULL-terminated, or NULL. They come before the recorded working directory. */
+/*
+ * `search_dirs` is NULL-terminated, or NULL, and may name source jars too. They come before the
+ * folders that the result names, and those before the current one.
+ */
 struct source_finder *source_finder_create(const struct result *result,
                                            const char *const *search_dirs);
 /* Takes NULL too. */
@@ -25,7 +28,7 @@ void source_finder_confine(struct source_finder *finder);
 
 /*
  * Replaces `text` by the file's bytes: from the archive that the result is, a folder, a source jar
- * or the JDK's src.zip. Returns where they came from, as text that the finder owns; or NULL.
+ * or the JDK's src.zip. Returns where they came from, valid until the next call; or NULL.
  */
 const char *source_finder_read(struct source_finder *finder, uint32_t file, bool is_java,
                                struct buffer *text);

@@ -5,13 +5,8 @@
 #pragma once
 
 #include "report/profile.h"
+#include "report/source/function_set.h"
 #include "report/source_finder.h"
-
-/* Ids of functions. They are listed together: overloads, say, or the parts of a split one. */
-struct function_set {
-    const uint32_t *ids;
-    size_t count;
-};
 
 struct source_line {
     uint32_t number;  /* 0 for the time that has no line, which comes last */
@@ -47,6 +42,7 @@ struct assembly_line {
     uint32_t loop_depth;  /* the number of machine loops around it */
     const char *inlined;  /* the innermost function inlined here into the listed one; or NULL */
     uint64_t weight;      /* of the samples at this instruction */
+    bool follows_gap;     /* instructions of the caller were left out before it */
 };
 
 /* One compilation or native function that holds code of the listed function. */
