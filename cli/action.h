@@ -43,6 +43,7 @@ extern const struct action action_collect;
 extern const struct action action_collect_with;
 extern const struct action action_report;
 extern const struct action action_export;
+extern const struct action action_import;
 extern const struct action action_finalize;
 extern const struct action action_archive;
 extern const struct action action_command;
