@@ -19,9 +19,9 @@ static const struct choices sampling_modes = {
         (const struct choice[]){
             [SAMPLING_AUTO] = {"auto", "The best that is permitted (default)."},
             [SAMPLING_HW] = {"hw", "perf_event, or fail."},
+            [SAMPLING_SW] = {"sw", "Signals or ptrace; never perf_event."},
             {0},
         },
-    .planned = (const char *const[]){"sw", NULL},
 };
 
 static const struct choices agent_policies = {
