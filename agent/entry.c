@@ -4,6 +4,7 @@
 
 #include "agent/channel.h"
 #include "agent/events.h"
+#include "agent/libc_support.h"
 #include "agent/standalone/standalone.h"
 
 /*
@@ -65,6 +66,7 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
     struct channel_address address;
     struct problem problem = {0};
     if (channel_address_parse(options, &address)) {
+        hold_own_copy_open();
         if (!serve_collector(vm, &address, AGENT_LOADED_LATE))
             return JNI_ERR;
     } else if (!standalone_start(vm, options, AGENT_LOADED_LATE, &problem)) {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -37,6 +38,16 @@ void call_in_forked_child(void (*handler)(void))
         of_glibc(NULL, NULL, handler, NULL);
     else if (of_posix)
         of_posix(NULL, NULL, handler);
+}
+
+void hold_own_copy_open(void)
+{
+    static int fd = -1;
+    Dl_info library;
+    if (fd >= 0 || dlsym(RTLD_DEFAULT, "gnu_get_libc_version") || !dladdr(&fd, &library))
+        return;
+    if (strncmp(library.dli_fname, "/tmp/.", strlen("/tmp/.")) == 0)
+        fd = move_above_standard_descriptors(open(library.dli_fname, O_RDONLY | O_CLOEXEC));
 }
 
 int move_above_standard_descriptors(int fd)

@@ -13,3 +13,9 @@ void call_in_forked_child(void (*handler)(void));
 
 /* Takes over `fd`. Were one of 0, 1 and 2 closed, the target would use our file in its place. */
 int move_above_standard_descriptors(int fd);
+
+/*
+ * A copy of the agent in /tmp is deleted once it is loaded. glibc knows it again by its name, but
+ * musl only by its inode, which the next attach can then name as /proc/self/fd/N.
+ */
+void hold_own_copy_open(void);

@@ -1,7 +1,10 @@
 #include "collector/sources.h"
 
+#include "collector/container/container_source.h"
+#include "collector/container/quota_source.h"
 #include "collector/perf/sampler.h"
 #include "collector/software/software.h"
+#include "common/cleanup.h"
 #include "result/vocabulary.h"
 
 static struct source *create_perf_sampler(const struct target *target, struct error *error)
@@ -17,7 +20,14 @@ static struct source *create_perf_sampler(const struct target *target, struct er
         .cpus = options->has_cpu_mask ? &options->cpu_mask : NULL,
         .events = options->events,
     };
-    return perf_sampler_create(&perf, error);
+    /* It takes privileges, but misses no start of a process and needs no descriptor a thread. */
+    AUTO_CLOSE int cgroup_fd = container_source_open_cgroup(target);
+    struct perf_options whole_cgroup = perf;
+    whole_cgroup.scope = PERF_CGROUP;
+    whole_cgroup.cgroup_fd = cgroup_fd;
+    struct source *sampler =
+        cgroup_fd < 0 ? NULL : perf_sampler_create(&whole_cgroup, &(struct error){0});
+    return sampler ? sampler : perf_sampler_create(&perf, error);
 }
 
 /* What has been asked for that only perf_event can do; or NULL. */
@@ -71,9 +81,17 @@ static struct source *create_sampler(struct sources *sources, struct target *tar
 bool sources_init(struct sources *sources, struct target *target, struct error *error)
 {
     struct source *sampler = create_sampler(sources, target, error);
-    if (sampler)
-        array_push(&sources->all, sampler);
-    return sampler;
+    if (!sampler)
+        return false;
+    array_push(&sources->all, sampler);
+    if (target->options->container.id[0]) {
+        struct source *container = container_source_create(target, sources);
+        array_push(&sources->all, container);
+    }
+    struct source *quota = target->pid ? quota_source_create(target->pid) : NULL;
+    if (quota)
+        array_push(&sources->all, quota);
+    return true;
 }
 
 void sources_deinit(struct sources *sources)
