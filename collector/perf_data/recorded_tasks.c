@@ -1,0 +1,122 @@
+#include "collector/perf_data/recorded_tasks.h"
+
+#include "common/text.h"
+
+struct recorded_thread {
+    struct thread_row row; /* with the process that it was last sampled in */
+    uint32_t id;           /* 0 if the result lacks it, or its present name */
+    const char *name;
+};
+
+void recorded_tasks_init(struct recorded_tasks *tasks, struct recorded_code *code)
+{
+    *tasks = (struct recorded_tasks){.code = code};
+    name_pool_init(&tasks->names);
+}
+
+static void process_destroy(struct recorded_tasks *tasks, struct recorded_process *process)
+{
+    if (!process)
+        return;
+    tasks->mapping_count -= process->space.mappings.ranges.count;
+    address_space_deinit(&process->space);
+    code_map_deinit(&process->generated);
+    free(process);
+}
+
+void recorded_tasks_deinit(struct recorded_tasks *tasks)
+{
+    map_for_each(entry, &tasks->processes)
+        process_destroy(tasks, entry->value);
+    map_deinit(&tasks->processes);
+    map_deinit_values(&tasks->threads);
+    name_pool_deinit(&tasks->names);
+}
+
+static struct recorded_process *start_process(struct recorded_tasks *tasks, uint32_t pid,
+                                              uint64_t time_us)
+{
+    struct recorded_process *process = NEW(struct recorded_process);
+    process->row = (struct process_row){.start_us = time_us, .pid = pid};
+    address_space_init(&process->space, &tasks->code->binaries, &tasks->code->memory);
+    code_map_init(&process->generated, &tasks->names);
+    process_destroy(tasks, map_put(&tasks->processes, pid, process));
+    return process;
+}
+
+static struct recorded_process *find_process(struct recorded_tasks *tasks, uint32_t pid)
+{
+    return map_get(&tasks->processes, pid) ?: start_process(tasks, pid, 0);
+}
+
+static struct recorded_thread *find_thread(struct recorded_tasks *tasks, uint32_t tid)
+{
+    struct recorded_thread *thread = map_get(&tasks->threads, tid);
+    if (!thread) {
+        thread = NEW(struct recorded_thread);
+        thread->row.tid = tid;
+        thread->name = tid ? NULL : "swapper";
+        map_put(&tasks->threads, tid, thread);
+    }
+    return thread;
+}
+
+void recorded_tasks_on_name(struct recorded_tasks *tasks, struct cursor body, uint16_t misc,
+                            uint64_t time_us)
+{
+    uint32_t pid = cursor_u32(&body), tid = cursor_u32(&body);
+    struct recorded_thread *thread = find_thread(tasks, tid);
+    thread->name = cursor_string(&body);
+    thread->id = 0;
+    if (misc & PERF_RECORD_MISC_COMM_EXEC)
+        start_process(tasks, pid, time_us);
+    if (pid == tid)
+        find_process(tasks, pid)->name = thread->name;
+}
+
+void recorded_tasks_on_fork(struct recorded_tasks *tasks, struct cursor body, uint16_t misc,
+                            uint64_t time_us)
+{
+    uint32_t pid = cursor_u32(&body), parent_pid = cursor_u32(&body);
+    uint32_t tid = cursor_u32(&body), parent_tid = cursor_u32(&body);
+    const char *name = find_thread(tasks, parent_tid)->name;
+    *find_thread(tasks, tid) =
+        (struct recorded_thread){.row = {.start_us = time_us, .tid = tid}, .name = name};
+    if (pid == parent_pid || pid != tid)
+        return;
+    const struct recorded_process *parent = find_process(tasks, parent_pid);
+    struct recorded_process *child = start_process(tasks, pid, time_us);
+    child->name = name;
+    /* perf makes up such a record for a process that ran before it, and lists its mappings. */
+    if (misc & PERF_RECORD_MISC_FORK_EXEC)
+        return;
+    address_space_copy(&child->space, &parent->space);
+    tasks->mapping_count += child->space.mappings.ranges.count;
+}
+
+void recorded_tasks_on_mapping(struct recorded_tasks *tasks, pid_t pid,
+                               const struct mapping_event *mapping, const char *build_id)
+{
+    struct recorded_process *process = find_process(tasks, pid);
+    process->is_jvm |= text_ends_with(mapping->path, "/libjvm.so");
+    tasks->mapping_count -= process->space.mappings.ranges.count;
+    recorded_code_map(tasks->code, &process->space, *mapping, build_id);
+    tasks->mapping_count += process->space.mappings.ranges.count;
+}
+
+uint32_t recorded_tasks_sampled(struct recorded_tasks *tasks, pid_t pid, pid_t tid,
+                                struct recorded_process **process)
+{
+    struct import *import = tasks->code->import;
+    struct recorded_thread *thread = find_thread(tasks, tid);
+    struct recorded_process *own = *process = find_process(tasks, pid);
+    if (!own->id) {
+        own->id = import_process(import, own->row, own->name ?: thread->name);
+        recorded_code_read_perf_map(tasks->code, pid, &own->generated);
+    }
+    if (!thread->id || thread->row.process != own->id) {
+        thread->row.process = own->id;
+        thread->id = import_thread(import, thread->row, thread->name, own->is_jvm);
+    }
+    return thread->id;
+}

@@ -1,0 +1,148 @@
+#include "report/imports/jfr_value.h"
+
+#include "common/text.h"
+#include "result/schema.h"
+
+enum {
+    MAX_NESTING = 16
+};
+
+enum string_form {
+    STRING_NULL,
+    STRING_EMPTY,
+    STRING_CONSTANT,
+    STRING_UTF8,
+    STRING_CHARS,
+    STRING_LATIN1,
+};
+
+uint64_t jfr_varint(struct cursor *in)
+{
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 56; shift += 7) {
+        uint8_t byte = cursor_u8(in);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return value;
+    }
+    return value | (uint64_t)cursor_u8(in) << 56;
+}
+
+/* Surrogates stay apart, as in the JVM's modified UTF-8, which a result's reader converts. */
+static void append_char(struct buffer *out, uint16_t unit)
+{
+    if (unit > 0 && unit < 0x80) {
+        buffer_append_byte(out, unit);
+        return;
+    }
+    if (unit < 0x800) {
+        buffer_append_byte(out, 0xc0 | unit >> 6);
+    } else {
+        buffer_append_byte(out, 0xe0 | unit >> 12);
+        buffer_append_byte(out, 0x80 | (unit >> 6 & 0x3f));
+    }
+    buffer_append_byte(out, 0x80 | (unit & 0x3f));
+}
+
+/* Reads a constant's id, and returns a cursor at its value, which has failed if there is none. */
+static struct cursor follow(struct cursor *in, const struct jfr_type *type)
+{
+    uint64_t id = jfr_varint(in);
+    const uint8_t *start = type && !in->failed ? map_get(&type->constants, id) : NULL;
+    return (struct cursor){in->data, in->size, start ? start - in->data : 0, !start};
+}
+
+void jfr_read_string(struct cursor *in, const struct jfr_type *string_type, struct buffer *out)
+{
+    struct cursor constant;
+    enum string_form form = cursor_u8(in);
+    if (form == STRING_CONSTANT) {
+        constant = follow(in, out ? string_type : NULL);
+        in = &constant;
+        form = cursor_u8(in);
+    }
+    in->failed |= form > STRING_LATIN1;
+    uint64_t length = form >= STRING_UTF8 ? jfr_varint(in) : 0;
+    if (form == STRING_CHARS) {
+        for (uint64_t i = 0; i < length && !in->failed; i++) {
+            uint16_t unit = jfr_varint(in);
+            if (out && i < MAX_STRING_SIZE)
+                append_char(out, unit);
+        }
+        return;
+    }
+    const uint8_t *bytes = cursor_bytes(in, length);
+    for (size_t i = 0; out && bytes && i < MIN(length, (uint64_t)MAX_STRING_SIZE); i++) {
+        if (form == STRING_LATIN1)
+            append_char(out, bytes[i]);
+        else
+            buffer_append_byte(out, bytes[i]);
+    }
+}
+
+/* Steps over the first `count` fields. Each takes a byte at least, which bounds the work. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void skip_value(struct cursor *in, const struct jfr_type *type, size_t count, int depth)
+{
+    static const uint8_t sizes[] = {[JFR_BYTE] = 1, [JFR_FLOAT] = 4, [JFR_DOUBLE] = 8};
+    if (type->encoding == JFR_VARINT)
+        jfr_varint(in);
+    else if (type->encoding == JFR_STRING)
+        jfr_read_string(in, NULL, NULL);
+    else if (type->encoding != JFR_STRUCT)
+        cursor_bytes(in, sizes[type->encoding]);
+    else if (depth > MAX_NESTING || type->fields.count == 0)
+        in->failed = true;
+
+    for (size_t i = 0; type->encoding == JFR_STRUCT && i < count && !in->failed; i++) {
+        const struct jfr_field *field = &type->fields.items[i];
+        for (uint64_t left = field->is_array ? jfr_varint(in) : 1; left && !in->failed; left--) {
+            if (field->is_constant)
+                jfr_varint(in);
+            else if (field->type)
+                skip_value(in, field->type, field->type->fields.count, depth + 1);
+            else
+                in->failed = true;
+        }
+    }
+}
+
+void jfr_skip(struct cursor *in, const struct jfr_type *type)
+{
+    skip_value(in, type, type->fields.count, 0);
+}
+
+static struct jfr_value field_at(struct jfr_value value, size_t index)
+{
+    const struct jfr_field *field = &value.type->fields.items[index];
+    skip_value(&value.in, value.type, index, 0);
+    if (field->is_constant && !field->is_array)
+        value.in = follow(&value.in, field->type);
+    return value.in.failed ? (struct jfr_value){0}
+                           : (struct jfr_value){field->type, field, value.in};
+}
+
+struct jfr_value jfr_get(struct jfr_value value, const char *field_name)
+{
+    for (size_t i = 0; value.type && field_name && i < value.type->fields.count; i++)
+        if (text_equals(value.type->fields.items[i].name, field_name))
+            return field_at(value, i);
+    return (struct jfr_value){0};
+}
+
+int64_t jfr_number(struct jfr_value value)
+{
+    if (value.type && value.type->encoding == JFR_VARINT)
+        return (int64_t)jfr_varint(&value.in);
+    return value.type && value.type->encoding == JFR_BYTE ? cursor_u8(&value.in) : 0;
+}
+
+char *jfr_text(struct jfr_value value, struct buffer *out)
+{
+    out->size = 0;
+    if (value.type && value.type->fields.count == 1)
+        value = field_at(value, 0);
+    if (value.type && value.type->encoding == JFR_STRING)
+        jfr_read_string(&value.in, value.type, out);
+    return buffer_text(out);
+}
