@@ -1,6 +1,7 @@
 #include "cli/action.h"
 #include "cli/message.h"
 #include "cli/report_input.h"
+#include "cli/report_query.h"
 #include "report/exports/export.h"
 #include "report/output_file.h"
 #include "report/profile.h"
@@ -14,7 +15,6 @@ static struct choice export_choice_at(size_t index)
 static const struct choices export_choices = {
     .noun = "export format",
     .at = export_choice_at,
-    .planned = (const char *const[]){"jfr", "pprof", "speedscope", "callgrind", "trace", NULL},
 };
 
 static struct choice origin_key_at(size_t index)
@@ -28,7 +28,8 @@ static struct choice origin_key_at(size_t index)
 static const struct choices origin_key_choices = {.noun = "grouping", .at = origin_key_at};
 
 static const struct cli_option options[] = {
-    {"group-by", NULL, "KEY,...", .help = "Start each stack with these names.",
+    {"group-by", NULL, "KEY,...",
+     .help = "For collapsed and callgrind: start each stack with these names.",
      .choices = &origin_key_choices, .is_repeatable = true},
     {0},
 };
@@ -39,9 +40,14 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
     if (!choices_find(&export_choices, arguments->subject, &index, error))
         return false;
     const struct export_format *format = export_format_at(index);
-    struct query query = DEFAULT_QUERY;
-    if (!report_input_grouping(arguments, format->name, format->group_keys, &query.grouping, error))
+    CLEANUP(query_deinit) struct query query = DEFAULT_QUERY;
+    if (!report_query_read(arguments, format->name, format->group_keys, &query, error))
         return false;
+    const char *path = arguments_value(arguments, "report-output", NULL);
+    if (format->is_binary && !path && isatty(STDOUT_FILENO)) {
+        error_usage(error, "%s is binary, and is not written to a terminal", format->name);
+        return error_hint(error, "name a file with -report-output profile.%s", format->name);
+    }
 
     CLEANUP(result_closep) struct result *result = report_input_open(arguments, error);
     if (!result)
@@ -51,7 +57,7 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
                         "function was inlined into");
 
     struct output_file file;
-    if (!output_file_init(&file, arguments_value(arguments, "report-output", NULL), error))
+    if (!output_file_init(&file, path, error))
         return false;
     bool is_written =
         format->write(result, &query, &file.sink, error) && output_file_commit(&file, error);
@@ -62,11 +68,13 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
 const struct action action_export = {
     .option = {"export", NULL, "FORMAT", .help = "Write the whole profile for another tool.",
                .choices = &export_choices},
-    .option_tables = {report_input_options, options},
+    .option_tables = {report_input_options, report_query_options, options},
     .examples =
         (const char *const[]){
             "prof -export collapsed | flamegraph.pl > flames.svg",
             "prof -export collapsed -group-by thread -report-output stacks.txt",
+            "prof -export jfr -report-output profile.jfr",
+            "prof -export pprof -filter 'thread=worker*' -report-output workers.pb.gz",
             NULL,
         },
     .run = run,

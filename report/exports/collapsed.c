@@ -1,4 +1,4 @@
-/* A line for each distinct stack of names: `root;caller;leaf microseconds`. */
+/* A line for each distinct stack of names: `root;caller;leaf 12`. */
 #include <inttypes.h>
 
 #include "report/call_tree.h"
@@ -21,8 +21,10 @@ static uint32_t intern_name(struct names *names, const char *name)
 static uint64_t name_origin(void *context, enum key_id level, struct origin origin)
 {
     struct names *names = context;
-    struct subject subject = subject_of(origin, 0);
-    return intern_name(names, field_cell(&names->describer, group_keys[level].field, subject).text);
+    struct cell_scratch scratch;
+    struct cell cell =
+        field_cell(&names->describer, group_keys[level].field, subject_of(origin, 0));
+    return intern_name(names, cell_exact(cell, &scratch));
 }
 
 static uint32_t *name_frames(struct names *names, const struct result *result)
@@ -45,7 +47,8 @@ static int by_name(void *texts, const struct call_node *a, const struct call_nod
     return strcmp(string_table_at(texts, a->key), string_table_at(texts, b->key));
 }
 
-static void write_lines(const struct call_tree *tree, struct string_table *texts, struct sink *sink)
+static void write_lines(const struct call_tree *tree, const struct metric *metric,
+                        struct string_table *texts, struct sink *sink)
 {
     AUTO_FREE uint32_t *order = call_tree_flatten(tree, by_name, texts);
     AUTO_FREE size_t *size_at_depth = alloc_zeroed(tree->nodes.count, sizeof(size_t));
@@ -59,7 +62,7 @@ static void write_lines(const struct call_tree *tree, struct string_table *texts
         size_at_depth[node->depth] = line.size;
         if (!node->self)
             continue;
-        buffer_printf(&line, " %" PRIu64 "\n", cell_seconds(node->self).number);
+        buffer_printf(&line, " %" PRIu64 "\n", metric_cell(metric, node->self).number);
         sink_write(sink, line.data, line.size);
     }
 }
@@ -79,7 +82,7 @@ static bool write_collapsed(const struct result *result, const struct query *que
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, &profile, &query->grouping, &keys);
 
-    write_lines(&tree, &names.texts, sink);
+    write_lines(&tree, &profile.metric, &names.texts, sink);
     string_table_deinit(&names.texts);
     describer_deinit(&names.describer);
     return true;
@@ -87,7 +90,7 @@ static bool write_collapsed(const struct result *result, const struct query *que
 
 const struct export_format export_collapsed = {
     .name = "collapsed",
-    .help = "A line for each stack, with its CPU time in microseconds, for flame graph tools.",
+    .help = "A line for each stack, with its microseconds, bytes or events, for flame graph tools.",
     .group_keys = ORIGIN_KEYS | KEY_BIT(KEY_FUNCTION),
     .write = write_collapsed,
 };

@@ -1,6 +1,8 @@
 #include "report/exports/export.h"
 
-static const struct export_format *const formats[] = {&export_collapsed};
+static const struct export_format *const formats[] = {&export_collapsed, &export_jfr,
+                                                      &export_pprof,     &export_speedscope,
+                                                      &export_callgrind, &export_trace};
 
 const struct export_format *export_format_at(size_t index)
 {
