@@ -51,6 +51,7 @@ static void write_sample(struct scribe *scribe, const struct entry *entry,
     row.object = entry->object ? result_writer_string(writer, entry->object) : 0;
     row.task = entry->text ? result_writer_string(writer, entry->text) : 0;
     row.stack = frame_namer_add_stack(scribe->namer, frames, entry->frame_count, &row.flags);
+    code_keeper_note_sample(scribe->code, frames, entry->frame_count, entry->time_ns);
     result_writer_add(writer, TABLE_SAMPLES, &row);
 }
 
@@ -76,6 +77,7 @@ static void begin_segment(struct scribe *scribe)
 {
     scribe->written_segment++;
     frame_namer_begin_segment(scribe->namer, scribe->writer);
+    code_keeper_begin_segment(scribe->code, scribe->writer);
 }
 
 static bool begin_result(struct scribe *scribe, const char *dir, uint64_t start_ns,
@@ -102,18 +104,22 @@ static bool write_to_disk(struct scribe *scribe, const struct entry *entry)
     uint64_t now_us = time_us(scribe, entry->time_ns);
     switch (entry->type) {
     case ENTRY_NEXT_RESULT:
-        return result_writer_close(writer, now_us, error) &&
+        return scribe_close(scribe, entry->time_ns) &&
                begin_result(scribe, entry->text, entry->time_ns, error);
     case ENTRY_REMOVE_RESULT:
         result_directory_remove(entry->text);
         return true;
     case ENTRY_SNAPSHOT:
+        code_keeper_store_hot(scribe->code);
+        if (!result_writer_flush(writer, time_us(scribe, scribe->flushed_ns), error))
+            return false;
         scribe->snapshot_error = (struct error){0};
         if (!result_writer_snapshot(writer, entry->text, &scribe->snapshot_error))
             result_directory_remove(entry->text);
         scribe->snapshot_is_over = true;
         return true;
     case ENTRY_NEXT_SEGMENT:
+        code_keeper_store_hot(scribe->code);
         if (!result_writer_next_segment(writer, now_us, error))
             return false;
         begin_segment(scribe);
@@ -122,9 +128,11 @@ static bool write_to_disk(struct scribe *scribe, const struct entry *entry)
     default:
         if (result_writer_table_bytes(writer) > MAX_SEGMENT_TABLE_BYTES)
             scribe->full_segment = scribe->written_segment;
+        code_keeper_store_hottest(scribe->code);
         if (!result_writer_flush(writer, now_us, error))
             return false;
     }
+    scribe->flushed_ns = entry->time_ns;
     scribe->stored_bytes = result_writer_stored_bytes(writer);
     return true;
 }
@@ -166,17 +174,19 @@ bool scribe_write(struct scribe *scribe, const struct entry *entry, const struct
 
 bool scribe_close(struct scribe *scribe, uint64_t end_ns)
 {
+    code_keeper_store_hot(scribe->code);
     return result_writer_close(scribe->writer, time_us(scribe, end_ns), &scribe->error);
 }
 
 bool scribe_init(struct scribe *scribe, const char *dir, uint64_t start_ns, struct error *error)
 {
-    *scribe = (struct scribe){.namer = frame_namer_create()};
+    *scribe = (struct scribe){.namer = frame_namer_create(), .code = code_keeper_create()};
     return begin_result(scribe, dir, start_ns, error);
 }
 
 void scribe_deinit(struct scribe *scribe)
 {
     result_writer_destroyp(&scribe->writer);
+    code_keeper_destroy(scribe->code);
     frame_namer_destroy(scribe->namer);
 }

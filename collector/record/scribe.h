@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "collector/record/code_keeper.h"
 #include "collector/record/frame_namer.h"
 #include "collector/record/recorder.h"
 
@@ -47,6 +48,8 @@ struct scribe {
     /* The writing thread's own. */
     struct result_writer *writer;
     struct frame_namer *namer;
+    struct code_keeper *code;
+    uint64_t flushed_ns;
     uint64_t written_segment;
     uint64_t start_ns;
     struct error error;
