@@ -6,6 +6,7 @@ const struct action *const all_actions[] = {
     &action_collect_with,
     &action_report,
     &action_export,
+    &action_import,
     &action_finalize,
     &action_archive,
     &action_command,
