@@ -15,9 +15,7 @@ static const struct cli_option options[] = {
     {"report-output", NULL, "FILE",
      .help = "Write to this file, whole or not at all. Default: the result's name with .zip, in "
              "the working directory."},
-    {"source-search-dir", NULL, "DIR",
-     .help = "Pack sources from here too, besides those under the working directory.",
-     .is_repeatable = true},
+    SOURCE_SEARCH_DIR_OPTION,
     SEARCH_DIR_OPTION,
     {0},
 };
