@@ -1,3 +1,4 @@
+/* Kept by sample rather than by series, so that a process that is seen once costs little. */
 #include "report/monitor/history.h"
 
 #include <math.h>
@@ -8,16 +9,21 @@
 
 struct series {
     const struct system_metric *metric;
-    char *subject;
-    uint64_t last_number;         /* of the last sample that had it */
-    float values[HISTORY_LENGTH]; /* by sample number, as a ring */
+    uint64_t last_number; /* of the last sample that has it */
+    char subject[];
+};
+
+struct sample {
+    uint64_t unix_ms;
+    size_t count;
+    struct series **series;
+    float *values;
 };
 
 struct history {
-    uint64_t count; /* of all samples ever */
-    uint64_t unix_ms[HISTORY_LENGTH];
-    ARRAY(struct series *) series; /* in order of arrival */
-    struct map by_key;
+    uint64_t count;                        /* of all samples ever */
+    struct sample samples[HISTORY_LENGTH]; /* by number, as a ring */
+    struct map series;
 };
 
 static uint64_t key_of(const struct system_metric *metric, const char *subject)
@@ -30,79 +36,77 @@ struct history *history_create(void)
     return NEW(struct history);
 }
 
-static void remove_series(struct history *history, size_t index)
-{
-    struct series *series = history->series.items[index];
-    map_remove(&history->by_key, key_of(series->metric, series->subject));
-    array_splice(&history->series, index, 1, 0);
-    free(series->subject);
-    free(series);
-}
-
 void history_destroy(struct history *history)
 {
-    while (history->series.count)
-        remove_series(history, history->series.count - 1);
-    array_deinit(&history->series);
-    map_deinit(&history->by_key);
+    for (size_t i = 0; i < HISTORY_LENGTH; i++) {
+        free(history->samples[i].series);
+        free(history->samples[i].values);
+    }
+    map_deinit_values(&history->series);
     free(history);
 }
 
-static bool make_room(struct history *history)
+static void forget_oldest(struct history *history, struct sample *oldest)
 {
-    if (history->series.count < HISTORY_MAX_SERIES)
-        return true;
-    struct series **all = history->series.items;
-    size_t stalest = 0;
-    for (size_t i = 1; i < history->series.count; i++)
-        if (all[i]->last_number < all[stalest]->last_number)
-            stalest = i;
-    if (all[stalest]->last_number + 1 >= history->count)
-        return false;
-    remove_series(history, stalest);
-    return true;
+    for (size_t i = 0; i < oldest->count; i++) {
+        const struct series *series = oldest->series[i];
+        if (series->last_number + HISTORY_LENGTH == history->count)
+            free(map_remove(&history->series, key_of(series->metric, series->subject)));
+    }
+    free(oldest->series);
+    free(oldest->values);
 }
 
-static struct series *series_of(struct history *history, const struct system_reading *reading)
+/* NULL if this sample has it already, as it may when two containers share a name. */
+static struct series *claim_series(struct history *history, const struct system_reading *reading)
 {
     uint64_t key = key_of(reading->metric, reading->subject);
-    struct series *series = map_get(&history->by_key, key);
-    if (series || !make_room(history))
-        return series;
-    series = NEW(struct series);
-    series->metric = reading->metric;
-    series->subject = string_copy(reading->subject);
-    for (size_t i = 0; i < HISTORY_LENGTH; i++)
-        series->values[i] = NAN;
-    map_put(&history->by_key, key, series);
-    array_push(&history->series, series);
+    struct series *series = map_get(&history->series, key);
+    if (series && series->last_number == history->count)
+        return NULL;
+    if (!series) {
+        size_t size = strlen(reading->subject) + 1;
+        series = alloc_zeroed(1, sizeof(*series) + size);
+        series->metric = reading->metric;
+        memcpy(series->subject, reading->subject, size);
+        map_put(&history->series, key, series);
+    }
+    series->last_number = history->count;
     return series;
 }
 
 void history_add(struct history *history, uint64_t unix_ms, const struct system_readings *readings)
 {
-    size_t slot = history->count % HISTORY_LENGTH;
-    history->unix_ms[slot] = unix_ms;
-    for (size_t i = history->series.count; i-- > 0;) {
-        history->series.items[i]->values[slot] = NAN;
-        if (history->count - history->series.items[i]->last_number >= HISTORY_LENGTH)
-            remove_series(history, i);
-    }
-    array_for_each(reading, readings) {
-        struct series *series = series_of(history, reading);
-        if (series) {
-            series->values[slot] = (float)reading->value;
-            series->last_number = history->count;
-        }
-    }
+    struct sample *sample = &history->samples[history->count % HISTORY_LENGTH];
+    forget_oldest(history, sample);
+    *sample = (struct sample){
+        .unix_ms = unix_ms,
+        .series = alloc_zeroed(readings->count, sizeof(*sample->series)),
+        .values = alloc_zeroed(readings->count, sizeof(*sample->values)),
+    };
+    array_for_each(reading, readings)
+        if ((sample->series[sample->count] = claim_series(history, reading)))
+            sample->values[sample->count++] = (float)reading->value;
     history->count++;
 }
 
-static json_t *value_json(double value)
+/* `listed` maps each series that is in `list` to its array of values. */
+static void add_to_page(json_t *list, struct map *listed, const struct sample *sample, size_t index)
 {
-    if (isnan(value))
-        return json_null();
-    return json_real(value < 1000 ? round(value * 100) / 100 : round(value));
+    for (size_t i = 0; i < sample->count; i++) {
+        const struct series *series = sample->series[i];
+        json_t *values = map_get(listed, (uintptr_t)series);
+        if (!values) {
+            map_put(listed, (uintptr_t)series, values = json_array());
+            json_array_append_new(list, json_pack("{ss ss so}", "metric", series->metric->name,
+                                                  "subject", series->subject, "values", values));
+        }
+        for (size_t size = json_array_size(values); size < index; size++)
+            json_array_append_new(values, json_null());
+        double value = sample->values[i];
+        json_array_append_new(values,
+                              json_real(value < 1000 ? round(value * 100) / 100 : round(value)));
+    }
 }
 
 json_t *history_page(const struct history *history, uint64_t from)
@@ -111,22 +115,14 @@ json_t *history_page(const struct history *history, uint64_t from)
     uint64_t first = MIN(MAX(from, oldest), history->count);
     uint64_t next = MIN(first + HISTORY_PAGE, history->count);
 
-    json_t *times = json_array(), *all = json_array();
-    for (uint64_t number = first; number < next; number++)
-        json_array_append_new(times, json_integer(history->unix_ms[number % HISTORY_LENGTH]));
-    array_for_each(item, &history->series) {
-        const struct series *series = *item;
-        uint64_t end = MIN(next, series->last_number + 1), number = first;
-        while (number < end && isnan(series->values[number % HISTORY_LENGTH]))
-            number++;
-        if (number >= end)
-            continue;
-        json_t *values = json_array();
-        for (number = first; number < end; number++)
-            json_array_append_new(values, value_json(series->values[number % HISTORY_LENGTH]));
-        json_array_append_new(all, json_pack("{ss ss so}", "metric", series->metric->name,
-                                             "subject", series->subject, "values", values));
+    json_t *times = json_array(), *list = json_array();
+    struct map listed = {0};
+    for (uint64_t number = first; number < next; number++) {
+        const struct sample *sample = &history->samples[number % HISTORY_LENGTH];
+        json_array_append_new(times, json_integer((json_int_t)sample->unix_ms));
+        add_to_page(list, &listed, sample, number - first);
     }
+    map_deinit(&listed);
     return json_pack("{sI sI sb so so}", "first", (json_int_t)first, "next", (json_int_t)next,
-                     "more", next < history->count, "times", times, "series", all);
+                     "more", next < history->count, "times", times, "series", list);
 }

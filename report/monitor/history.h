@@ -8,7 +8,6 @@
 
 enum {
     HISTORY_LENGTH = 1800,
-    HISTORY_MAX_SERIES = 2048, /* beyond that, the one that has been silent longest makes room */
     HISTORY_PAGE = 200,
 };
 
@@ -21,6 +20,7 @@ void history_add(struct history *history, uint64_t unix_ms, const struct system_
 
 /*
  * Up to HISTORY_PAGE samples from number `from` on, or from the oldest that is kept:
- * {first, next, more, times, series: [{metric, subject, values}]}. A null value is a gap.
+ * {first, next, more, times, series: [{metric, subject, values}]}. A value that is null, or past
+ * the end of its array, is a gap.
  */
 json_t *history_page(const struct history *history, uint64_t from);

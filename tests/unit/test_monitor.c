@@ -119,26 +119,15 @@ TEST(the_history_keeps_gaps_and_forgets_what_is_old)
     history_destroy(history);
 }
 
-TEST(the_number_of_series_is_bounded)
+TEST(subjects_may_come_and_go_and_repeat)
 {
     struct history *history = history_create();
-    enum {
-        SAMPLES = 100,
-        EACH = 30
-    };
-    for (int sample = 0; sample < SAMPLES; sample++) {
-        char names[EACH][16];
-        struct system_reading items[EACH];
-        for (int i = 0; i < EACH; i++) {
-            snprintf(names[i], sizeof(names[i]), "%d.%d", sample, i);
-            items[i] = (struct system_reading){&process, names[i], 1};
-        }
-        history_add(history, sample, &(struct system_readings){items, EACH, EACH});
+    for (int number = 0; number <= 2 * HISTORY_LENGTH; number++) {
+        AUTO_FREE char *name = string_format("%d", number % (HISTORY_LENGTH + 1));
+        struct system_reading items[] = {{&process, name, 1}, {&process, name, 2}};
+        history_add(history, number, &(struct system_readings){items, 2, 2});
     }
-    json_t *page = history_page(history, 0);
-    assert_int_equal(json_array_size(json_object_get(page, "series")), HISTORY_MAX_SERIES);
-    json_decref(page);
-    assert_page(history, SAMPLES - 1, "\"99.29\"");
+    assert_page(history, 0, "[{\"metric\":\"process.cpu\",\"subject\":\"0\",\"values\":[1.0]},");
     history_destroy(history);
 }
 
@@ -168,7 +157,7 @@ int main(void)
         cmocka_unit_test(a_trigger_fires_once_for_each_long_enough_stretch),
         cmocka_unit_test(a_trigger_watches_the_total_or_the_subjects_it_names),
         cmocka_unit_test(the_history_keeps_gaps_and_forgets_what_is_old),
-        cmocka_unit_test(the_number_of_series_is_bounded),
+        cmocka_unit_test(subjects_may_come_and_go_and_repeat),
         cmocka_unit_test(a_name_stays_one_field_of_text),
         cmocka_unit_test(a_peer_is_logged_once_a_minute_for_each_reason),
     };
