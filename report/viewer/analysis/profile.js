@@ -1,0 +1,169 @@
+/** The selected samples of one result, summed by node, site and function. */
+
+import { KIND } from "../data/functions.js";
+import { styleOfSite } from "./styles.js";
+import { Tally } from "./tally.js";
+
+/** @import { Model } from "../data/model.js" */
+/** @import { Rows } from "../data/source.js" */
+/** @import { Style } from "./styles.js" */
+
+export class Profile {
+    /** @type {{self: Float64Array, total: Float64Array, siteTotal: Float64Array} | undefined} */
+    #sums;
+
+    /**
+     * @param {Model} model
+     * @param {Rows} rows
+     */
+    constructor(model, rows) {
+        this.model = model;
+        this.rows = rows;
+        this.tree = rows.tree;
+        const { site } = rows.tree;
+        const before = new Float64Array(site.length + 1);
+        const siteSelf = new Float64Array(model.sites.fn.length);
+        for (let row = 0; row < rows.node.length; row++) {
+            before[rows.node[row] + 1] += rows.weight[row];
+            siteSelf[site[rows.node[row]]] += rows.weight[row];
+        }
+        for (let node = 1; node < before.length; node++) before[node] += before[node - 1];
+        /** The weight of all nodes before each, which makes any subtree's a difference. */
+        this.before = before;
+        this.siteSelf = siteSelf;
+        this.total = before[site.length];
+    }
+
+    /** @param {number} node */
+    selfOf(node) {
+        return this.before[node + 1] - this.before[node];
+    }
+
+    /** @param {number} node */
+    totalOf(node) {
+        return this.before[this.tree.end[node]] - this.before[node];
+    }
+
+    /** By function. A total counts recursion once. */
+    get sums() {
+        this.#sums ??= this.#sumFunctions();
+        return this.#sums;
+    }
+
+    #sumFunctions() {
+        const { fn, site, end } = this.tree;
+        const { before, siteSelf, model } = this;
+        const self = new Float64Array(model.functions.length);
+        const total = new Float64Array(self.length);
+        const siteTotal = new Float64Array(siteSelf.length);
+        const coveredUntil = new Int32Array(self.length);
+        for (let node = 1; node < fn.length; ) {
+            const weight = before[end[node]] - before[node];
+            if (weight && node >= coveredUntil[fn[node]]) {
+                coveredUntil[fn[node]] = end[node];
+                total[fn[node]] += weight;
+                siteTotal[site[node]] += weight;
+            }
+            node = weight ? node + 1 : end[node];
+        }
+        for (let id = 0; id < siteSelf.length; id++) self[model.sites.fn[id]] += siteSelf[id];
+        return { self, total, siteTotal };
+    }
+
+    /**
+     * The nodes with weight of some functions, but for those below another of them.
+     * @param {Uint8Array | number} wanted one function, or a flag for each
+     */
+    outermost(wanted) {
+        const { fn, end } = this.tree;
+        const flags = typeof wanted === "number" ? new Uint8Array(this.sums.self.length) : wanted;
+        if (typeof wanted === "number") flags[wanted] = 1;
+        const nodes = [];
+        for (let node = 1; node < fn.length; ) {
+            const hasWeight = this.before[end[node]] > this.before[node];
+            if (hasWeight && flags[fn[node]]) nodes.push(node);
+            node = hasWeight && !flags[fn[node]] ? node + 1 : end[node];
+        }
+        return nodes;
+    }
+
+    /**
+     * Splits a function's own weight, or if it has none its total, by something of its sites.
+     * @template Key
+     * @param {number} fn
+     * @param {(site: number) => Key} keyOf
+     */
+    #split(fn, keyOf) {
+        const weights = this.sums.self[fn] ? this.siteSelf : this.sums.siteTotal;
+        /** @type {Tally<Key>} */
+        const tally = new Tally();
+        for (const site of this.model.sitesOf(fn)) tally.add(keyOf(site), weights[site]);
+        return tally.ranked();
+    }
+
+    /**
+     * A Java method's is the one that holds most of its time.
+     * @param {number} fn
+     */
+    moduleOf(fn) {
+        const { model } = this;
+        if (!model.functions[fn].module && model.functions[fn].kind !== KIND.java) return "";
+        return this.#split(fn, (site) => model.label("module", site))[0]?.[0] ?? "";
+    }
+
+    /**
+     * @param {number} fn
+     * @returns {[Style, number][]}
+     */
+    stylesOf(fn) {
+        return this.#split(fn, (site) => styleOfSite(this.model, site));
+    }
+
+    /**
+     * The files that hold a function's lines, the heaviest first.
+     * @param {number} fn
+     */
+    filesOf(fn) {
+        return this.#split(fn, (site) => this.model.sites.file[site]).map(([file]) => file);
+    }
+
+    /**
+     * By line of a file; 0 is for weight without a line.
+     * @param {number} fn
+     * @param {number} file
+     */
+    linesOf(fn, file) {
+        const { sites } = this.model;
+        const { tree } = this;
+        /** @type {Map<number, {self: number, total: number, coveredUntil: number}>} */
+        const lines = new Map();
+        for (let node = tree.fn.indexOf(fn, 1); node > 0; node = tree.fn.indexOf(fn, node + 1)) {
+            const site = tree.site[node];
+            if (sites.file[site] !== file || !this.totalOf(node)) continue;
+            const line = lines.get(sites.line[site]) ?? { self: 0, total: 0, coveredUntil: 0 };
+            lines.set(sites.line[site], line);
+            line.self += this.selfOf(node);
+            if (node < line.coveredUntil) continue;
+            line.total += this.totalOf(node);
+            line.coveredUntil = tree.end[node];
+        }
+        return lines;
+    }
+
+    /**
+     * The weight of each label of a facet.
+     * @param {string} facet
+     */
+    byLabel(facet) {
+        const { rows, model } = this;
+        const { isOfSites, labelOf } = model.facets[facet];
+        const weights = isOfSites ? this.siteSelf : new Float64Array(labelOf.length);
+        for (let row = 0; !isOfSites && row < rows.class.length; row++)
+            weights[rows.class[row]] += rows.weight[row];
+        /** @type {Tally<string>} */
+        const tally = new Tally();
+        for (let id = 0; id < labelOf.length; id++)
+            tally.add(model.labels[labelOf[id]], weights[id]);
+        return tally;
+    }
+}

@@ -1,0 +1,84 @@
+/*
+ * All that the samples of a query refer to, under the ids that a page knows it by. Nothing else of
+ * the result reaches a page, so what the command line filters out is not in a mailed file.
+ */
+#pragma once
+
+#include "report/activity.h"
+#include "report/selection.h"
+
+/* A frame without its address. */
+struct site {
+    uint32_t function; /* of the catalog */
+    uint32_t file;     /* of the catalog */
+    uint32_t module;
+    uint32_t line;
+    uint16_t tier;
+    uint16_t inlined;
+    uint32_t frame; /* not part of the identity: one that stands for it */
+};
+
+struct listed_function {
+    uint32_t id; /* in the result */
+    uint32_t frame;
+};
+
+struct listed_file {
+    uint32_t name;
+    uint32_t is_java;
+};
+
+/* All that tells samples apart besides their stack and time. */
+struct sample_class {
+    uint32_t metric;
+    uint32_t thread;
+    uint32_t activity;
+    struct traits traits;
+    uint64_t weight; /* not part of the identity: of all its samples */
+};
+
+struct catalog {
+    const struct result *result;
+    struct query query; /* the user's, widened to all metrics and to idle waits */
+    struct selection selection;
+    struct describer describer;
+    struct activities activities;
+    uint64_t from_us; /* the user's time filter */
+    uint64_t until_us;
+    uint64_t start_us; /* the part of the run that is left by it */
+    uint64_t end_us;
+
+    /* Row 0 of the first three is the unknown frame's. */
+    struct row_table sites;
+    struct row_table functions;
+    struct row_table files;
+    struct row_table classes;
+
+    size_t stack_count;
+    uint32_t *site_of_frame;
+    uint64_t *samples_of_stack;
+    uint64_t sample_count;
+};
+
+/* It must stay in place, and needs catalog_deinit() even after a failure. */
+bool catalog_init(struct catalog *catalog, const struct result *result, const struct query *query,
+                  struct error *error);
+void catalog_deinit(struct catalog *catalog);
+
+typedef void classed_visitor(void *context, const struct sample_row *sample, uint32_t class);
+
+/* Visits the samples within a time as well as within the query's own. `until_us` is 0 for the end.
+ */
+bool catalog_scan(struct catalog *catalog, uint64_t from_us, uint64_t until_us,
+                  classed_visitor *visit, void *context, struct error *error);
+
+#define CATALOG_ROW(catalog, table, type, id) ((const struct type *)(catalog)->table.rows + (id))
+#define catalog_site(catalog, id) CATALOG_ROW(catalog, sites, site, id)
+#define catalog_function(catalog, id) CATALOG_ROW(catalog, functions, listed_function, id)
+#define catalog_file(catalog, id) CATALOG_ROW(catalog, files, listed_file, id)
+#define catalog_class(catalog, id) CATALOG_ROW(catalog, classes, sample_class, id)
+
+static inline uint32_t catalog_leaf_site(const struct catalog *catalog, uint32_t stack)
+{
+    return catalog->site_of_frame[result_stack(catalog->result, stack)->frame];
+}
