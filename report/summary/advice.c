@@ -84,12 +84,26 @@ static bool knows_all_cpu_time(const struct summary *summary)
            !(summary->times.paused && result_fact(summary->result, 0, FACT_KERNEL_HIDDEN));
 }
 
+static const char *throttled(const struct summary *summary)
+{
+    const char *cpus = result_fact(summary->result, 0, FACT_CPU_QUOTA);
+    uint64_t periods = result_count(summary->result, COUNT_QUOTA_PERIODS);
+    uint64_t held = result_count(summary->result, COUNT_THROTTLED_PERIODS);
+    if (!cpus || !periods || !is_at_least_percent(held, periods, 5))
+        return NULL;
+    return describer_format(summary->describer,
+                            "The cgroup used up its CPU quota of %s in %s of its periods, and its "
+                            "threads then stood still, which no hotspot shows. Raise the quota "
+                            "(--cpus, or limits.cpu in Kubernetes), or run fewer threads.",
+                            cpus, percent(summary, held, periods));
+}
+
 static const char *mostly_waiting(const struct summary *summary)
 {
     uint64_t collecting = collecting_ns(&summary->times);
     if (collecting < NS_PER_S || result_has_metric(summary->result, METRIC_WAIT_TIME) ||
         summary->times.cpu > collecting / 5 || summary_target_is(summary, "system") ||
-        !knows_all_cpu_time(summary) || build_daemon(summary))
+        !knows_all_cpu_time(summary) || build_daemon(summary) || throttled(summary))
         return NULL;
     return describer_format(summary->describer,
                             "The threads mostly waited: together they kept one CPU busy for %s of "
@@ -214,6 +228,7 @@ static const struct rule {
     bool is_about_cpu_time;
 } rules[] = {
     {"build-daemon", "Daemon", build_daemon, true},
+    {"throttled", "CPU quota", throttled, false},
     {"mostly-waiting", "Waiting", mostly_waiting, true},
     {"few-samples", "Few samples", few_samples, false},
     {"lost-samples", "Lost samples", lost_samples, false},
