@@ -1,44 +1,28 @@
 """Reports and exports of results with known contents, through the readers that people use."""
 
 import csv
+import functools
 import io
-import json
 import os
 import random
 import stat
 
 import pytest
 
+from harness.made_results import make_result
 from harness.needs import require_tool
 from harness.process import run
 
-MS = 1_000_000
-REPORTS = ["summary", "hotspots", "top-down"]
+REPORTS = ["summary", "hotspots", "top-down", "callstacks", "gprof-cc", "timeline"]
 FORMATS = ["text", "csv", "json", "xml"]
-KEYS = ["function", "module", "thread", "thread-kind", "process", "source-line", "tier", "task"]
+KEYS = ("function module class java-package tier source-file source-line address thread "
+        "thread-kind process container rank cpuid task sync-obj object-type file wait-kind holder"
+        ).split()
 
 
 @pytest.fixture
 def make(prof):
-    """Makes a result. `stacks` has a list of (milliseconds, root, ..., leaf) for each thread.
-
-    A text in such a list is the task of the samples after it.
-    """
-    def encode(sample):
-        return sample if isinstance(sample, str) else [sample[0] * MS, *sample[1:]]
-
-    def make_result(frames, *stacks, name="r000hs", thread="main", facts=None, closed=True):
-        description = {
-            "closed": closed,
-            "facts": facts or {},
-            "frames": [{"name": frame} if isinstance(frame, str) else frame for frame in frames],
-            "threads": [{"name": thread, "samples": list(map(encode, samples))}
-                        for samples in stacks],
-        }
-        run([prof.root / "tests/tools/make_result", prof.cwd / name],
-            input=json.dumps(description).encode())
-        return prof.open(name)
-    return make_result
+    return functools.partial(make_result, prof)
 
 
 @pytest.fixture
@@ -71,13 +55,16 @@ def random_result(make, seed):
 
 
 def as_numbers(attributes):
-    numeric = {"self", "total", "percent", "line", "tid", "pid", "depth", "number"}
+    numeric = {"self", "total", "percent", "line", "tid", "pid", "depth", "number", "start", "end",
+               "children", "index"}
     return {key: float(value) if key in numeric else value for key, value in attributes.items()}
 
 
 @pytest.mark.parametrize("report, keys", [
     *(("hotspots", key) for key in KEYS), ("hotspots", ",".join(KEYS)),
-    ("top-down", "function"), ("top-down", "process,thread"), ("top-down", "task,thread")])
+    ("top-down", "function"), ("top-down", "process,thread"), ("top-down", "task,thread"),
+    ("timeline", "thread"), ("timeline", ",".join(KEYS)), ("callstacks", "function"),
+    ("gprof-cc", "function")])
 def test_the_formats_agree_and_add_up(make, report, keys):
     result, total = random_result(make, keys)
     arguments = (report, "-group-by", keys)
@@ -89,11 +76,13 @@ def test_the_formats_agree_and_add_up(make, report, keys):
         assert row.pop("lines", []) == [as_numbers(line.attrib) for line in element]
         assert row == as_numbers(element.attrib)
     times = [row["self"] for row in table["rows"]]
-    assert sum(times) == pytest.approx(total)
+    callers = [row["self"] for row in table["rows"] if row.get("role", "function") != "function"
+               or report == "callstacks" and row["depth"]]
+    assert sum(times) - sum(callers) == pytest.approx(total)
 
-    title = "CPU Time" if report == "hotspots" else "CPU Time:Self"
+    title = "CPU Time" if report in ("hotspots", "callstacks") else "CPU Time:Self"
     assert [float(row[title]) for row in result.rows(*arguments)] == times
-    lines = result.report(*arguments).splitlines()[2:]
+    lines = filter(None, result.report(*arguments).splitlines()[2:])
     assert all(f" {time:.3f}s" in line for time, line in zip(times, lines, strict=True))
     exported = result.prof.run("-export", "collapsed").stdout.splitlines()
     assert sum(int(line.rpartition(" ")[2]) for line in exported) == round(total * 1e6)
@@ -295,13 +284,19 @@ def test_devices_and_pipes_are_written_in_place(prof, small):
 
 @pytest.mark.parametrize("arguments, status, message", [
     ("-R hotspot", 1, "did you mean hotspots?"),
-    ("-R timeline", 1, "not available"),
+    ("-R hw-events", 1, "has no events"),
+    ("-R hotspots -column Modul,Tme", 1, "hotspots has no column 'Tme'"),
+    ("-R callstacks -sort-asc Module", 1, "callstacks does not take -sort-asc"),
+    ("-R hotspots -filter treads=main", 1, "did you mean thread"),
+    ("-R hotspots -filter thread", 1, "KEY=VALUE"),
+    ("-R hotspots -time-filter 3", 1, "FROM:UNTIL"),
     ("-R hotspots -format html", 1, "not available"),
     ("-R hotspots -group-by thread,modul", 1, "did you mean module?"),
     ("-R hotspots -limit 0", 1, "-limit takes a whole number"),
     ('-R hotspots -format csv -csv-delimiter "', 1, "-csv-delimiter cannot be"),
     ("-R hotspots -source-search-dir nowhere", 1, "'nowhere'"),
-    ("-R hotspots -r r000hs -r r000hs", 1, "give -r once"),
+    ("-R timeline -r r000hs -r r000hs", 1, "cannot show the difference"),
+    ("-export collapsed -r r000hs -r r000hs", 1, "give -r once"),
     ("-R summary -group-by thread", 1, "summary cannot be grouped by thread"),
     ("-R top-down -group-by tier", 1, "top-down cannot be grouped by tier"),
     ("-export collapsed -group-by module", 1, "collapsed cannot be grouped by module"),
@@ -317,3 +312,4 @@ def test_a_bad_request_is_refused_with_its_cause(prof, small, arguments, status,
 def test_a_question_mark_lists_the_keys(prof):
     listing = prof.run("-report", "hotspots", "-group-by=?").stdout
     assert [line.split()[0] for line in listing.splitlines() if line[0] != " "] == KEYS
+    assert "\nstack " in prof.run("-report", "hotspots", "-filter=?").stdout

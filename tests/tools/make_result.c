@@ -4,7 +4,8 @@
  *   {"closed": true, "facts": {KEY: TEXT}, "frames": [{"name": TEXT, "java": true, ...}],
  *    "threads": [{"name": TEXT, "samples": [[NANOSECONDS, ROOT_FRAME, ..., LEAF_FRAME]]}]}
  *
- * A text among a thread's samples is the task of those after it, and "" is none.
+ * A text among a thread's samples is the task of those after it, and "" is none. An object
+ * gives their other fields: metric, unit, object, time_us, wait and count.
  */
 #include <jansson.h>
 
@@ -38,6 +39,18 @@ static void add_sample(struct result_builder *builder, const json_t *sample, con
     builder_sample(builder, json_integer_value(json_array_get(sample, 0)), stack, depth);
 }
 
+static void set_fields(struct result_builder *builder, const json_t *fields)
+{
+    builder->metric = text_of(fields, "metric");
+    builder->unit = text_of(fields, "unit");
+    builder->like = (struct sample_row){
+        .object = result_writer_string(builder->writer, text_of(fields, "object")),
+        .time_us = json_integer_value(json_object_get(fields, "time_us")),
+        .wait = json_integer_value(json_object_get(fields, "wait")),
+        .count = json_integer_value(json_object_get(fields, "count")),
+    };
+}
+
 int main(int argc, char **argv)
 {
     json_t *description = json_loadf(stdin, 0, NULL), *entry;
@@ -57,10 +70,13 @@ int main(int argc, char **argv)
             const json_t *sample = json_array_get(samples, j);
             if (json_is_string(sample))
                 builder.task = json_string_value(sample);
+            else if (json_is_object(sample))
+                set_fields(&builder, sample);
             else
                 add_sample(&builder, sample, json_object_get(description, "frames"));
         }
         builder.task = NULL;
+        set_fields(&builder, NULL);
     }
 
     struct error error;

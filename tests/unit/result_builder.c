@@ -88,6 +88,8 @@ uint32_t builder_frame(struct result_builder *builder, struct code code)
         .file = string(builder, code.line_file),
         .line = code.line,
         .tier = code.tier,
+        .address = code.address,
+        .inlined = code.is_inlined,
     };
     return result_writer_add(builder->writer, TABLE_FRAMES, &frame);
 }
@@ -95,15 +97,15 @@ uint32_t builder_frame(struct result_builder *builder, struct code code)
 void builder_sample(struct result_builder *builder, uint64_t weight_ns, const uint32_t *frames,
                     size_t count)
 {
-    struct metric_row metric = {string(builder, METRIC_CPU_TIME),
-                                string(builder, UNIT_NANOSECONDS)};
-    struct sample_row sample = {
-        .weight = weight_ns,
-        .metric = result_writer_add(builder->writer, TABLE_METRICS, &metric),
-        .thread = builder->thread,
-        .flags = builder->flags,
-        .task = string(builder, builder->task),
-    };
+    struct metric_row metric = {
+        string(builder, builder->metric ? builder->metric : METRIC_CPU_TIME),
+        string(builder, builder->unit ? builder->unit : UNIT_NANOSECONDS)};
+    struct sample_row sample = builder->like;
+    sample.weight = weight_ns;
+    sample.metric = result_writer_add(builder->writer, TABLE_METRICS, &metric);
+    sample.thread = builder->thread;
+    sample.flags = builder->flags;
+    sample.task = string(builder, builder->task);
     for (size_t i = 0; i < count; i++) {
         struct stack_row stack = {sample.stack, frames[i]};
         sample.stack = result_writer_add(builder->writer, TABLE_STACKS, &stack);
@@ -123,6 +125,18 @@ void builder_finish(struct result_builder *builder, uint64_t elapsed_us)
     expect(result_writer_close(builder->writer, elapsed_us, &error), &error);
     builder->result = result_open(builder->dir, &error);
     expect(builder->result, &error);
+}
+
+struct query query_of(const char *options)
+{
+    struct query query = DEFAULT_QUERY;
+    struct error error = {0};
+    AUTO_FREE char *copy = *options ? string_copy(options) : NULL;
+    for (char *rest = copy, *value; (value = strsep(&rest, "|"));) {
+        const char *name = strsep(&value, " ");
+        expect(query_set(&query, name, value, &error), &error);
+    }
+    return query;
 }
 
 const char *builder_print(struct result_builder *builder, const struct report_type *type,

@@ -8,11 +8,14 @@
 struct result_builder {
     char *dir;
     struct result_writer *writer;
-    struct result *result; /* once finished */
-    uint32_t process;      /* of the threads to come */
-    uint32_t thread;       /* of the samples to come */
-    uint32_t flags;        /* of the samples to come */
-    const char *task;      /* of the samples to come; may be NULL */
+    struct result *result;  /* once finished */
+    uint32_t process;       /* of the threads to come */
+    uint32_t thread;        /* of the samples to come */
+    uint32_t flags;         /* of the samples to come */
+    const char *task;       /* of the samples to come; may be NULL */
+    const char *metric;     /* of the samples to come; NULL for CPU time */
+    const char *unit;       /* of that metric; NULL for nanoseconds */
+    struct sample_row like; /* their other fields */
     struct sink output;
 };
 
@@ -23,9 +26,11 @@ struct code {
     const char *line_file;
     const char *module; /* its path; a Java frame's module follows from its tier */
     uint64_t start_address;
+    uint64_t address;
     enum function_kind kind;
     enum tier tier;
     uint32_t line;
+    bool is_inlined;
 };
 
 /* `dir` is NULL for a temporary one. */
@@ -49,6 +54,9 @@ void builder_finish(struct result_builder *builder, uint64_t elapsed_us);
 #define SAMPLE(builder, ms, ...)                                                                   \
     builder_sample(builder, NS_PER_MS *(ms), (uint32_t[]){__VA_ARGS__},                            \
                    COUNT_OF(((uint32_t[]){__VA_ARGS__})))
+
+/* From options such as "filter thread=main|inline-mode off", but not `metric`. */
+struct query query_of(const char *options);
 
 /* These texts last until the next call. */
 const char *builder_print(struct result_builder *builder, const struct report_type *type,

@@ -1,4 +1,4 @@
-/* The hotspots and top-down reports and the collapsed export of small results, to the byte. */
+/* The reports and the collapsed export of small results, to the byte. */
 #include "result/vocabulary.h"
 #include "tests/unit/result_builder.h"
 #include "tests/unit/unit.h"
@@ -139,6 +139,59 @@ TEST(a_limit_keeps_the_heaviest_part_of_the_tree)
                         " GC,25.000000,0.000000,,,,\r\n");
 }
 
+TEST(callstacks_list_each_chain_of_callers)
+{
+    BUILDER builder = example();
+    struct query query = {.limit = 2};
+    assert_string_equal(text(&builder, &report_callstacks, query),
+                        "Function  Function Stack  CPU Time  Module\n"
+                        "--------  --------------  --------  -----------------------\n"
+                        "A.f(int)                    0.500s  [Compiled Java code]\n"
+                        "          A.f(int)          0.400s  [Compiled Java code]\n"
+                        "          A.f(int)          0.000s  [Compiled Java code]\n"
+                        "          A.main            0.000s  [Interpreted Java code]\n"
+                        "\n"
+                        "          A.main            0.100s  [Interpreted Java code]\n"
+                        "\n"
+                        "memcpy                      0.300s  libc.so.6\n"
+                        "          [truncated]       0.250s\n"
+                        "\n"
+                        "          A.f(int)          0.050s  [Compiled Java code]\n"
+                        "          A.main            0.000s  [Interpreted Java code]\n");
+}
+
+TEST(gprof_cc_counts_a_recursive_call_once)
+{
+    BUILDER builder = example();
+    assert_string_equal(
+        csv(&builder, &report_gprof_cc, (struct query){.limit = 2}),
+        "Index,% CPU Time:Total,CPU Time:Self,CPU Time:Children,Name,Index,Module\r\n"
+        "[1],75.000000,0.000000,0.750000,A.main,[1],[Interpreted Java code]\r\n"
+        ",,0.100000,0.450000,A.f,[2],[Compiled Java code]\r\n"
+        ",,0.200000,0.000000,A.f,[5],[Compiled Java code]\r\n"
+        ",,0.400000,0.000000,A.f,[2],[Compiled Java code]\r\n"
+        ",,0.100000,0.450000,A.main,[1],[Interpreted Java code]\r\n"
+        "[2],55.000000,0.500000,0.050000,A.f,[2],[Compiled Java code]\r\n"
+        ",,0.400000,0.000000,A.f,[2],[Compiled Java code]\r\n"
+        ",,0.050000,0.000000,memcpy,[3],libc.so.6\r\n");
+}
+
+TEST(the_timeline_spreads_a_wait_over_its_bins)
+{
+    BUILDER builder = builder_start(NULL);
+    builder.metric = METRIC_WAIT_TIME;
+    builder.like = (struct sample_row){.time_us = 400000, .duration_us = 400000};
+    SAMPLE(&builder, 400, FRAME(&builder, .name = "f"));
+    builder_finish(&builder, US_PER_S);
+    assert_string_equal(csv(&builder, &report_timeline, (struct query){.limit = 4}),
+                        "timeBin,Bin Start Time,Bin End Time,Wait Time:Self\r\n"
+                        "0,0.000000,0.250000,0.000000\r\n"
+                        "1,0.250000,0.500000,0.100000\r\n"
+                        "2,0.500000,0.750000,0.250000\r\n"
+                        "3,0.750000,1.000000,0.050000\r\n");
+    assert_contains(csv(&builder, &report_timeline, DEFAULT_QUERY), "\n49,0.980000,1.000000,");
+}
+
 TEST(collapsed_stacks_merge_overloads)
 {
     BUILDER builder = example();
@@ -173,7 +226,7 @@ TEST(without_stacks_no_total_is_claimed)
     builder_finish(&builder, US_PER_S);
     assert_contains(csv(&builder, &report_hotspots, DEFAULT_QUERY),
                     "\nf,0.010000,a,f,,,100.000000,\r\n");
-    for (size_t i = 0; report_type_at(i); i++)
+    for (size_t i = 0; report_type_at(i) != &report_timeline; i++)
         assert_contains(text(&builder, report_type_at(i), DEFAULT_QUERY),
                         "Stacks were not collected");
 }
@@ -181,6 +234,7 @@ TEST(without_stacks_no_total_is_claimed)
 TEST(other_metrics_are_left_out)
 {
     BUILDER builder = builder_start(NULL);
+    result_writer_fact(builder.writer, 0, FACT_ANALYSIS, "hotspots");
     struct metric_row metric = {.name = result_writer_string(builder.writer, "allocated")};
     struct sample_row sample = {
         .weight = NS_PER_S, .metric = result_writer_add(builder.writer, TABLE_METRICS, &metric)};
@@ -199,6 +253,9 @@ int main(void)
         cmocka_unit_test(each_key_groups_as_it_says),
         cmocka_unit_test(top_down_merges_a_method_across_tiers_and_lines),
         cmocka_unit_test(a_limit_keeps_the_heaviest_part_of_the_tree),
+        cmocka_unit_test(callstacks_list_each_chain_of_callers),
+        cmocka_unit_test(gprof_cc_counts_a_recursive_call_once),
+        cmocka_unit_test(the_timeline_spreads_a_wait_over_its_bins),
         cmocka_unit_test(collapsed_stacks_merge_overloads),
         cmocka_unit_test(a_sample_without_a_stack_or_a_thread_still_counts),
         cmocka_unit_test(without_stacks_no_total_is_claimed),
