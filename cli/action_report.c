@@ -5,10 +5,12 @@
 #include "cli/report_input.h"
 #include "cli/report_output.h"
 #include "cli/source_dirs.h"
+#include "cli/source_object.h"
 #include "cli/value.h"
 #include "common/text.h"
 #include "report/compare/difference.h"
 #include "report/formats/line_notes.h"
+#include "report/source/source_report.h"
 #include "report/table_edit.h"
 
 static struct choice report_choice_at(size_t index)
@@ -62,9 +64,8 @@ static const struct cli_option options[] = {
      .help = "With -r NEW -r OLD: exit with status 3 if this holds beyond sampling error, as in "
              "'function=NAME total>+10%'.",
      .is_repeatable = true},
-    {"source-search-dir", NULL, "DIR",
-     .help = "Look here too for the source files whose paths XML and JSON give.",
-     .is_repeatable = true},
+    SOURCE_OBJECT_OPTION,
+    SOURCE_SEARCH_DIR_OPTION,
     {0},
 };
 
@@ -97,7 +98,8 @@ static bool check_abilities(const struct arguments *arguments, const struct repo
             refused = needs[i].option;
     if (!refused)
         return true;
-    error_usage(error, "%s does not take -%s", type->name, refused);
+    error_usage(error, "%s does not take -%s",
+                type == &report_source_object ? "-source-object" : type->name, refused);
     return error_hint(error, "use -report hotspots");
 }
 
@@ -130,6 +132,7 @@ struct request {
     const char *delimiter;
     struct word_list source_dirs;
     struct comparison_request comparing;
+    struct word_list binary_dirs;
 };
 
 static void request_deinit(struct request *request)
@@ -137,6 +140,7 @@ static void request_deinit(struct request *request)
     query_deinit(&request->query);
     word_list_deinit(&request->source_dirs);
     comparison_request_deinit(&request->comparing);
+    word_list_deinit(&request->binary_dirs);
 }
 
 static bool read_request(const struct arguments *arguments, struct request *request,
@@ -147,22 +151,31 @@ static bool read_request(const struct arguments *arguments, struct request *requ
         !choices_find(&format_choices, arguments_value(arguments, "format", format_text.name),
                       &format_index, error))
         return false;
-    const struct report_type *type = request->type = report_type_at(type_index);
+    struct query *query = &request->query;
+    if (!source_object_read(arguments, &query->source_object, error))
+        return false;
+    const struct report_type *type = request->type =
+        query->source_object ? &report_source_object : report_type_at(type_index);
     request->format = format_at(format_index);
 
-    struct query *query = &request->query;
     if (!comparison_request_read(&request->comparing, arguments, type, error))
         return false;
     bool has_other_columns =
         arguments_value(arguments, "column", NULL) || request->comparing.is_wanted;
     if (!check_abilities(arguments, type, error) ||
-        !report_query_read(arguments, type->name, type->group_keys, query, error) ||
+        !report_query_read(arguments, query->source_object ? "-source-object" : type->name,
+                           type->group_keys, query, error) ||
         !line_notes_prepare(request->format, type, has_other_columns, query, error) ||
         !read_limits(arguments, query, error) ||
         !read_delimiter(arguments, &request->delimiter, error) ||
         !source_dirs_read(arguments, &request->source_dirs, error))
         return false;
     query->source_dirs = request->source_dirs.items;
+    for (const char *dir = ""; dir;) {
+        dir = arguments_value_at(arguments, "search-dir", request->binary_dirs.count);
+        array_push(&request->binary_dirs, dir); /* the NULL too */
+    }
+    query->binary_dirs = request->binary_dirs.items;
     query->finds_sources =
         request->format->audience == IN_DATA || arguments_value(arguments, "column", NULL);
     if (type->abilities & IS_RANKING && report_is_sorted(arguments)) {
@@ -227,6 +240,7 @@ const struct action action_report = {
             "prof -report hotspots -limit 20",
             "prof -report hotspots -group-by thread,function -r r000hs",
             "prof -report top-down -filter thread=main -time-filter 2:",
+            "prof -report hotspots -source-object function=Main.run -group-by address",
             "prof -report hotspots -format xml -report-output hotspots.xml",
             "prof -report hotspots -r new -r old -fail-if 'function=parse total>+10%'",
             NULL,

@@ -31,6 +31,19 @@ static struct choice call_stack_mode_at(size_t index)
     return (struct choice){call_stack_mode_names[index], help[index]};
 }
 
+static struct choice loop_mode_at(size_t index)
+{
+    static const char *const help[LOOP_MODE_COUNT] = {
+        [LOOPS_HIDDEN] = "A loop's time is its function's.",
+        [LOOPS_AND_FUNCTIONS] = "A loop is a frame of its own, under its function.",
+        [LOOPS_ONLY] = "Loops are the only frames, and have the time of what they call.",
+    };
+    if (index >= LOOP_MODE_COUNT)
+        return (struct choice){0};
+    return (struct choice){loop_mode_names[index], help[index]};
+}
+
+static const struct choices loop_mode_choices = {.noun = "loop mode", .at = loop_mode_at};
 const struct choices group_key_choices = {.noun = "grouping", .at = group_key_at};
 static const struct choices filter_key_choices = {.noun = "filter key", .at = filter_key_at};
 static const struct choices call_stack_mode_choices = {.noun = "call stack mode",
@@ -51,6 +64,8 @@ const struct cli_option report_query_options[] = {
     {"call-stack-mode", NULL, "MODE",
      .help = "What becomes of the frames of the system and the JDK. Default: all.",
      .choices = &call_stack_mode_choices},
+    {"loop-mode", NULL, "MODE", .help = "Whether loops show as frames. Default: function-only.",
+     .choices = &loop_mode_choices},
     {"merge", .help = "Take the sum of all results that -r names, as if one ran after the other."},
     {0},
 };

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "common/text.h"
+#include "report/source/loop_name.h"
 #include "result/vocabulary.h"
 
 static const struct column columns[FIELD_COUNT] = {
@@ -189,9 +190,14 @@ static size_t length_before_last_dot(const char *name, size_t length)
     return dot ? dot - name : 0;
 }
 
+const char *frame_owner_name(const struct result *result, uint32_t frame)
+{
+    return name_outside_loop(frame_function_name(result, frame));
+}
+
 size_t frame_class_length(const struct result *result, uint32_t frame)
 {
-    const char *name = frame_function_name(result, frame);
+    const char *name = frame_owner_name(result, frame);
     return frame_function(result, frame)->kind == KIND_JAVA
                ? length_before_last_dot(name, strlen(name))
                : native_scope_length(name);
@@ -201,14 +207,14 @@ size_t frame_package_length(const struct result *result, uint32_t frame)
 {
     if (frame_function(result, frame)->kind != KIND_JAVA)
         return 0;
-    return length_before_last_dot(frame_function_name(result, frame),
+    return length_before_last_dot(frame_owner_name(result, frame),
                                   frame_class_length(result, frame));
 }
 
 static struct cell name_prefix(struct describer *describer, uint32_t frame, size_t length,
                                const char *if_none)
 {
-    const char *name = frame_function_name(describer->result, frame);
+    const char *name = frame_owner_name(describer->result, frame);
     return cell_text(length ? describer_format(describer, "%.*s", (int)length, name) : if_none);
 }
 

@@ -89,6 +89,8 @@ static inline const struct function_row *frame_function(const struct result *res
 
 /* These are never empty. */
 const char *frame_function_name(const struct result *result, uint32_t frame);
+/* For a loop it starts with its function's name, and so with a package and class. */
+const char *frame_owner_name(const struct result *result, uint32_t frame);
 const char *process_name(const struct result *result, uint32_t process);
 /* NULL outside an MPI job. */
 const char *process_rank(const struct result *result, uint32_t process);

@@ -16,7 +16,7 @@ static uint64_t identify_module(const struct result *result, struct subject subj
 
 static uint64_t identify_class(const struct result *result, struct subject subject)
 {
-    return hash_bytes(frame_function_name(result, subject.frame),
+    return hash_bytes(frame_owner_name(result, subject.frame),
                       frame_class_length(result, subject.frame));
 }
 
@@ -24,7 +24,7 @@ static uint64_t identify_package(const struct result *result, struct subject sub
 {
     if (frame_function(result, subject.frame)->kind != KIND_JAVA)
         return 0;
-    return hash_bytes(frame_function_name(result, subject.frame),
+    return hash_bytes(frame_owner_name(result, subject.frame),
                       frame_package_length(result, subject.frame));
 }
 

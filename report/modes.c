@@ -1,5 +1,7 @@
 #include "report/modes.h"
 
+#include "report/source/loop_mode.h"
+#include "report/source/loop_name.h"
 #include "report/user_code.h"
 
 void stack_map_rewrite(struct stack_map *map, stack_rewriter *rewrite, void *context)
@@ -38,6 +40,7 @@ static uint32_t drop_inlined(UNUSED void *context, struct result *result, uint32
     struct stack_row host = *result_stack(result, new_caller);
     struct frame_row located = *result_frame(result, host.frame);
     located.address = frame->address;
+    located.compilation = frame->compilation;
     return intern_stack(result, host.caller,
                         row_table_intern(&result->tables[TABLE_FRAMES], &located));
 }
@@ -91,6 +94,10 @@ void stack_map_init(struct stack_map *map, const struct result *result, const st
 {
     *map = (struct stack_map){(struct result *)result,
                               .count = result_row_count(result, TABLE_STACKS)};
+    if (query->loop_mode != LOOPS_HIDDEN)
+        loop_mode_apply(
+            map, query->loop_mode == LOOPS_ONLY ? intern_marker(map->result, FUNCTION_NO_LOOP) : 0,
+            query->binary_dirs);
     if (query->hides_inlined)
         stack_map_rewrite(map, drop_inlined, NULL);
     if (query->call_stack_mode != CALL_STACK_ALL)

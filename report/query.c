@@ -12,6 +12,12 @@ const char *const call_stack_mode_names[CALL_STACK_MODE_COUNT] = {
     [CALL_STACK_USER_PLUS_ONE] = "user-plus-one",
 };
 
+const char *const loop_mode_names[LOOP_MODE_COUNT] = {
+    [LOOPS_HIDDEN] = "function-only",
+    [LOOPS_AND_FUNCTIONS] = "loop-and-function",
+    [LOOPS_ONLY] = "loop-only",
+};
+
 static bool find_key(const char *name, enum key_id *key, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer names = {0};
@@ -95,6 +101,18 @@ static bool set_call_stack_mode(struct query *query, const char *value, struct e
                        value);
 }
 
+static bool set_loop_mode(struct query *query, const char *value, struct error *error)
+{
+    for (enum loop_mode mode = 0; mode < LOOP_MODE_COUNT; mode++) {
+        if (text_equals(value, loop_mode_names[mode])) {
+            query->loop_mode = mode;
+            return true;
+        }
+    }
+    return error_usage(
+        error, "-loop-mode takes function-only, loop-and-function or loop-only, not '%s'", value);
+}
+
 static bool add_grouping(struct query *query, const char *value, struct error *error)
 {
     AUTO_FREE char *names = string_copy(value);
@@ -117,6 +135,7 @@ static const struct {
     {"time-filter", set_time_filter},
     {"inline-mode", set_inline_mode},
     {"call-stack-mode", set_call_stack_mode},
+    {"loop-mode", set_loop_mode},
     {"group-by", add_grouping},
 };
 

@@ -21,6 +21,15 @@ enum call_stack_mode {
 
 extern const char *const call_stack_mode_names[CALL_STACK_MODE_COUNT];
 
+enum loop_mode {
+    LOOPS_HIDDEN,
+    LOOPS_AND_FUNCTIONS,
+    LOOPS_ONLY,
+    LOOP_MODE_COUNT,
+};
+
+extern const char *const loop_mode_names[LOOP_MODE_COUNT];
+
 /* All zeroes is the default. A copy shares the filters, so only one is deinitialised. */
 struct query {
     /* Which samples count. */
@@ -33,6 +42,7 @@ struct query {
     /* How their stacks are rewritten: see report/modes.h. */
     bool hides_inlined;
     enum call_stack_mode call_stack_mode;
+    enum loop_mode loop_mode;
 
     /* What is made of them. */
     struct grouping grouping;  /* empty for the default */
@@ -40,14 +50,16 @@ struct query {
     double cumulative_percent; /* a ranking ends once its rows reach this share; 0 for never */
     bool finds_sources;
     const char *const *source_dirs; /* NULL-terminated, or NULL */
+    const char *const *binary_dirs; /* the same, for code that the result lacks */
+    const char *source_object;      /* the function that report_source_object lists */
 };
 
 #define DEFAULT_QUERY ((struct query){0})
 
 /*
  * Applies an option by its name and value on the command line: `metric`, `filter`, `time-filter`,
- * `inline-mode`, `call-stack-mode` or `group-by`. Filters and groupings add up. The value of
- * `metric` is borrowed. A failure is a usage error.
+ * `inline-mode`, `call-stack-mode`, `loop-mode` or `group-by`. Filters and groupings add up. The
+ * value of `metric` is borrowed. A failure is a usage error.
  */
 bool query_set(struct query *query, const char *option, const char *value, struct error *error);
 /* The names that query_set() takes; NULL past the last. */

@@ -69,6 +69,7 @@ struct row {
     uint32_t detail_count;
     bool is_minor;         /* text leaves it out */
     bool starts_paragraph; /* text puts an empty line before it */
+    const char *heading;   /* and then this, on a line of its own; may be NULL */
 };
 
 struct table_attribute {

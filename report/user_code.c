@@ -65,7 +65,7 @@ static bool *find_own_modules(const struct result *result)
 static bool is_own_function(const struct result *result, const bool *is_own_module, uint32_t frame)
 {
     const struct function_row *function = frame_function(result, frame);
-    const char *name = frame_function_name(result, frame);
+    const char *name = frame_owner_name(result, frame);
     if (text_equals(name, FUNCTION_UNKNOWN))
         return false;
     if (function->kind == KIND_JAVA)

@@ -107,6 +107,10 @@ static void print_row(struct page *page, const struct table *table,
 {
     if (table->rows.items[row].starts_paragraph)
         end_line(page, NULL);
+    if (table->rows.items[row].heading) {
+        buffer_append_text(&page->line, table->rows.items[row].heading);
+        end_line(page, BOLD);
+    }
     size_t start = layout->margin;
     pad(page, ' ', start);
     for (size_t i = 0; i < layout->columns.count; i++) {
