@@ -25,7 +25,7 @@ static const char *describe_event(struct describer *describer, const struct even
 {
     if (!event->period)
         return NULL;
-    const char *period = describer_format(describer, "sampled once in %" PRIu64, event->period);
+    const char *period = describer_format(describer, "sa=%" PRIu64, event->period);
     return event->counted_percent ? describer_format(describer, "%s; counted %s%% of the time",
                                                      period, event->counted_percent)
                                   : period;
