@@ -9,6 +9,7 @@
 #include "cli/message.h"
 #include "cli/result_location.h"
 #include "cli/search_dirs.h"
+#include "cli/source_dirs.h"
 #include "cli/value.h"
 #include "common/cleanup.h"
 #include "common/text.h"
@@ -60,6 +61,7 @@ const struct cli_option collect_option_table[] = {
     {"target-system", NULL, "ssh:HOST",
      .help = "Collect on ssh:[USER@]HOST[:PORT], and bring the result here. Other paths than the "
              "result's are that machine's."},
+    SOURCE_SEARCH_DIR_OPTION,
     {"cpu-mask", NULL, "CPUS", .help = "Take samples on these CPUs only, such as 0,2-5."},
     {"mrte-mode", NULL, "MODE", .help = "Which frames of a JVM are recorded.",
      .choices = &runtime_modes},
@@ -138,6 +140,7 @@ bool collect_request_init(struct collect_request *request, const struct argument
     return request->debug_folders && analyses_choose(types, arguments->subject, options, error) &&
            parse_cpu_mask(arguments_value(arguments, "cpu-mask", NULL), options, error) &&
            parse_modes(arguments, request, error) && parse_labels(arguments, request, error) &&
+           source_dirs_join(arguments, &options->source_dirs, error) &&
            collect_schedule_parse(arguments, options, error) &&
            knobs_apply(arguments, options, error) &&
            collect_target_parse(arguments, options, error) && analyses_prepare(options, error);
@@ -151,5 +154,6 @@ void collect_request_deinit(struct collect_request *request)
     debug_folders_destroyp(&request->debug_folders);
     free(request->result_pattern);
     free(request->options.analysis);
+    free(request->options.source_dirs);
     perf_events_deinit(&request->options.events);
 }

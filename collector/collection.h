@@ -44,6 +44,7 @@ struct collection_options {
     char *analysis;                 /* the names, with commas */
     struct result_name result_name; /* its pid is filled in once the target has one */
     bool renames_result;            /* a name that is taken gets a suffix, and is no error */
+    char *source_dirs;              /* for FACT_SOURCE_DIRS; or NULL */
     char *const *labels;            /* `KEY=VALUE`s, NULL-terminated; or NULL */
     const struct debug_folders *debug_folders; /* may be NULL */
     const char *prof_version;

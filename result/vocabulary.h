@@ -7,6 +7,7 @@
 #define FACT_PROF_VERSION "prof.version"
 #define FACT_COMMAND "command" /* also of a process; quoted as for a shell */
 #define FACT_WORKING_DIR "working-dir"
+#define FACT_SOURCE_DIRS "source-dirs"           /* absolute, and joined by colons */
 #define FACT_TARGET "target"                     /* "launch", "attach" or "system" */
 #define FACT_TARGET_CONTAINER "target.container" /* with -target-container: as FACT_CONTAINER */
 #define FACT_CPU_QUOTA "cgroup.cpu-quota"        /* of the target, in CPUs: a decimal number */

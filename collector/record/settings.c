@@ -29,6 +29,7 @@ void settings_record(struct recorder *recorder, const struct target *target)
         {FACT_TARGET, target_kinds[options->target_kind]},
         {FACT_COMMAND, target->command},
         {FACT_WORKING_DIR, target->working_dir},
+        {FACT_SOURCE_DIRS, options->source_dirs},
         {FACT_SAMPLING_INTERVAL, period},
         {FACT_SAMPLING_SCOPE, options->target_kind == TARGET_SYSTEM ? "system"
                               : options->per_cpu                    ? "per-cpu"
