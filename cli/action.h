@@ -42,6 +42,7 @@ struct action {
 extern const struct action action_collect;
 extern const struct action action_collect_with;
 extern const struct action action_report;
+extern const struct action action_view;
 extern const struct action action_export;
 extern const struct action action_import;
 extern const struct action action_finalize;

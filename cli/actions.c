@@ -5,6 +5,7 @@ const struct action *const all_actions[] = {
     &action_collect,
     &action_collect_with,
     &action_report,
+    &action_view,
     &action_export,
     &action_import,
     &action_finalize,
