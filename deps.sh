@@ -50,6 +50,7 @@ test   command  clang                     clang                 clang
 test   command  ld.lld                    lld                   lld
 test   command  dwz                       dwz                   dwz
 test   command  perf                      linux-perf            perf
+test   command  ip                        iproute2              iproute
 test   command  strace                    strace                strace
 test   command  xmllint                   libxml2-utils         libxml2
 test   library  libc.a                    libc6-dev             glibc-static

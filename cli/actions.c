@@ -11,6 +11,7 @@ const struct action *const all_actions[] = {
     &action_finalize,
     &action_archive,
     &action_command,
+    &action_monitor,
     &action_list,
     &action_doctor,
     &action_help,

@@ -20,13 +20,9 @@ static const char *const reserved_names[] = {
     "finalize",
     "import",
     "inline-mode",
-    "interval",
-    "ip-whitelist",
-    "listen",
     "loop-mode",
     "merge",
     "metric",
-    "monitor",
     "normalize",
     "search-dir",
     "sort-asc",
@@ -36,7 +32,6 @@ static const char *const reserved_names[] = {
     "target-container",
     "target-system",
     "time-filter",
-    "trigger",
     "view",
 };
 

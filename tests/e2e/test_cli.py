@@ -60,7 +60,7 @@ def test_help_on_an_analysis_shows_its_knobs(prof):
 
 def test_help_leaves_out_what_is_not_built(prof):
     text = prof.run("-help").stdout + prof.run("-help", "collect").stdout
-    absent = r"-target-container|-agent-token|-monitor|threading|\bsw\b|stack-size"
+    absent = r"-target-container|-agent-token|threading|\bsw\b|stack-size"
     assert not re.search(absent, text)
 
 
