@@ -7,6 +7,7 @@
 #include "cli/source_dirs.h"
 #include "cli/source_object.h"
 #include "cli/value.h"
+#include "cli/viewer_input.h"
 #include "common/text.h"
 #include "report/compare/difference.h"
 #include "report/formats/line_notes.h"
@@ -33,7 +34,6 @@ static const struct choices report_choices = {
 static const struct choices format_choices = {
     .noun = "format",
     .at = format_choice_at,
-    .planned = (const char *const[]){"html", NULL},
 };
 
 static const struct cli_option options[] = {
@@ -218,6 +218,8 @@ static bool compare(const struct arguments *arguments, struct request *request, 
 
 static bool run(const struct arguments *arguments, int *exit_status, struct error *error)
 {
+    if (text_equals(arguments_value(arguments, "format", ""), format_html.name))
+        return viewer_input_write_page(arguments, error);
     CLEANUP(request_deinit) struct request request = {0};
     if (!read_request(arguments, &request, error))
         return false;

@@ -27,6 +27,8 @@ extern const struct format format_csv;
 extern const struct format format_vtune_csv;
 extern const struct format format_json;
 extern const struct format format_xml;
+/* Has no `print`, since the viewer is made of a result and not of a report. */
+extern const struct format format_html;
 
 /* NULL past the last. */
 const struct format *format_at(size_t index);

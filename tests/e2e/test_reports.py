@@ -290,7 +290,7 @@ def test_devices_and_pipes_are_written_in_place(prof, small):
     ("-R hotspots -filter treads=main", 1, "did you mean thread"),
     ("-R hotspots -filter thread", 1, "KEY=VALUE"),
     ("-R hotspots -time-filter 3", 1, "FROM:UNTIL"),
-    ("-R hotspots -format html", 1, "not available"),
+    ("-R hotspots -format html", 1, "use -report summary"),
     ("-R hotspots -group-by thread,modul", 1, "did you mean module?"),
     ("-R hotspots -limit 0", 1, "-limit takes a whole number"),
     ('-R hotspots -format csv -csv-delimiter "', 1, "-csv-delimiter cannot be"),
