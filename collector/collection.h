@@ -38,6 +38,9 @@ enum runtime_mode {
 enum analysis_bit {
     ANALYSIS_EVENTS = 1,
     ANALYSIS_UARCH = 2,
+    ANALYSIS_THREADING = 4,
+    ANALYSIS_IO = 8,
+    ANALYSIS_MEMORY = 16,
 };
 
 struct collection_options {
