@@ -83,8 +83,8 @@ static bool refuse_key(const char *user, const char *name, unsigned allowed, str
     return error_hint(error, "use %s, or else -report hotspots", list);
 }
 
-bool report_input_grouping(const struct arguments *arguments, const char *user, unsigned allowed,
-                           struct grouping *grouping, struct error *error)
+static bool read_grouping(const struct arguments *arguments, const char *user, unsigned allowed,
+                          struct query *query, struct error *error)
 {
     const char *list;
     for (size_t i = 0; (list = arguments_value_at(arguments, "group-by", i)); i++) {
@@ -95,8 +95,8 @@ bool report_input_grouping(const struct arguments *arguments, const char *user, 
                 return false;
             if (!(allowed & KEY_BIT(key)))
                 return refuse_key(user, name, allowed, error);
-            if (!grouping_has(grouping, key))
-                grouping->keys[grouping->count++] = key;
+            if (!query_set(query, "group-by", name, error))
+                return false;
         }
     }
     return true;
@@ -128,5 +128,5 @@ bool report_query_read(const struct arguments *arguments, const char *user, unsi
                 !(check_choice(given, error) &&
                   query_set(query, option->name, given->value, error)))
                 return false;
-    return report_input_grouping(arguments, user, allowed, &query->grouping, error);
+    return read_grouping(arguments, user, allowed, query, error);
 }

@@ -14,6 +14,3 @@ extern const struct choices group_key_choices;
  */
 bool report_query_read(const struct arguments *arguments, const char *user, unsigned allowed,
                        struct query *query, struct error *error);
-/* Reads only `-group-by`. */
-bool report_input_grouping(const struct arguments *arguments, const char *user, unsigned allowed,
-                           struct grouping *grouping, struct error *error);

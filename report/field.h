@@ -1,6 +1,7 @@
 /* Fields say in words what a row is about: its function, module, thread and so on. */
 #pragma once
 
+#include "report/naming.h"
 #include "report/source_finder.h"
 #include "report/table.h"
 #include "result/reader.h"
@@ -81,24 +82,3 @@ const char *describer_format(struct describer *describer, const char *format, ..
 
 struct column field_column(enum field field);
 struct cell field_cell(struct describer *describer, enum field field, struct subject subject);
-
-static inline const struct function_row *frame_function(const struct result *result, uint32_t frame)
-{
-    return result_function(result, result_frame(result, frame)->function);
-}
-
-/* These are never empty. */
-const char *frame_function_name(const struct result *result, uint32_t frame);
-/* For a loop it starts with its function's name, and so with a package and class. */
-const char *frame_owner_name(const struct result *result, uint32_t frame);
-const char *process_name(const struct result *result, uint32_t process);
-/* NULL outside an MPI job. */
-const char *process_rank(const struct result *result, uint32_t process);
-
-/* How much of the function's name is its class, with the package, or the package; 0 if none. */
-size_t frame_class_length(const struct result *result, uint32_t frame);
-size_t frame_package_length(const struct result *result, uint32_t frame);
-/* The id of the name of the file that holds the frame's line. */
-uint32_t frame_line_file(const struct result *result, uint32_t frame);
-/* One of a fixed set of strings, which can be compared by address. */
-const char *frame_tier_name(const struct result *result, uint32_t frame);

@@ -89,28 +89,30 @@ static bool set_inline_mode(struct query *query, const char *value, struct error
            error_usage(error, "-inline-mode takes on or off, not '%s'", value);
 }
 
+/* `count` if it is none of them. */
+static size_t find_name(const char *const *names, size_t count, const char *value)
+{
+    size_t index = 0;
+    while (index < count && !text_equals(names[index], value))
+        index++;
+    return index;
+}
+
 static bool set_call_stack_mode(struct query *query, const char *value, struct error *error)
 {
-    for (enum call_stack_mode mode = 0; mode < CALL_STACK_MODE_COUNT; mode++) {
-        if (text_equals(value, call_stack_mode_names[mode])) {
-            query->call_stack_mode = mode;
-            return true;
-        }
-    }
-    return error_usage(error, "-call-stack-mode takes all, user-only or user-plus-one, not '%s'",
+    query->call_stack_mode = find_name(call_stack_mode_names, CALL_STACK_MODE_COUNT, value);
+    return query->call_stack_mode < CALL_STACK_MODE_COUNT ||
+           error_usage(error, "-call-stack-mode takes all, user-only or user-plus-one, not '%s'",
                        value);
 }
 
 static bool set_loop_mode(struct query *query, const char *value, struct error *error)
 {
-    for (enum loop_mode mode = 0; mode < LOOP_MODE_COUNT; mode++) {
-        if (text_equals(value, loop_mode_names[mode])) {
-            query->loop_mode = mode;
-            return true;
-        }
-    }
-    return error_usage(
-        error, "-loop-mode takes function-only, loop-and-function or loop-only, not '%s'", value);
+    query->loop_mode = find_name(loop_mode_names, LOOP_MODE_COUNT, value);
+    return query->loop_mode < LOOP_MODE_COUNT ||
+           error_usage(error,
+                       "-loop-mode takes function-only, loop-and-function or loop-only, not '%s'",
+                       value);
 }
 
 static bool add_grouping(struct query *query, const char *value, struct error *error)
