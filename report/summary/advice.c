@@ -174,8 +174,11 @@ static const char *short_threads(const struct summary *summary)
         return NULL;
     return describer_format(summary->describer,
                             "%s of the CPU time was not sampled, since many threads lived shorter "
-                            "than the sampling interval. To see them, add -knob per-cpu=true.",
-                            percent(summary, times->unseen, times->cpu));
+                            "than the sampling interval. To see them, add -knob per-cpu=true%s.",
+                            percent(summary, times->unseen, times->cpu),
+                            result_fact(summary->result, 0, FACT_SAMPLERS)
+                                ? ", which needs perf_event (see prof -doctor)"
+                                : "");
 }
 
 static const char *warming_up(const struct summary *summary)

@@ -97,8 +97,12 @@ static const char *explain_unseen(const struct summary *summary)
     const struct run_times *times = &summary->times;
     if (!times->unseen)
         return NULL;
-    if ((__uint128_t)summary_lost_samples(summary) * times->period >= times->unseen / 2)
+    /* Without perf_event, one sample stands for all the periods in a tick of the kernel. */
+    uint64_t weight = MAX(times->period, times->sampled / MAX(summary->profile->sample_count, 1));
+    if ((__uint128_t)summary_lost_samples(summary) * weight >= times->unseen / 2)
         return "the time of the lost samples";
+    if (result_fact(summary->result, 0, FACT_UNSAMPLED))
+        return "a process could not be sampled; see Not Sampled below";
     if (times->short_threads_explain_unseen)
         return describer_format(summary->describer,
                                 "%" PRIu64 " threads ended before their first sample",

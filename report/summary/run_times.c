@@ -64,8 +64,8 @@ static bool short_threads_explain(const struct result *result, const struct run_
 {
     const char *scope = result_fact(result, 0, FACT_SAMPLING_SCOPE);
     __uint128_t at_most = (__uint128_t)result_count(result, COUNT_SHORT_THREADS) * times->period;
-    return times->unseen && at_most >= times->unseen / 2 &&
-           (!scope || text_equals(scope, "thread"));
+    return times->unseen && !result_fact(result, 0, FACT_UNSAMPLED) &&
+           at_most >= times->unseen / 2 && (!scope || text_equals(scope, "thread"));
 }
 
 struct run_times run_times_compute(const struct profile *profile)
