@@ -93,7 +93,7 @@ def test_a_question_mark_lists_the_values(prof):
     ("-knob java-agent=never", "use auto, on or off"),
     ("-knob sampling-mode=sw", "not available in this version"),
     ("-target-cont web", "-target-container is not available in this version"),
-    ("-no-merg", "-merge is not available in this version"),
+    ("-no-merg", "-merge is not an option of -collect"),
     ("-\033[2J", r"-\u001b[2J"),
 ])
 def test_a_bad_option_is_refused_before_the_target_starts(prof, options, message):
