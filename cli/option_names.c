@@ -4,42 +4,6 @@
 #include "common/cleanup.h"
 #include "common/text.h"
 
-/*
- * Names that later versions will use. They take part in abbreviation already, so that a short form
- * which works today keeps its meaning. A name that an action defines overrides its entry here.
- */
-static const char *const reserved_names[] = {
-    "archive",
-    "call-stack-mode",
-    "collect-with",
-    "column",
-    "csv-delimiter",
-    "cumulative-threshold-percent",
-    "fail-if",
-    "filter",
-    "finalize",
-    "import",
-    "inline-mode",
-    "loop-mode",
-    "merge",
-    "metric",
-    "normalize",
-    "search-dir",
-    "sort-asc",
-    "sort-desc",
-    "source-object",
-    "source-search-dir",
-    "target-container",
-    "target-system",
-    "time-filter",
-    "view",
-};
-
-static const struct cli_option reserved_short_names[] = {
-    {.name = "sort-asc", .short_name = "s"},
-    {.name = "sort-desc", .short_name = "S"},
-};
-
 struct option_list {
     const struct cli_option **items;
     size_t count;
@@ -103,9 +67,6 @@ static const char *exact_match(const char *typed, const struct option_list *opti
     array_for_each(option, options)
         if (has_short_name(*option, typed))
             return (*option)->name;
-    for (size_t i = 0; i < COUNT_OF(reserved_short_names); i++)
-        if (has_short_name(&reserved_short_names[i], typed))
-            return reserved_short_names[i].name;
     return NULL;
 }
 
@@ -166,14 +127,10 @@ const struct cli_option *option_resolve(const char *typed, struct error *error)
     array_for_each(option, &options)
         if (!(*option)->is_hidden || text_equals((*option)->name, typed))
             array_push(&names, (*option)->name);
-    size_t available_count = names.count;
-    for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
-        if (!find_named(&options, reserved_names[i]))
-            array_push(&names, reserved_names[i]);
 
     CLEANUP(word_list_deinit) struct word_list matches = best_matches(typed, &options, &names);
     if (matches.count == 0) {
-        refuse_unknown(typed, &(struct word_list){names.items, available_count, 0}, error);
+        refuse_unknown(typed, &names, error);
         return NULL;
     }
     if (matches.count > 1) {
@@ -181,8 +138,5 @@ const struct cli_option *option_resolve(const char *typed, struct error *error)
         error_usage(error, "-%s is ambiguous: it could be %s", typed, meanings);
         return NULL;
     }
-    const struct cli_option *option = find_named(&options, matches.items[0]);
-    if (!option)
-        error_usage(error, "-%s is not available in this version", matches.items[0]);
-    return option;
+    return find_named(&options, matches.items[0]);
 }

@@ -58,15 +58,15 @@ def test_help_on_an_analysis_shows_its_knobs(prof):
     assert prof.run("-collect", "hotspots", "--help").stdout == text
 
 
-def test_help_leaves_out_what_is_not_built(prof):
+def test_help_leaves_out_what_is_hidden_or_ignored(prof):
     text = prof.run("-help").stdout + prof.run("-help", "collect").stdout
-    absent = r"-target-container|-agent-token|threading|\bsw\b|stack-size"
-    assert not re.search(absent, text)
+    assert not re.search(r"-agent-token|-serve-remote|general-exploration|stack-size", text)
 
 
 def test_a_question_mark_lists_the_values(prof):
-    assert re.findall(r"^\S+", prof.run("-collect=?").stdout, re.MULTILINE) == [
-        "hotspots", "advanced-hotspots"]
+    assert re.findall(r"^\S+", prof.run("-collect", "hotspots", "-on-stop=?").stdout,
+                      re.MULTILINE) == ["terminate", "detach"]
+    assert prof.run("-collect=?").stdout.startswith("hotspots ")
 
 
 @pytest.mark.parametrize("options, message", [
@@ -91,8 +91,8 @@ def test_a_question_mark_lists_the_values(prof):
     ("-knob sampling-interval=1001", "from 0.01 to 1000"),
     ("-knob per-cpu=maybe", "true or false"),
     ("-knob java-agent=never", "use auto, on or off"),
-    ("-knob sampling-mode=sw", "not available in this version"),
-    ("-target-cont web", "-target-container is not available in this version"),
+    ("-knob sampling-mode=soft", "use auto, hw or sw"),
+    ("-target-cont web", "one target at a time"),
     ("-no-merg", "-merge is not an option of -collect"),
     ("-\033[2J", r"-\u001b[2J"),
 ])
@@ -108,7 +108,7 @@ def test_a_bad_option_is_refused_before_the_target_starts(prof, options, message
     ("java Main", "prof -collect hotspots -- java"),
     ("-collect", "-collect needs a value"),
     ("-collect hotspot true", "did you mean hotspots"),
-    ("-collect hotspots,threading true", "'threading' is not available in this version"),
+    ("-collect hotspots,waiting true", "unknown analysis type 'waiting'"),
     ("-collect hotspots", "no program given"),
     ("-collect hotspots 4121", "-target-pid"),
     ("-version extra", "does not expect 'extra'"),

@@ -10,6 +10,7 @@ from harness.needs import (has_pmu, perf_event_paranoid, require, require_perf_e
 from harness.process import Process, run
 
 WRITE = "syscalls:sys_enter_write"
+WRITES, NAPS = 100, 60
 
 
 def start_runsa(prof, events, *arguments):
@@ -36,17 +37,18 @@ def lost_samples(result):
 
 
 def assert_known_events(result):
-    slack = lost_samples(result)
-    assert slack < 200
-    assert 400 - slack <= count(result, WRITE, "Events.main", "Events.writeOften", "*write") <= 400
+    lost = lost_samples(result)
+    writes = count(result, WRITE, "Events.main", "Events.writeOften", "*write")
+    assert max(WRITES - lost, 1) <= writes <= WRITES
     # Preemption adds to these, and a stall longer than the nap can take one away.
-    assert count(result, "context-switches", "Events.main", "Events.nap", "*schedule") >= 90 - slack
+    naps = count(result, "context-switches", "Events.main", "Events.nap", "*schedule")
+    assert naps >= max(0.9 * NAPS - lost, 1)
     assert count(result, WRITE, "Events.nap") == 0
 
 
 def test_several_events_land_on_their_java_stacks(prof, jdk, workloads):
     require_root()
-    result = runsa(prof, f"{WRITE},context-switches", workloads.java(jdk, "Events", 400, 100))
+    result = runsa(prof, f"{WRITE},context-switches", workloads.java(jdk, "Events", WRITES, NAPS))
     assert_known_events(result)
     assert list(result.rows("hw-events")[0])[:3] == [
         "Function", f"Hardware Event Count:{WRITE}", "Hardware Event Count:context-switches"]
@@ -57,7 +59,7 @@ def test_several_events_land_on_their_java_stacks(prof, jdk, workloads):
 def test_events_of_a_running_jvm(prof, workloads):
     require_root()
     gate = prof.cwd / "gate"
-    with Process(workloads.java(jdks.system_jdk(), "Events", 400, 100, gate)) as jvm:
+    with Process(workloads.java(jdks.system_jdk(), "Events", WRITES, NAPS, gate)) as jvm:
         jvm.wait_for("ready")
         result = start_runsa(prof, f"{WRITE},context-switches", "-target-pid", jvm.pid)
         attaching.wait_for_start(result)

@@ -8,20 +8,15 @@ public final class Events {
         try (FileOutputStream out = new FileOutputStream("/dev/null")) {
             for (int i = 0; i < writes; i++) {
                 out.write(i);
-                pace(i);
+                // Each sample has a copy of the stack, so a burst would overrun the ring.
+                Thread.sleep(5);
             }
         }
     }
 
-    /** Each sample has a copy of the stack, so a burst would overrun the ring. */
-    static void pace(int round) throws InterruptedException {
-        if (round % 20 == 19)
-            Thread.sleep(2);
-    }
-
     static void nap(int naps) throws InterruptedException {
         for (int i = 0; i < naps; i++)
-            Thread.sleep(2);
+            Thread.sleep(5);
     }
 
     public static void main(String[] arguments) throws Exception {
