@@ -76,7 +76,7 @@ folder       proof                                    packages
 ittapi       lib/libittnotify.a                       --no-deps ittapi-static
 apptainer    bin/apptainer                            apptainer
 sysroot      x86_64-conda-linux-gnu/sysroot           sysroot_linux-64=2.17
-go           bin/go                                   go-nocgo
+pprof        bin/go                                   go-nocgo=1.23
 code-server  bin/code-server                          code-server
 '
 
