@@ -13,6 +13,9 @@ SYSROOT ?= $(firstword $(wildcard $(TOOL_FOLDERS:=/sysroot/x86_64-conda-linux-gn
 # --sysroot alone links the host's libc. musl lacks what fortified and inlined calls turn into.
 PORTABLE_CC = $(CC) --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64 -L$(SYSROOT)/usr/lib64 \
 	-L$(SYSROOT)/lib64 -U_FORTIFY_SOURCE -D__NO_STRING_INLINES
+# The system's libraries must come before the stand-ins for them; see cli/dist/stand_ins.sh.
+MULTIARCH_FOLDERS := /lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu
+AGENT_RUNPATH := $(MULTIARCH_FOLDERS):/lib64:/usr/lib64:/lib:/usr/lib:\$$$$ORIGIN/prof
 PORTABLE := $(DIST_WORK)/portable
 PORTABLE_FILES := lib/libprofagent.so share/prof/samples/libmixedmode.so share/prof/samples/matrix
 
@@ -22,6 +25,7 @@ define stage
 	+@$(MAKE) -s --assume-old=all install DESTDIR= PREFIX=$(1)
 	for file in $(PORTABLE_FILES); do cat $(PORTABLE)/$$file >$(1)/$$file || exit; done
 	strip --strip-debug $(1)/bin/prof $(1)/lib/libprofagent.so
+	CC='$(CC)' sh cli/dist/stand_ins.sh $(1)/lib/libprofagent.so $(1)/lib/prof
 endef
 
 .PHONY: dist deb portable-parts clean-dist
@@ -31,6 +35,7 @@ portable-parts:
 		echo "The agent is built against glibc 2.17, and there is no such sysroot." >&2; \
 		echo "Set SYSROOT, or fetch one with micromamba on the PATH: make test-deps" >&2; exit 1; }
 	@$(MAKE) BUILD=$(PORTABLE) CC='$(PORTABLE_CC)' --assume-old=$(PORTABLE)/obj/packages-found \
+		LDFLAGS='$(LDFLAGS) -Wl,--enable-new-dtags,-rpath,$(AGENT_RUNPATH)' \
 		$(addprefix $(PORTABLE)/,$(PORTABLE_FILES))
 
 $(DIST_WORK)/launcher: cli/dist/launcher.c

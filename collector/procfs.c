@@ -103,6 +103,12 @@ bool procfs_read_thread_stat(pid_t pid, pid_t tid, struct process_stat *stat)
     return parse_stat(file_read_text("/proc/%d/task/%d/stat", pid, tid), stat);
 }
 
+pid_t procfs_parent(pid_t pid)
+{
+    struct process_stat stat;
+    return procfs_read_stat(pid, &stat) ? stat.parent : 0;
+}
+
 void pid_list_deinit(struct pid_list *list)
 {
     array_deinit(&list->pids);

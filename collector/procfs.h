@@ -23,6 +23,9 @@ struct process_stat {
 bool procfs_read_stat(pid_t pid, struct process_stat *stat);
 bool procfs_read_thread_stat(pid_t pid, pid_t tid, struct process_stat *stat);
 
+/* 0 if it has none that we see. */
+pid_t procfs_parent(pid_t pid);
+
 /* A zombie's other threads may be running. */
 static inline bool process_stat_is_over(const struct process_stat *stat)
 {

@@ -58,12 +58,37 @@ static pid_t our_pid_as_seen_by(pid_t pid)
     return ours < 0 || are_same_file(ours, theirs) ? getpid() : 0;
 }
 
+struct library_search {
+    const char *stem;
+    bool is_mapped;
+};
+
+static void note_library(void *context, const struct mapping_event *mapping, UNUSED bool executable)
+{
+    struct library_search *search = context;
+    search->is_mapped |= text_starts_with(path_base_name(mapping->path), search->stem);
+}
+
+/*
+ * An agent that is built for an old glibc names libdl and libpthread. A JVM that runs without one
+ * has its functions in libc, and its image may lack the file. So the copy names libc in its place.
+ */
+static void rename_needed_library(struct courier_plan *plan, const char *stem, const char *name)
+{
+    struct library_search search = {stem};
+    char *needed = memmem(plan->agent.data, plan->agent.size, name, strlen(name) + 1);
+    if (needed && procfs_read_mappings(plan->pid, note_library, &search) && !search.is_mapped)
+        memcpy(needed, "libc.so.6", sizeof("libc.so.6"));
+}
+
 static bool find_agent(struct courier_plan *plan, const char *path, struct error *error)
 {
     if (!path || !file_read(path, MAX_AGENT_SIZE, &plan->agent, error)) {
         error_set(error, AGENT_LIBRARY " is missing from prof's lib folder");
         return error_hint(error, "install prof again");
     }
+    rename_needed_library(plan, "libdl", "libdl.so.2");
+    rename_needed_library(plan, "libpthread", "libpthread.so.0");
     AUTO_CLOSE int ours = open(path, O_PATH | O_CLOEXEC);
     AUTO_CLOSE int theirs = rooted_file_open(plan->root_fd, path);
     plan->agent_path = path[0] == '/' && are_same_file(ours, theirs) ? path : NULL;

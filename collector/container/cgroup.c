@@ -24,7 +24,7 @@ bool cgroup_init(struct cgroup *group, pid_t pid, const char *controller)
         if (line && (hierarchy.option || !controllers[0]))
             path = line;
     }
-    if (!path || (group->mount_fd = mounts_open(&hierarchy, path, &below)) < 0)
+    if (!path || (group->mount_fd = mounts_open(pid, &hierarchy, path, &below)) < 0)
         return false;
     group->path = string_copy(text_equals(below, "/") ? "" : below);
     return true;

@@ -56,7 +56,7 @@ static char *name_in_docker(const char *id, pid_t pid)
         *strrchr(folder, '/') = '\0';
         const char *below = NULL;
         AUTO_CLOSE int fd =
-            mounts_open(&(struct file_system){.device = mount->device}, folder, &below);
+            mounts_open(pid, &(struct file_system){.device = mount->device}, folder, &below);
         json_auto_t *settings = load_json(fd, below, "config.v2.json");
         const char *name = json_string_value(json_object_get(settings, "Name"));
         return name && has_id(settings, "ID", id) ? copy_name(name + (name[0] == '/')) : NULL;
@@ -89,12 +89,6 @@ static const char *option_value(const struct buffer *command_line, const char *o
     return text_after(command_line, option, strlen(option) + 1);
 }
 
-static pid_t parent_of(pid_t pid)
-{
-    struct process_stat stat;
-    return procfs_read_stat(pid, &stat) ? stat.parent : 0;
-}
-
 /* Unlike the monitor's command line, this follows `podman rename`. */
 static char *name_in_podman_storage(const char *id, pid_t monitor, const char *bundle)
 {
@@ -116,7 +110,7 @@ static char *name_in_podman_storage(const char *id, pid_t monitor, const char *b
 static char *name_in_podman(const char *id, pid_t pid)
 {
     CLEANUP(buffer_deinit) struct buffer command_line = {0};
-    for (int i = 0; i < MAX_GENERATIONS && (pid = parent_of(pid)) > 0; i++) {
+    for (int i = 0; i < MAX_GENERATIONS && (pid = procfs_parent(pid)) > 0; i++) {
         read_words(pid, "cmdline", &command_line);
         const char *monitored = option_value(&command_line, "-c");
         if (!monitored || !text_equals(monitored, id))
@@ -141,7 +135,7 @@ static char *name_in_apptainer(pid_t pid)
             if (name)
                 return name;
         }
-        pid = parent_of(pid);
+        pid = procfs_parent(pid);
     }
     return NULL;
 }

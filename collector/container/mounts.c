@@ -7,7 +7,8 @@
 #include "native/rooted_file.h"
 
 enum {
-    MAX_MOUNTS_SIZE = 16 << 20
+    MAX_MOUNTS_SIZE = 16 << 20,
+    MAX_GENERATIONS = 64,
 };
 
 /* The kernel writes white space and backslashes as three octal digits. */
@@ -101,17 +102,25 @@ const struct mount_entry *mount_table_find(const struct mount_table *table,
     return best;
 }
 
-int mounts_open(const struct file_system *wanted, const char *path, const char **rest)
+static int open_as_seen_by(pid_t viewer, const struct file_system *wanted, const char *path,
+                           const char **rest)
 {
-    const pid_t viewers[] = {getpid(), 1};
-    for (size_t i = 0; i < COUNT_OF(viewers); i++) {
-        CLEANUP(mount_table_deinit) struct mount_table table = {0};
-        mount_table_read(&table, viewers[i]);
-        const struct mount_entry *entry = mount_table_find(&table, wanted, path, rest);
-        AUTO_CLOSE int root_fd = entry ? procfs_open_root(viewers[i]) : -1;
-        int fd = root_fd < 0 ? -1 : rooted_folder_open(root_fd, entry->place);
-        if (fd >= 0)
-            return fd;
+    CLEANUP(mount_table_deinit) struct mount_table table = {0};
+    mount_table_read(&table, viewer);
+    const struct mount_entry *entry = mount_table_find(&table, wanted, path, rest);
+    AUTO_CLOSE int root_fd = entry ? procfs_open_root(viewer) : -1;
+    return root_fd < 0 ? -1 : rooted_folder_open(root_fd, entry->place);
+}
+
+int mounts_open(pid_t pid, const struct file_system *wanted, const char *path, const char **rest)
+{
+    int fd = open_as_seen_by(getpid(), wanted, path, rest);
+    uint64_t tried = procfs_mount_namespace(getpid());
+    for (int i = 0; fd < 0 && i < MAX_GENERATIONS && (pid = procfs_parent(pid)) > 0; i++) {
+        uint64_t mount_namespace = procfs_mount_namespace(pid);
+        if (mount_namespace && mount_namespace != tried)
+            fd = open_as_seen_by(pid, wanted, path, rest);
+        tried = mount_namespace;
     }
-    return -1;
+    return fd;
 }

@@ -42,9 +42,9 @@ const struct mount_entry *mount_table_find(const struct mount_table *table,
                                            const char **rest);
 
 /*
- * An O_PATH descriptor of such a mount, or -1. It is one of ours or else of process 1, which for a
- * container with the host's pids is the host's.
+ * An O_PATH descriptor of such a mount, or -1. It is one of ours, or else of an ancestor of `pid`:
+ * from a container with the host's pids, that leads to the host's.
  */
-int mounts_open(const struct file_system *wanted, const char *path, const char **rest);
+int mounts_open(pid_t pid, const struct file_system *wanted, const char *path, const char **rest);
 
 bool comma_list_has(const char *list, const char *word);
