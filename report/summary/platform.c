@@ -23,6 +23,8 @@ static const struct shown_fact run_facts[] = {
     {FACT_ANALYSIS, "Analysis", true},
     {FACT_SAMPLING_MODE, "Sampling Mode", true},
     {FACT_SAMPLING_REASON, "Sampling Mode Reason", true},
+    {FACT_SAMPLERS, "Samplers", true},
+    {FACT_UNSAMPLED, "Not Sampled", false},
     {FACT_SAMPLING_INTERVAL, "Sampling Interval (ns)", true},
     {FACT_SAMPLING_SCOPE, "Sampling Scope", true},
     {FACT_SAMPLING_CPUS, "Sampled CPUs", false},
@@ -130,10 +132,13 @@ static void add_sampling(struct table *section, struct summary *summary)
     const char *mode = result_fact(summary->result, 0, FACT_SAMPLING_MODE);
     const char *reason = result_fact(summary->result, 0, FACT_SAMPLING_REASON);
     const char *scope = result_fact(summary->result, 0, FACT_SAMPLING_SCOPE);
+    const char *samplers = result_fact(summary->result, 0, FACT_SAMPLERS);
     if (!mode)
         return;
     CLEANUP(buffer_deinit) struct buffer text = {0};
     buffer_printf(&text, "%s, every %g ms", mode, (double)summary->times.period / NS_PER_MS);
+    if (samplers)
+        buffer_printf(&text, ", by %s", samplers);
     if (scope && text_equals(scope, "per-cpu"))
         buffer_printf(&text, ", %s", scope);
     if (result_fact(summary->result, 0, FACT_KERNEL_HIDDEN))
