@@ -75,7 +75,7 @@ static void note_library(void *context, const struct mapping_event *mapping, UNU
  */
 static void rename_needed_library(struct courier_plan *plan, const char *stem, const char *name)
 {
-    struct library_search search = {stem};
+    struct library_search search = {.stem = stem};
     char *needed = memmem(plan->agent.data, plan->agent.size, name, strlen(name) + 1);
     if (needed && procfs_read_mappings(plan->pid, note_library, &search) && !search.is_mapped)
         memcpy(needed, "libc.so.6", sizeof("libc.so.6"));

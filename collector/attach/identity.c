@@ -6,7 +6,6 @@
 #include <pwd.h>
 #include <sys/stat.h>
 
-#include "collector/container/container.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
 #include "common/text.h"
@@ -90,9 +89,4 @@ enum jvm_presence identity_jvm(pid_t pid, char **release)
     if (fd >= 0)
         *release = read_release(fd);
     return path ? JVM_PRESENT : JVM_ABSENT;
-}
-
-char *identity_container(pid_t pid)
-{
-    return container_label(pid);
 }

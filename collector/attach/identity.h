@@ -13,5 +13,3 @@ enum jvm_presence {
 };
 /* Unless `release` is NULL, it is set to the JDK's version where libjvm gives one. */
 enum jvm_presence identity_jvm(pid_t pid, char **release);
-
-char *identity_container(pid_t pid);

@@ -194,7 +194,6 @@ struct binary *binary_store_get(struct binary_store *store, pid_t pid,
         binary = NEW(struct binary);
         *binary = (struct binary){.fd = -1,
                                   .root_fd = -1,
-                                  .pid = pid,
                                   .device = mapping->device,
                                   .inode = mapping->inode,
                                   .generation = mapping->generation,
@@ -265,6 +264,7 @@ void binary_load(struct binary *binary, const struct mapping_event *mapping,
         size_t size = mapping->end - mapping->start;
         binary->memory.size = target_read_now(&own, getauxval(AT_SYSINFO_EHDR),
                                               buffer_extend(&binary->memory, size), size);
+        target_memory_deinit(&own);
     } else if (binary->fd < 0 && !open_late(binary, memory->pid, mapping)) {
         loaded_elf_copy(memory, mapping, &binary->memory);
     }

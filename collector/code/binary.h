@@ -30,7 +30,6 @@ struct binary {
     int fd;               /* or -1 */
     struct buffer memory; /* the contents, where there is no file to be had */
     int root_fd; /* of the process that it was first sampled in, for debug files; -1 if ours */
-    pid_t pid;   /* of a process that had it mapped */
 
     /* The unwinding thread's own. */
     uint32_t references;
