@@ -132,7 +132,6 @@ struct request {
     const char *delimiter;
     struct word_list source_dirs;
     struct comparison_request comparing;
-    struct word_list binary_dirs;
 };
 
 static void request_deinit(struct request *request)
@@ -140,7 +139,6 @@ static void request_deinit(struct request *request)
     query_deinit(&request->query);
     word_list_deinit(&request->source_dirs);
     comparison_request_deinit(&request->comparing);
-    word_list_deinit(&request->binary_dirs);
 }
 
 static bool read_request(const struct arguments *arguments, struct request *request,
@@ -171,11 +169,6 @@ static bool read_request(const struct arguments *arguments, struct request *requ
         !source_dirs_read(arguments, &request->source_dirs, error))
         return false;
     query->source_dirs = request->source_dirs.items;
-    for (const char *dir = ""; dir;) {
-        dir = arguments_value_at(arguments, "search-dir", request->binary_dirs.count);
-        array_push(&request->binary_dirs, dir); /* the NULL too */
-    }
-    query->binary_dirs = request->binary_dirs.items;
     query->finds_sources =
         request->format->audience == IN_DATA || arguments_value(arguments, "column", NULL);
     if (type->abilities & IS_RANKING && report_is_sorted(arguments)) {

@@ -119,9 +119,20 @@ static bool is_column_title(const struct given_option *given)
            (isupper((unsigned char)*given->value) || *given->value == '%');
 }
 
+static const char **read_binary_dirs(const struct arguments *arguments)
+{
+    struct word_list dirs = {0};
+    for (const char *dir = ""; dir;) {
+        dir = arguments_value_at(arguments, "search-dir", dirs.count);
+        array_push(&dirs, dir); /* the NULL too */
+    }
+    return dirs.items;
+}
+
 bool report_query_read(const struct arguments *arguments, const char *user, unsigned allowed,
                        struct query *query, struct error *error)
 {
+    query->binary_dirs = read_binary_dirs(arguments);
     for (const struct cli_option *option = report_query_options; option->name; option++)
         array_for_each(given, &arguments->options)
             if (given->option == option && given->value && !is_column_title(given) &&

@@ -159,6 +159,7 @@ void query_deinit(struct query *query)
     array_for_each(filter, &query->filters)
         free(filter->pattern);
     array_deinit(&query->filters);
+    free(TAKE(query->binary_dirs));
 }
 
 bool query_filters_by(const struct query *query, enum key_id key)

@@ -50,8 +50,8 @@ struct query {
     double cumulative_percent; /* a ranking ends once its rows reach this share; 0 for never */
     bool finds_sources;
     const char *const *source_dirs; /* NULL-terminated, or NULL */
-    const char *const *binary_dirs; /* the same, for code that the result lacks */
-    const char *source_object;      /* the function that report_source_object lists */
+    const char **binary_dirs;  /* the same, for code that the result lacks; owned like filters */
+    const char *source_object; /* the function that report_source_object lists */
 };
 
 #define DEFAULT_QUERY ((struct query){0})
