@@ -211,7 +211,7 @@ def source_paths(result, *arguments):
 
 
 def test_sources_are_found_but_never_above_the_search_folders(prof, make):
-    home = prof.cwd.resolve()
+    home = prof.cwd.resolve() / "far/away"  # the current folder is searched too
     for path in ["work/Top.java", "work/src/main/java/p/Maven.java", "work/a/Twin.java",
                  "work/b/Twin.java", "work/m/src/main/java/p/M.java", "given/q/Given.java",
                  "given/moved.c", "Secret.java", "there.c"]:
@@ -230,7 +230,7 @@ def test_sources_are_found_but_never_above_the_search_folders(prof, make):
         "top": f"{home}/work/Top.java", "maven": f"{home}/work/src/main/java/p/Maven.java",
         "module": f"{home}/work/m/src/main/java/p/M.java", "there": f"{home}/there.c"}
     assert source_paths(result) == expected
-    assert source_paths(result, "-source-search-dir", "given") == expected | {
+    assert source_paths(result, "-source-search-dir", "far/away/given") == expected | {
         "given": f"{home}/given/q/Given.java", "moved": f"{home}/given/moved.c"}
 
 
@@ -300,7 +300,7 @@ def test_devices_and_pipes_are_written_in_place(prof, small):
     ("-R summary -group-by thread", 1, "summary cannot be grouped by thread"),
     ("-R top-down -group-by tier", 1, "top-down cannot be grouped by tier"),
     ("-export collapsed -group-by module", 1, "collapsed cannot be grouped by module"),
-    ("-export pprof", 1, "not available"),
+    ("-export pprof -group-by thread", 1, "pprof cannot be grouped by thread"),
     ("-R hotspots -report-output nowhere/out", 2, "create its folder"),
     ("-R hotspots -report-output r000hs", 2, "Is a directory"),
 ])
