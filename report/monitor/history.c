@@ -15,7 +15,7 @@ struct series {
 
 struct sample {
     uint64_t unix_ms;
-    size_t count;
+    size_t count, capacity;
     struct series **series;
     float *values;
 };
@@ -53,8 +53,17 @@ static void forget_oldest(struct history *history, struct sample *oldest)
         if (series->last_number + HISTORY_LENGTH == history->count)
             free(map_remove(&history->series, key_of(series->metric, series->subject)));
     }
-    free(oldest->series);
-    free(oldest->values);
+    oldest->count = 0;
+}
+
+/* With room to spare, so that each lap of the ring reuses the memory of the one before. */
+static void reserve(struct sample *sample, size_t count)
+{
+    if (count <= sample->capacity)
+        return;
+    sample->capacity = count + count / 2;
+    sample->series = alloc_resize(sample->series, sample->capacity, sizeof(*sample->series));
+    sample->values = alloc_resize(sample->values, sample->capacity, sizeof(*sample->values));
 }
 
 /* NULL if this sample has it already, as it may when two containers share a name. */
@@ -79,11 +88,8 @@ void history_add(struct history *history, uint64_t unix_ms, const struct system_
 {
     struct sample *sample = &history->samples[history->count % HISTORY_LENGTH];
     forget_oldest(history, sample);
-    *sample = (struct sample){
-        .unix_ms = unix_ms,
-        .series = alloc_zeroed(readings->count, sizeof(*sample->series)),
-        .values = alloc_zeroed(readings->count, sizeof(*sample->values)),
-    };
+    reserve(sample, readings->count);
+    sample->unix_ms = unix_ms;
     array_for_each(reading, readings)
         if ((sample->series[sample->count] = claim_series(history, reading)))
             sample->values[sample->count++] = (float)reading->value;

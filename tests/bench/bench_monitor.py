@@ -73,8 +73,9 @@ def measure_cpu(seconds):
 def measure_memory(samples):
     with started(FASTEST_INTERVAL_MS) as monitor:
         sizes = []
-        for _ in range(2):
-            watch(monitor, samples * FASTEST_INTERVAL_MS / 1000, 0.1)
+        for goal in (samples, 2 * samples):
+            while monitor.samples(2**62)["next"] < goal:
+                watch(monitor, 1, 0.1)
             sizes.append(resident_kb(monitor.process.pid))
     print(f"monitor memory: {sizes[0]} kB after {samples} samples, {sizes[1]} kB after twice as "
           f"many (limit +{GROWTH_LIMIT_KB} kB)")
