@@ -30,6 +30,10 @@ build  library  libpfm.so                 libpfm4-dev           libpfm-devel
 test   module   cmocka                    libcmocka-dev         libcmocka-devel
 test   command  ssh                       openssh-client        openssh-clients
 test   file     /usr/sbin/sshd            openssh-server        openssh-server
+test   command  mpirun.openmpi            openmpi-bin           -
+test   module   ompi                      libopenmpi-dev        -
+test   command  mpirun.mpich              mpich                 -
+test   module   mpich                     libmpich-dev          -
 test   python   pytest                    python3-pytest        python3-pytest
 test   python   xdist                     python3-pytest-xdist  python3-pytest-xdist
 test   python   selenium                  python3-selenium      python3-selenium

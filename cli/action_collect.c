@@ -35,7 +35,10 @@ static void on_started(void *context, const char *result_dir, pid_t pid)
     const struct collection_options *options = run->options;
     const char *state = options->start_paused || options->resume_after_ns ? ", paused for now" : "";
     run->target_pid = pid;
-    if (options->target_kind == TARGET_SYSTEM)
+    if (options->job) {
+        if (options->job->rank == 0)
+            message_notice("collecting from each rank into %s%s", result_dir, state);
+    } else if (options->target_kind == TARGET_SYSTEM)
         message_notice("collecting from every process into %s%s", result_dir, state);
     else if (options->container.id[0])
         message_notice("collecting from container %.*s into %s%s", CONTAINER_SHORT_ID_LENGTH,
@@ -78,16 +81,22 @@ static bool target_failed(const struct collection_outcome *outcome)
 static void describe_outcome(const struct collection_outcome *outcome, const struct run *run)
 {
     int status = outcome->wait_status;
+    const struct job_rank *job = run->options->job;
+    AUTO_FREE char *target = job ? string_format("rank %lu", job->rank) : string_copy("the target");
     if (outcome->target_end == TARGET_RUNNING)
         message_notice("process %d is left running", run->target_pid);
     else if (target_failed(outcome) && WIFSIGNALED(status))
-        message_warning("the target was killed by signal %d (%s)", WTERMSIG(status),
+        message_warning("%s was killed by signal %d (%s)", target, WTERMSIG(status),
                         strsignal(WTERMSIG(status)));
     else if (target_failed(outcome))
-        message_warning("the target exited with status %d", WEXITSTATUS(status));
+        message_warning("%s exited with status %d", target, WEXITSTATUS(status));
 
     uint64_t samples = outcome->totals.samples;
-    if (run->options->rotate_ns)
+    if (!outcome->is_last)
+        return;
+    if (job)
+        message_notice("saved the samples of the ranks in %s", outcome->result_dir);
+    else if (run->options->rotate_ns)
         message_notice("took %" PRIu64 " samples in all; the last result is %s", samples,
                        outcome->result_dir);
     else if (run->options->ring_buffer_ns)
@@ -171,7 +180,7 @@ static bool run_analyses(const struct arguments *arguments, const struct choices
 
     *exit_status =
         exit_status_of(&outcome, arguments_switch(arguments, "return-app-exitcode", false));
-    return !request.wants_summary || print_summary(result_dir, error);
+    return !request.wants_summary || !outcome.is_last || print_summary(result_dir, error);
 }
 
 bool collect_run(const struct arguments *arguments, const struct collect_host *host,

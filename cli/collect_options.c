@@ -11,6 +11,7 @@
 #include "cli/search_dirs.h"
 #include "cli/source_dirs.h"
 #include "cli/value.h"
+#include "collector/launcher_rank.h"
 #include "common/cleanup.h"
 #include "common/text.h"
 
@@ -125,6 +126,17 @@ static bool parse_labels(const struct arguments *arguments, struct collect_reque
     return true;
 }
 
+static bool find_job(struct collect_request *request, struct error *error)
+{
+    if (!launcher_rank_find(&request->job))
+        return true;
+    request->options.job = &request->job;
+    if (!request->options.rotate_ns)
+        return true;
+    error_usage(error, "the ranks of a job share one result, so they cannot -rotate");
+    return error_hint(error, "-ring-buffer keeps the last seconds of each");
+}
+
 bool collect_request_init(struct collect_request *request, const struct arguments *arguments,
                           const struct choices *types, struct error *error)
 {
@@ -141,7 +153,7 @@ bool collect_request_init(struct collect_request *request, const struct argument
            parse_cpu_mask(arguments_value(arguments, "cpu-mask", NULL), options, error) &&
            parse_modes(arguments, request, error) && parse_labels(arguments, request, error) &&
            source_dirs_join(arguments, &options->source_dirs, error) &&
-           collect_schedule_parse(arguments, options, error) &&
+           collect_schedule_parse(arguments, options, error) && find_job(request, error) &&
            knobs_apply(arguments, options, error) &&
            collect_target_parse(arguments, options, error) && analyses_prepare(options, error);
 }

@@ -8,6 +8,7 @@ extern const struct cli_option collect_option_table[];
 
 struct collect_request {
     struct collection_options options; /* points into the rest, and into the arguments */
+    struct job_rank job;
     char *result_pattern;
     ARRAY(char *) labels;
     struct debug_folders *debug_folders;

@@ -294,13 +294,16 @@ static struct stop collect(struct collection *collection)
     return stop;
 }
 
-static bool finish_result(struct collection *collection, const char *reason,
+static bool finish_result(struct collection *collection, struct stop stop,
                           struct collection_outcome *outcome, struct error *error)
 {
     struct series *series = &collection->series;
     sources_stop(&collection->sources);
     uint64_t end_ns = drain(collection, true);
-    end_result(collection, end_ns, reason);
+    end_result(collection, end_ns, stop.reason);
+    AUTO_FREE char *failure = stop.fate == FATE_ENDED ? target_failure(&collection->target) : NULL;
+    if (failure)
+        recorder_add_fact(series->recorder, WHOLE_COLLECTION, FACT_TARGET_FAILURE, failure);
     tracker_release_agents(collection->tracker);
     outcome->totals = progress_at(collection, end_ns);
     outcome->result_dir = string_copy(series_dir(series));
@@ -351,9 +354,10 @@ static bool run(struct collection *collection, struct collection_outcome *outcom
         return false;
     }
     struct stop stop = collect(collection);
-    bool is_whole = finish_result(collection, stop.reason, outcome, error);
+    bool is_whole = finish_result(collection, stop, outcome, error);
     if (!is_whole && stop.fate != FATE_ENDED)
         stop.fate = FATE_LET_GO;
+    outcome->is_last = series_leave(&collection->series);
     settle_target(collection, stop, outcome);
     return is_whole;
 }

@@ -8,7 +8,7 @@
 #include "collector/container/container.h"
 #include "collector/perf/event.h"
 #include "common/error.h"
-#include "result/directory.h"
+#include "result/job.h"
 
 enum sampling_mode {
     SAMPLING_AUTO,
@@ -48,6 +48,7 @@ struct collection_options {
     struct result_name result_name; /* its pid is filled in once the target has one */
     bool renames_result;            /* a name that is taken gets a suffix, and is no error */
     char *source_dirs;              /* for FACT_SOURCE_DIRS; or NULL */
+    const struct job_rank *job;     /* NULL unless we are a rank of one */
     char *const *labels;            /* `KEY=VALUE`s, NULL-terminated; or NULL */
     const struct debug_folders *debug_folders; /* may be NULL */
     const char *prof_version;
@@ -121,6 +122,7 @@ struct collection_outcome {
     enum target_end target_end;
     int wait_status; /* as waitpid() gives it, for the first two */
     struct collection_progress totals;
+    bool is_last; /* of a job's ranks, the one that finished last; true outside a job */
 };
 
 /* Handles SIGINT, SIGTERM and SIGHUP itself while it runs. */

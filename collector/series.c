@@ -28,7 +28,13 @@ static bool add_dir(struct series *series, struct error *error)
 
 bool series_init(struct series *series, struct error *error)
 {
-    return add_dir(series, error);
+    const struct collection_options *options = series->options;
+    if (!options->job)
+        return add_dir(series, error);
+    char *dir = result_job_join(&options->result_name, options->job, error);
+    if (dir)
+        array_push(&series->dirs, dir);
+    return dir;
 }
 
 void series_deinit(struct series *series)
@@ -65,8 +71,15 @@ bool series_begin(struct series *series, uint64_t start_ns, struct error *error)
     if (!(series->recorder = recorder_create(series_dir(series), start_ns, error)))
         return false;
     recorder_search_also(series->recorder, series->options->debug_folders);
-    listen_in_last_result(series, true);
+    /* A socket reaches no other host. */
+    if (!series->options->job)
+        listen_in_last_result(series, true);
     return true;
+}
+
+bool series_leave(const struct series *series)
+{
+    return !series->options->job || result_job_leave(series_dir(series), series->options->job);
 }
 
 void series_abandon(struct series *series)
@@ -74,7 +87,9 @@ void series_abandon(struct series *series)
     struct error ignored;
     if (series->recorder)
         series_finish(series, series->start_ns, &ignored);
-    if (series->dirs.count)
+    if (series->dirs.count && series->options->job)
+        series_leave(series);
+    else if (series->dirs.count)
         result_directory_remove(series_dir(series));
 }
 

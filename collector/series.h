@@ -24,7 +24,9 @@ bool series_init(struct series *series, struct error *error);
 void series_deinit(struct series *series);
 
 bool series_begin(struct series *series, uint64_t start_ns, struct error *error);
-/* Deletes a first result that has nothing in it. */
+/* Once it is finished. False if other ranks of our job are still writing to the result. */
+bool series_leave(const struct series *series);
+/* Deletes a first result that has nothing in it, unless it is a job's. */
 void series_abandon(struct series *series);
 
 const char *series_dir(const struct series *series);

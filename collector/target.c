@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
+#include <sys/wait.h>
 
 #include "collector/attach/agent_loader.h"
 #include "collector/launch/java_command.h"
@@ -219,6 +220,17 @@ bool target_has_ended(struct target *target, uint64_t now_ns)
     struct process_stat stat;
     return !procfs_read_stat(target->pid, &stat) || stat.start_ticks != target->start_ticks ||
            process_stat_is_over(&stat);
+}
+
+char *target_failure(const struct target *target)
+{
+    siginfo_t info = {0};
+    if (!target_is_launched(target) ||
+        waitid(P_PID, target->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || !info.si_status)
+        return NULL;
+    if (info.si_code == CLD_EXITED)
+        return string_format("exited with status %d", info.si_status);
+    return string_format("was killed by signal %d (%s)", info.si_status, strsignal(info.si_status));
 }
 
 bool target_await(struct target *target, uint64_t deadline_ns)

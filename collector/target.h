@@ -36,6 +36,9 @@ void target_abandon(struct target *target);
 
 bool target_has_ended(struct target *target, uint64_t now_ns);
 
+/* How a launched target that has ended failed, as words that follow its name; or NULL. */
+char *target_failure(const struct target *target);
+
 /* These are for a launched target. The first is false if a signal or the deadline came first. */
 bool target_await(struct target *target, uint64_t deadline_ns);
 void target_end(struct target *target);

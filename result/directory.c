@@ -122,6 +122,38 @@ static bool claim(char *path)
     return false;
 }
 
+bool result_name_is_numbered(const struct result_name *name)
+{
+    return strstr(name->pattern, NUMBER_MARK);
+}
+
+unsigned long result_name_next_number(const struct result_name *name)
+{
+    return result_name_is_numbered(name) ? MAX(next_number(name->pattern), name->least_number) : 0;
+}
+
+char *result_name_path(const struct result_name *name, unsigned long number)
+{
+    char number_text[24], pid_text[16], time_text[24];
+    struct tm local;
+    strftime(time_text, sizeof(time_text), "%Y%m%d-%H%M%S",
+             localtime_r(&(time_t){time(NULL)}, &local));
+    snprintf(number_text, sizeof(number_text), "%03lu", number);
+    snprintf(pid_text, sizeof(pid_text), "%d", name->pid);
+    AUTO_FREE char *host = result_host_name();
+    const char *values[FIELD_COUNT] = {number_text, name->analysis ? name->analysis : "", pid_text,
+                                       host, time_text};
+    return expand(name->pattern, values, false);
+}
+
+char *result_refuse_existing(const char *dir, struct error *error)
+{
+    error_usage(error, "the result directory %s exists, and is never overwritten", dir);
+    error_hint(error, "remove it, or name another; -r NAME@@@ takes the next free number");
+    error->system_code = EEXIST;
+    return NULL;
+}
+
 char *result_directory_create(const struct result_name *name, struct error *error)
 {
     if (!name->pattern[0]) {
@@ -129,20 +161,8 @@ char *result_directory_create(const struct result_name *name, struct error *erro
         error_hint(error, "name one with -r DIR, or leave -r out");
         return NULL;
     }
-    char number_text[24], pid_text[16], time_text[24];
-    struct tm local;
-    strftime(time_text, sizeof(time_text), "%Y%m%d-%H%M%S",
-             localtime_r(&(time_t){time(NULL)}, &local));
-    snprintf(pid_text, sizeof(pid_text), "%d", name->pid);
-    AUTO_FREE char *host = result_host_name();
-    const char *values[FIELD_COUNT] = {number_text, name->analysis ? name->analysis : "", pid_text,
-                                       host, time_text};
-
-    bool numbered = strstr(name->pattern, NUMBER_MARK);
-    for (unsigned long number = numbered ? MAX(next_number(name->pattern), name->least_number) : 0;;
-         number++) {
-        snprintf(number_text, sizeof(number_text), "%03lu", number);
-        AUTO_FREE char *path = expand(name->pattern, values, false);
+    for (unsigned long number = result_name_next_number(name);; number++) {
+        AUTO_FREE char *path = result_name_path(name, number);
         if (claim(path))
             return TAKE(path);
         if (errno != EEXIST) {
@@ -150,12 +170,8 @@ char *result_directory_create(const struct result_name *name, struct error *erro
             error_hint(error, "name a place that you can write to with -r DIR");
             return NULL;
         }
-        if (!numbered) {
-            error_usage(error, "the result directory %s exists, and is never overwritten", path);
-            error_hint(error, "remove it, or name another; -r NAME@@@ takes the next free number");
-            error->system_code = EEXIST;
-            return NULL;
-        }
+        if (!result_name_is_numbered(name))
+            return result_refuse_existing(path, error);
     }
 }
 

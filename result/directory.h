@@ -14,6 +14,13 @@ struct result_name {
     unsigned long least_number; /* for `@@@` */
 };
 
+bool result_name_is_numbered(const struct result_name *name);
+/* 0 if it is not numbered. */
+unsigned long result_name_next_number(const struct result_name *name);
+char *result_name_path(const struct result_name *name, unsigned long number);
+/* Sets the error for a name that is taken, and returns NULL. */
+char *result_refuse_existing(const char *dir, struct error *error);
+
 /*
  * Creates a result without parts, and the folders above it. An empty directory is taken; one with
  * anything in it is a usage error, with `system_code` EEXIST.

@@ -134,10 +134,7 @@ static bool part_init(struct part_layout *part, const struct result_files *files
         part->anchor_unix_ns = anchor_unix_ns;
         part->closed = chunk_has_tag(last_chunk(segment), TAG_DONE);
     }
-    if (part->segments.count > 0)
-        return true;
-    error_set(error, "the result is damaged: %s holds no data", dir);
-    return error_hint(error, DAMAGE_HINT);
+    return true;
 }
 
 bool result_layout_init(struct result_layout *layout, const char *dir, struct chunk_codec *codec,
@@ -150,13 +147,21 @@ bool result_layout_init(struct result_layout *layout, const char *dir, struct ch
         return false;
     array_for_each(path, &list.paths) {
         array_push(&layout->parts, (struct part_layout){0});
-        if (!part_init(&layout->parts.items[layout->parts.count - 1], &layout->files, *path, codec,
-                       error))
+        struct part_layout *part = &layout->parts.items[layout->parts.count - 1];
+        if (!part_init(part, &layout->files, *path, codec, error))
             return false;
+        /* A rank that is starting, or died then, must not keep the others from being read. */
+        if (part->segments.count == 0) {
+            array_deinit(&part->segments);
+            layout->parts.count--;
+        }
     }
     if (layout->parts.count > 0)
         return true;
-    error_set(error, "the result is damaged: %s has no " PART_PREFIX "* folder", dir);
+    if (list.paths.count)
+        error_set(error, "the result is damaged: %s holds no data", list.paths.items[0]);
+    else
+        error_set(error, "the result is damaged: %s has no " PART_PREFIX "* folder", dir);
     return error_hint(error, DAMAGE_HINT);
 }
 

@@ -2,8 +2,10 @@
 #pragma once
 
 /* Facts about a part. Any may be absent. */
-#define FACT_ANALYSIS "analysis" /* several are joined by commas */
-#define FACT_RANK "rank"         /* in an MPI job: a decimal number */
+#define FACT_ANALYSIS "analysis"             /* several are joined by commas */
+#define FACT_RANK "rank"                     /* in an MPI job: a decimal number */
+#define FACT_RANK_COUNT "rank.count"         /* of the job, if its launcher says */
+#define FACT_TARGET_FAILURE "target.failure" /* "exited with status 3", "was killed by..." */
 #define FACT_PROF_VERSION "prof.version"
 #define FACT_COMMAND "command" /* also of a process; quoted as for a shell */
 #define FACT_WORKING_DIR "working-dir"

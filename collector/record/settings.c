@@ -23,7 +23,12 @@ void settings_record(struct recorder *recorder, const struct target *target)
     AUTO_FREE char *ring_buffer =
         options->ring_buffer_ns ? string_format("%lu", options->ring_buffer_ns / NS_PER_US) : NULL;
     AUTO_FREE char *cpus = options->has_cpu_mask ? cpu_list(&options->cpu_mask) : NULL;
+    const struct job_rank *job = options->job;
+    AUTO_FREE char *rank = job ? string_format("%lu", job->rank) : NULL;
+    AUTO_FREE char *rank_count = job && job->size ? string_format("%lu", job->size) : NULL;
     const char *const facts[][2] = {
+        {FACT_RANK, rank},
+        {FACT_RANK_COUNT, rank_count},
         {FACT_ANALYSIS, options->analysis},
         {FACT_PROF_VERSION, options->prof_version},
         {FACT_TARGET, target_kinds[options->target_kind]},
