@@ -1,4 +1,4 @@
-/* without_vm_readv COMMAND...: runs it as in a container that forbids process_vm_readv. */
+/* without_vm_readv COMMAND...: runs it with both ways to read a process forbidden. */
 #include <err.h>
 #include <errno.h>
 #include <linux/filter.h>
@@ -12,6 +12,7 @@ int main(int argc, char **argv)
 {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_preadv, 1, 0), /* of /proc/PID/mem */
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
