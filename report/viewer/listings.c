@@ -69,7 +69,7 @@ static json_t *describe_assembly(const struct dataset *dataset, const struct pro
     struct function_set functions = {&catalog_function(&dataset->catalog, function)->id, 1};
     CLEANUP(assembly_listing_deinit)
     struct assembly_listing listing =
-        assembly_listing_build(profile, functions, dataset->query->source_dirs);
+        assembly_listing_build(profile, functions, dataset->query->binary_dirs);
     json_t *bodies = json_array();
     const char *note = listing.note;
     array_for_each(body, &listing.bodies) {
