@@ -48,7 +48,7 @@ static const char *add_ids(struct catalog *catalog, enum facet_id facet, uint32_
     if (facet == FACET_PROCESS && rank)
         name = describer_format(describer, "Rank %s: %s", rank, name);
     if (omits_ids)
-        return name;
+        return facet == FACET_PROCESS ? describer_format(describer, "%s (any PID)", name) : name;
     if (facet == FACET_PROCESS)
         return describer_format(describer, "%s (PID: %u)", name,
                                 result_process(catalog->result, thread->process)->pid);

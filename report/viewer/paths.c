@@ -11,6 +11,7 @@ struct growing_node {
 struct growing_tree {
     struct row_table table;
     uint32_t *node_of_stack;
+    uint64_t folded_samples;
 };
 
 static struct growing_node *node_at(const struct growing_tree *tree, size_t id)
@@ -18,17 +19,25 @@ static struct growing_node *node_at(const struct growing_tree *tree, size_t id)
     return row_table_at(&tree->table, id);
 }
 
-static struct row_table node_table(void)
+static struct growing_tree tree_start(const struct catalog *catalog)
 {
-    struct row_table table;
-    row_table_init(&table, sizeof(struct growing_node), offsetof(struct growing_node, samples));
-    return table;
+    struct growing_tree tree = {.node_of_stack =
+                                    alloc_zeroed(catalog->stack_count, sizeof(uint32_t))};
+    row_table_init(&tree.table, sizeof(struct growing_node),
+                   offsetof(struct growing_node, samples));
+    return tree;
 }
 
-static uint32_t add_child(struct row_table *table, uint32_t parent, uint32_t site)
+static void tree_deinit(struct growing_tree *tree)
+{
+    row_table_deinit(&tree->table);
+    free(tree->node_of_stack);
+}
+
+static uint32_t add_child(struct growing_tree *tree, uint32_t parent, uint32_t site)
 {
     /* Sites count from 1 here, or an unknown frame under the root would be the root's row. */
-    return row_table_intern(table, &(struct growing_node){.node = {parent, site + 1}});
+    return row_table_intern(&tree->table, &(struct growing_node){.node = {parent, site + 1}});
 }
 
 static uint32_t site_of(const struct growing_node *node)
@@ -46,12 +55,12 @@ static struct growing_tree merge_stacks(const struct catalog *catalog,
         is_called[stacks[id].caller] |= is_called[id] || samples_of_stack[id];
     is_called[0] = false;
 
-    struct growing_tree tree = {node_table(), alloc_zeroed(count, sizeof(uint32_t))};
+    struct growing_tree tree = tree_start(catalog);
     for (size_t id = 0; id < count; id++) {
         if (!is_called[id] && !samples_of_stack[id])
             continue;
         uint32_t parent = stacks[id].caller ? tree.node_of_stack[stacks[id].caller] : 0;
-        tree.node_of_stack[id] = add_child(&tree.table, parent, catalog_leaf_site(catalog, id));
+        tree.node_of_stack[id] = add_child(&tree, parent, catalog_leaf_site(catalog, id));
         node_at(&tree, tree.node_of_stack[id])->samples += samples_of_stack[id];
     }
     for (size_t id = tree.table.count - 1; id > 0; id--)
@@ -71,13 +80,11 @@ static uint64_t find_threshold(const struct growing_tree *tree, size_t max_nodes
     }
 }
 
-/* Returns the number of samples that lose callers. */
-static uint64_t fold(struct growing_tree *tree, const struct catalog *catalog,
-                     const uint64_t *samples_of_stack, size_t max_nodes)
+/* Keeps the nodes that have at least `threshold` samples, and all leaves. */
+static struct growing_tree fold(const struct growing_tree *tree, const struct catalog *catalog,
+                                const uint64_t *samples_of_stack, uint64_t threshold)
 {
-    /* The other half is for the markers and leaves. */
-    uint64_t threshold = find_threshold(tree, max_nodes / 2), folded_samples = 0;
-    struct row_table folded = node_table();
+    struct growing_tree folded = tree_start(catalog);
     /* What a node has become, or else the nearest of its callers that was kept. */
     AUTO_FREE uint32_t *anchor = alloc_zeroed(tree->table.count, sizeof(uint32_t));
     for (size_t id = 1; id < tree->table.count; id++) {
@@ -93,13 +100,26 @@ static uint64_t fold(struct growing_tree *tree, const struct catalog *catalog,
         uint32_t parent = anchor[leaf->node.parent];
         if (leaf->node.parent && node_at(tree, leaf->node.parent)->samples < threshold) {
             parent = add_child(&folded, parent, catalog->sites.count);
-            folded_samples += samples_of_stack[stack];
+            folded.folded_samples += samples_of_stack[stack];
         }
-        tree->node_of_stack[stack] = add_child(&folded, parent, site_of(leaf));
+        folded.node_of_stack[stack] = add_child(&folded, parent, site_of(leaf));
     }
-    row_table_deinit(&tree->table);
-    tree->table = folded;
-    return folded_samples;
+    return folded;
+}
+
+static void fold_to_fit(struct growing_tree *tree, const struct catalog *catalog,
+                        const uint64_t *samples_of_stack, size_t max_nodes)
+{
+    for (size_t max_kept = max_nodes / 2;; max_kept /= 4) {
+        struct growing_tree folded =
+            fold(tree, catalog, samples_of_stack, find_threshold(tree, max_kept));
+        if (folded.table.count <= max_nodes || !max_kept) {
+            tree_deinit(tree);
+            *tree = folded;
+            return;
+        }
+        tree_deinit(&folded);
+    }
 }
 
 static uint32_t *number_depth_first(const struct growing_tree *tree)
@@ -122,10 +142,11 @@ static uint32_t *number_depth_first(const struct growing_tree *tree)
 struct paths paths_build(const struct catalog *catalog, const uint64_t *samples_of_stack,
                          size_t max_nodes)
 {
-    struct growing_tree tree = merge_stacks(catalog, samples_of_stack);
-    struct paths paths = {.node_of_stack = tree.node_of_stack};
+    CLEANUP(tree_deinit) struct growing_tree tree = merge_stacks(catalog, samples_of_stack);
     if (tree.table.count > max_nodes)
-        paths.folded_samples = fold(&tree, catalog, samples_of_stack, max_nodes);
+        fold_to_fit(&tree, catalog, samples_of_stack, max_nodes);
+    struct paths paths = {.node_of_stack = TAKE(tree.node_of_stack),
+                          .folded_samples = tree.folded_samples};
 
     AUTO_FREE uint32_t *position = number_depth_first(&tree);
     paths.count = tree.table.count;
@@ -137,7 +158,6 @@ struct paths paths_build(const struct catalog *catalog, const uint64_t *samples_
     for (size_t stack = 0; stack < catalog->stack_count; stack++)
         paths.node_of_stack[stack] =
             samples_of_stack[stack] ? position[paths.node_of_stack[stack]] : 0;
-    row_table_deinit(&tree.table);
     return paths;
 }
 

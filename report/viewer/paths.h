@@ -21,7 +21,7 @@ struct paths {
     uint64_t folded_samples;
 };
 
-/* A folded tree has about `max_nodes`, and more only if the samples have that many leaves. */
+/* It has more than `max_nodes` only if the samples have that many leaves. */
 struct paths paths_build(const struct catalog *catalog, const uint64_t *samples_of_stack,
                          size_t max_nodes);
 void paths_deinit(struct paths *paths);

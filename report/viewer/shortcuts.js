@@ -85,10 +85,7 @@ export function listenForShortcuts(app, { views, search, help, focusView }) {
         if (event.target === search) {
             if (event.key === "Escape") app.update({ search: "" }, { isMinor: true });
             if (["Escape", "Enter", "ArrowDown"].includes(event.key)) focusView();
-        } else if (
-            Object.hasOwn(actions, event.key) &&
-            !(event.target instanceof HTMLSelectElement)
-        ) {
+        } else if (Object.hasOwn(actions, event.key)) {
             event.preventDefault();
             actions[event.key]();
         }

@@ -27,9 +27,8 @@ static json_t *describe_row(const struct table *table, size_t index)
         if (table->columns.items[i].audience & IN_TEXT)
             json_array_append_new(texts, json_string(cell_readable(cells[i], &scratch)));
     }
-    return json_pack("{s:s?,s:i,s:b,s:o}", "id",
-                     table->layout == LAYOUT_ITEMS ? cells[0].text : NULL, "depth", row->depth,
-                     "isMinor", row->is_minor, "cells", texts);
+    return json_pack("{s:s?,s:i,s:o}", "id", table->layout == LAYOUT_ITEMS ? cells[0].text : NULL,
+                     "depth", row->depth, "cells", texts);
 }
 
 json_t *summary_describe(const struct result *result, const struct query *query,
@@ -47,7 +46,8 @@ json_t *summary_describe(const struct result *result, const struct query *query,
         const struct table *table = *item;
         json_t *rows = json_array();
         for (size_t row = 0; row < table->rows.count; row++)
-            json_array_append_new(rows, describe_row(table, row));
+            if (!table->rows.items[row].is_minor)
+                json_array_append_new(rows, describe_row(table, row));
         json_array_append_new(tables,
                               json_pack("{s:s,s:s?,s:b,s:o,s:o}", "id", table->id, "title",
                                         table->title, "isItems", table->layout == LAYOUT_ITEMS,

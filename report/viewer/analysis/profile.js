@@ -88,13 +88,12 @@ export class Profile {
     }
 
     /**
-     * Splits a function's own weight, or if it has none its total, by something of its sites.
+     * Splits a function's total by something of its sites.
      * @template Key
      * @param {number} fn
      * @param {(site: number) => Key} keyOf
      */
-    #split(fn, keyOf) {
-        const weights = this.sums.self[fn] ? this.siteSelf : this.sums.siteTotal;
+    #split(fn, keyOf, weights = this.sums.siteTotal) {
         /** @type {Tally<Key>} */
         const tally = new Tally();
         for (const site of this.model.sitesOf(fn)) tally.add(keyOf(site), weights[site]);
@@ -102,13 +101,14 @@ export class Profile {
     }
 
     /**
-     * A Java method's is the one that holds most of its time.
+     * A Java method's is the one that holds most of its own weight, if it has any.
      * @param {number} fn
      */
     moduleOf(fn) {
         const { model } = this;
-        if (!model.functions[fn].module && model.functions[fn].kind !== KIND.java) return "";
-        return this.#split(fn, (site) => model.label("module", site))[0]?.[0] ?? "";
+        if (model.functions[fn].kind !== KIND.java) return model.functions[fn].module;
+        const weights = this.sums.self[fn] ? this.siteSelf : this.sums.siteTotal;
+        return this.#split(fn, (site) => model.label("module", site), weights)[0]?.[0] ?? "";
     }
 
     /**

@@ -1,10 +1,13 @@
 /** Weights over time, of samples that are in the page. bins.c describes them. */
 
+import { WAIT_IDLE } from "./model.js";
+
 /** @import { Samples } from "./criteria.js" */
 /** @import { Model, Period } from "./model.js" */
 
 export const ACTIVITY_COUNT = 5;
 export const BAND_COUNT = 11;
+export const IDLE_BAND = ACTIVITY_COUNT + WAIT_IDLE - 1;
 
 /**
  * @param {Model} model

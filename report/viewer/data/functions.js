@@ -9,7 +9,7 @@ export const RARE_CALLERS = "[rare callers]";
  * @typedef {object} Fn
  * @property {string} name
  * @property {string} fullName
- * @property {string} label the full name where the name is ambiguous
+ * @property {boolean} isOverloaded whether another has its name but not its full name
  * @property {number} kind
  * @property {boolean} isUser whether it is the application's own
  * @property {string} module of native code; "" for Java, whose module depends on how it ran
@@ -39,8 +39,7 @@ export function mergeFunctions(all, own) {
         if (!other) {
             namesakes.set(fn.name, fn);
         } else if (other.fullName !== fn.fullName) {
-            other.label = other.fullName;
-            fn.label = fn.fullName;
+            other.isOverloaded = fn.isOverloaded = true;
         }
     }
     return ids;

@@ -21,7 +21,7 @@ export const WAIT_IDLE = 5;
  * @property {string | null} title
  * @property {boolean} isItems named values, as opposed to columns under a header
  * @property {{id: string, title: string, isNumber: boolean}[]} columns
- * @property {{id: string | null, depth: number, isMinor: boolean, cells: string[]}[]} rows
+ * @property {{id: string | null, depth: number, cells: string[]}[]} rows
  */
 
 /** @param {Packet} packet */
@@ -137,7 +137,7 @@ export class Model {
         const rows = [...packet.header.functions, [RARE_CALLERS, true, "", KIND.marker, false]];
         const functions = rows.map(([name, extendsName, rest, kind, isUser]) => {
             const fullName = extendsName ? name + rest : rest;
-            return { name, fullName, label: name, kind, isUser, module: "" };
+            return { name, fullName, isOverloaded: false, kind, isUser, module: "" };
         });
         functionOfSite.forEach((id, site) => {
             if (functions[id].kind !== KIND.java && functions[id].kind !== KIND.marker)

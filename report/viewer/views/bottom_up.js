@@ -55,11 +55,15 @@ export function bottomUpGrid(app, onCount = () => {}) {
             grid.show(columns, tops);
             onCount(tops.length);
         }
-        const selected =
-            grid.cursor?.fn !== state.fn && state.fn >= 0 && tops.find(({ fn }) => fn === state.fn);
-        if (selected) grid.reveal(selected);
     }
-    return { element: grid.element, show };
+
+    function revealSelected() {
+        const selected = app.state.fn;
+        if (selected < 0 || selected === grid.cursor?.fn) return;
+        const row = tops.find(({ fn }) => fn === selected);
+        if (row) grid.reveal(row);
+    }
+    return { element: grid.element, show, revealSelected };
 }
 
 /**
@@ -92,6 +96,7 @@ export function bottomUpView(app) {
                 count,
             );
             grid.show(group);
+            grid.revealSelected();
         },
     };
 }

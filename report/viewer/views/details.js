@@ -4,7 +4,14 @@ import { element, iconButton } from "../../web/dom.js";
 import { heaviestChain } from "../analysis/branch.js";
 import { KIND } from "../data/functions.js";
 import { button, changeDetector, fillControls, toggle } from "../widgets/controls.js";
-import { figures, formatShare, functionName, legend, stackedBar } from "../widgets/format.js";
+import {
+    figures,
+    formatShare,
+    functionName,
+    functionTitle,
+    legend,
+    stackedBar,
+} from "../widgets/format.js";
 
 /** @import { Scene } from "../analysis/scene.js" */
 /** @import { App } from "../app.js" */
@@ -88,7 +95,7 @@ export function detailsPanel(app) {
             element(
                 "header",
                 {},
-                element("h2", {}, scene.functions[fn].fullName),
+                element("h2", {}, functionTitle(scene.functions[fn])),
                 iconButton("close", "Deselect", () => app.update({ fn: -1 }, { isMinor: true })),
             ),
             element(

@@ -5,7 +5,7 @@ import { onThemeChange } from "../../web/theme.js";
 import { bottomUp, topDown } from "../analysis/branch.js";
 import { CODE_STYLES, NO_CODE, styleOfSite } from "../analysis/styles.js";
 import { button, changeDetector, fillControls, toggle } from "../widgets/controls.js";
-import { figures, formatShare, legend } from "../widgets/format.js";
+import { figures, formatShare, functionTitle, legend } from "../widgets/format.js";
 import { weightFigures } from "./details.js";
 import { layOutBoxes, paintBoxes, ROW_HEIGHT } from "./flame_boxes.js";
 
@@ -143,7 +143,7 @@ export class FlameView {
         const hasStyles = fn && !scene.baseline;
         showTooltip(
             event,
-            element("strong", {}, fn?.fullName ?? "Total"),
+            fn ? functionTitle(fn) : element("strong", {}, "Total"),
             fn?.module && element("div", { class: "soft" }, fn.module),
             figures([
                 ...weightFigures(scene, "Total", (result) => branch.total(result)),

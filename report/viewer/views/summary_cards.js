@@ -12,6 +12,7 @@ import { card } from "./summary_tables.js";
 /** @import { App } from "../app.js" */
 /** @import { State } from "../state.js" */
 
+const NO_LABEL = ["[None]", "[Outside any task]"];
 const LIST_LENGTH = 10;
 const SHORT_LIST_LENGTH = 6;
 const MAX_CPU_BARS = 16;
@@ -106,13 +107,12 @@ export function applicationCard(app) {
 export function facetCard(app, facet, title) {
     const { profile, baseline } = app.scene;
     if (!app.model.varies(facet)) return false;
-    const ranked = profile.byLabel(facet).ranked();
+    const ranked = profile
+        .byLabel(facet)
+        .ranked()
+        .filter(([label]) => !NO_LABEL.includes(label));
     const base = baseline?.byLabel(facet);
-    if (
-        !ranked.length ||
-        (ranked.length === 1 && /^\[(None|Outside any task)\]$/.test(ranked[0][0]))
-    )
-        return false;
+    if (!ranked.length) return false;
     const lines = ranked.slice(0, SHORT_LIST_LENGTH).map(([label, weight]) =>
         line(
             app,

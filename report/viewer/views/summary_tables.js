@@ -22,17 +22,15 @@ export function card(id, title, note, ...children) {
 }
 
 /**
- * The rows that matter, each with its cells by the ids of the columns.
+ * The rows, each with its cells by the ids of the columns.
  * @param {SummaryTable | undefined} table
  */
 export function itemsOf(table) {
-    return (table?.rows ?? [])
-        .filter(({ isMinor }) => !isMinor)
-        .map(({ id, depth, cells }) => ({
-            id,
-            depth,
-            cells: Object.fromEntries(cells.map((cell, index) => [table?.columns[index].id, cell])),
-        }));
+    return (table?.rows ?? []).map(({ id, depth, cells }) => ({
+        id,
+        depth,
+        cells: Object.fromEntries(cells.map((cell, index) => [table?.columns[index].id, cell])),
+    }));
 }
 
 /**
@@ -121,7 +119,7 @@ function gridRows({ columns, rows }) {
             "th",
             columns.map(({ title }) => title),
         ),
-        ...rows.filter(({ isMinor }) => !isMinor).map(({ cells }) => line("td", cells)),
+        ...rows.map(({ cells }) => line("td", cells)),
     ];
 }
 
@@ -132,7 +130,7 @@ function gridRows({ columns, rows }) {
 export function tableCard(table, note) {
     const rows = table.isItems ? itemRows(table) : gridRows(table);
     return (
-        itemsOf(table).length > 0 &&
+        table.rows.length > 0 &&
         card(
             table.id,
             table.title ?? table.id,

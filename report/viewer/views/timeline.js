@@ -11,7 +11,7 @@ import { legend } from "../widgets/format.js";
 import { moveByKey, VirtualList } from "../widgets/list.js";
 import { binCount, paintAxis } from "../widgets/time_plot.js";
 import { bottomUpGrid } from "./bottom_up.js";
-import { TrackBins, trackSelection } from "./track_bins.js";
+import { countedBands, TrackBins, trackSelection } from "./track_bins.js";
 import { describeTrack, isLeftOut, paintTrack, pickTrack, spanAt, trackRow } from "./track_row.js";
 import { buildTracks, openTracks } from "./tracks.js";
 
@@ -135,7 +135,12 @@ export class TimelineView {
         const scrollbar = this.list.element.offsetWidth - this.list.element.clientWidth;
         this.element.style.setProperty("--scrollbar", `${scrollbar}px`);
         const count = binCount(this.#axis.clientWidth);
-        if (this.#needsNewBins(JSON.stringify([trackSelection(app), period, count])) || !this.#bins)
+        if (
+            this.#needsNewBins(
+                JSON.stringify([trackSelection(app), countedBands(app), period, count]),
+            ) ||
+            !this.#bins
+        )
             this.#bins = new TrackBins(app, period, count);
         const bins = this.#bins;
         const tracks = [...rows.keys()].map((index) => this.rows[index]);

@@ -10,7 +10,7 @@ import { Grid } from "../widgets/grid.js";
 /** @import { App } from "../app.js" */
 /** @import { View } from "../frame.js" */
 
-/** At first, the heaviest path is open as long as it holds this share. */
+/** The heaviest path is open as long as it holds this share. */
 const OPEN_SHARE = 0.2;
 
 /**
@@ -49,32 +49,28 @@ export function calleeColumns(app, largest, title) {
 export function topDownView(app) {
     const grid = new Grid("Top-down", functionHandlers(app));
     const [isNewScene, isNewSearch, isNewFunction] = Array.from({ length: 3 }, changeDetector);
-    /** @type {Branch | undefined} */
+    /** @type {Branch} */
     let root;
-    return {
-        element: grid.element,
-        show() {
-            const { scene, state } = app;
-            const isFirst = !root;
-            const hasNewSearch = isNewSearch(state.search);
-            if (isNewScene(scene) || !root || hasNewSearch) {
-                root = topDown(scene.profiles);
-                grid.show(calleeColumns(app, root.total(), "Function / Callees"), [root]);
-            }
-            if (isFirst) {
-                const least = OPEN_SHARE * root.total();
-                grid.open(heaviestChain(root).filter((branch) => branch.total() >= least));
-            }
-            const isElsewhere =
-                isNewFunction(state.fn) && state.fn >= 0 && grid.cursor?.fn !== state.fn;
-            const wanted =
-                hasNewSearch && state.search
-                    ? scene.matches(state.search)
-                    : isElsewhere
-                      ? state.fn
-                      : null;
-            const path = wanted !== null && heaviestPath(scene.profile, wanted);
-            if (path) grid.reveal(root.follow(path));
-        },
-    };
+
+    /** @param {Uint8Array | number} wanted */
+    function reveal(wanted) {
+        const path = heaviestPath(app.scene.profile, wanted);
+        if (path) grid.reveal(root.follow(path));
+    }
+
+    function show() {
+        const { scene, state } = app;
+        const [hasNewScene, hasNewSearch] = [isNewScene(scene), isNewSearch(state.search)];
+        if (hasNewScene) root = topDown(scene.profiles);
+        if (hasNewScene || hasNewSearch)
+            grid.show(calleeColumns(app, root.total(), "Function / Callees"), [root]);
+        if (hasNewScene) {
+            const least = OPEN_SHARE * root.total();
+            grid.open(heaviestChain(root).filter((branch) => branch.total() >= least));
+        }
+        if (isNewFunction(state.fn) && state.fn >= 0 && grid.cursor?.fn !== state.fn)
+            reveal(state.fn);
+        if (hasNewSearch && state.search) reveal(scene.matches(state.search));
+    }
+    return { element: grid.element, show };
 }

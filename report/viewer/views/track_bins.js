@@ -1,5 +1,6 @@
 /** The bins of the timeline's tracks, each fetched when it first comes into sight. */
 
+import { ACTIVITY_COUNT, BAND_COUNT, IDLE_BAND } from "../data/bins.js";
 import { binTotals } from "../widgets/time_plot.js";
 
 /** @import { App } from "../app.js" */
@@ -25,6 +26,14 @@ export function trackSelection({ selection, metric, model }) {
     return { ...selection, filters, time: null, idle: true };
 }
 
+/** @param {App} app */
+export function countedBands({ selection, metric }) {
+    return Array.from({ length: BAND_COUNT }, (_, band) => {
+        if (band < ACTIVITY_COUNT) return metric.name !== "wait-time";
+        return metric.name !== "cpu-time" && (selection.idle || band !== IDLE_BAND);
+    });
+}
+
 export class TrackBins {
     /** @type {Map<number, Float64Array>} */
     #byLabel = new Map();
@@ -40,6 +49,8 @@ export class TrackBins {
     constructor(app, period, count) {
         this.source = app.source;
         this.selection = trackSelection(app);
+        /** A process sums its threads, and so shows only what the metric counts. */
+        this.isCounted = countedBands(app);
         this.period = period;
         this.count = count;
         /** The weight of one thread that is busy for a whole bin; 0 if the metric is no time. */
@@ -84,6 +95,8 @@ export class TrackBins {
         const size = all.length / missing.size;
         [...missing].forEach(([label, facet], index) => {
             const bins = all.subarray(index * size, (index + 1) * size);
+            for (let i = 0; facet === "process" && i < bins.length; i++)
+                if (!this.isCounted[i % BAND_COUNT]) bins[i] = 0;
             this.#byLabel.set(label, bins);
             this.#peaks[facet] = Math.max(this.#peaks[facet], ...binTotals(bins));
         });

@@ -1,6 +1,6 @@
 /** Which rows the timeline has: marks, system metrics, and the processes with their threads. */
 
-import { SPAN, WAIT_IDLE } from "../data/model.js";
+import { SPAN } from "../data/model.js";
 
 /** @import { Model, Series, Span } from "../data/model.js" */
 
@@ -79,7 +79,8 @@ function seriesTracks(model) {
  * @param {"process" | "thread"} facet
  */
 function ordered(model, classes, facet) {
-    const { wait, weight } = model.classes;
+    const { weight } = model.classes;
+    const isRunning = (/** @type {number} */ id) => model.label("metric", id) === "cpu-time";
     const groups = [...groupBy(classes, (id) => model.facets[facet].labelOf[id])].map(
         ([label, ids]) => ({
             ids,
@@ -87,7 +88,7 @@ function ordered(model, classes, facet) {
             title: model.labels[label],
             isOwn: facet === "process" || model.label("thread-kind", ids[0]) === "application",
             rank: Number(model.label("rank", ids[0])) || 0,
-            work: ids.reduce((sum, id) => sum + (wait[id] === WAIT_IDLE ? 0 : weight[id]), 0),
+            work: ids.reduce((sum, id) => sum + (isRunning(id) ? weight[id] : 0), 0),
         }),
     );
     return groups.sort(

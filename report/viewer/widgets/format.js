@@ -1,8 +1,7 @@
 /** Numbers and names in words. Weights read as they do in the command line's text. */
 
 import { element, swatch } from "../../web/dom.js";
-import { formatValue } from "../../web/units.js";
-import { packageLength } from "../data/functions.js";
+import { KIND, packageLength } from "../data/functions.js";
 
 /** @import { Style } from "../analysis/styles.js" */
 /** @import { Fn } from "../data/functions.js" */
@@ -13,13 +12,22 @@ export function formatCount(count) {
     return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+/** @param {number} bytes */
+function formatBytes(bytes) {
+    if (bytes < 1000) return `${Math.round(bytes)} B`;
+    let step = 1;
+    while (bytes >= 999.95 * 1000 ** step) step++;
+    return `${(bytes / 1000 ** step).toFixed(1)} ${" kMGTPEZ"[step]}B`;
+}
+
 /**
  * @param {number} weight in nanoseconds, bytes or events
  * @param {string} unit
  */
 export function formatWeight(weight, unit) {
+    if (unit === "s" && weight > 0 && weight < 0.5e6) return "<0.001s";
     if (unit === "s") return `${(Math.round(weight / 1e6) / 1e3).toFixed(3)}s`;
-    return unit === "bytes" ? formatValue(weight, "B") : formatCount(weight);
+    return unit === "bytes" ? formatBytes(weight) : formatCount(weight);
 }
 
 /**
@@ -72,16 +80,46 @@ export function facetTitle(facet) {
 }
 
 /**
- * A function's name, whose package is fainter and is the first to give way.
+ * A function's package, its name, and what its full name adds, in which Java types are short.
+ * @param {Fn} fn
+ */
+function nameParts(fn) {
+    const split = packageLength(fn);
+    const rest = fn.fullName.startsWith(fn.name)
+        ? fn.fullName.slice(fn.name.length)
+        : ` ${fn.fullName}`;
+    const parameters = fn.kind === KIND.java ? rest.replace(/[^(, ]+\./g, "") : rest;
+    return [fn.name.slice(0, split), fn.name.slice(split), parameters];
+}
+
+/**
+ * A function on one line. Its package and the parameters of an overload give way to its name.
  * @param {Fn} fn
  */
 export function functionName(fn) {
-    const split = packageLength(fn);
+    const [inPackage, name, parameters] = nameParts(fn);
     return element(
         "span",
         { class: "function", title: fn.fullName },
-        split > 0 && element("span", { class: "package" }, fn.label.slice(0, split)),
-        element("span", { class: "name" }, fn.label.slice(split)),
+        inPackage && element("span", { class: "package" }, inPackage),
+        element("span", { class: "name" }, name),
+        fn.isOverloaded && element("span", { class: "parameters" }, parameters),
+    );
+}
+
+/**
+ * A function in full, on as many lines as it takes.
+ * @param {Fn} fn
+ */
+export function functionTitle(fn) {
+    const [inPackage, name, parameters] = nameParts(fn);
+    return element(
+        "div",
+        { class: "function-title", title: fn.fullName },
+        inPackage && element("div", { class: "faint" }, inPackage.slice(0, -1)),
+        element("strong", {}, name),
+        element("wbr"),
+        element("span", { class: "soft" }, parameters),
     );
 }
 

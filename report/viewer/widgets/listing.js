@@ -19,7 +19,7 @@ const MAX_MAP_MARKS = 200;
 export class Listing {
     #header = element("div", { class: "grid-header", role: "row" });
     #map = element("div", { class: "heat-map", "aria-hidden": "true" });
-    #note = element("p", { class: "notice", hidden: true });
+    #note = element("p", { class: "listing-note", hidden: true });
     /** @type {ListingRow[]} */
     #rows = [];
     /** The indices of the rows with weight, the hottest first. @type {number[]} */
@@ -58,9 +58,9 @@ export class Listing {
                 "aria-label": label,
                 tabindex: 0,
             },
-            this.#note,
             this.#header,
             element("div", { class: "listing-body" }, this.list.element, this.#map),
+            this.#note,
         );
         this.element.addEventListener("keydown", (event) => this.#onKey(event));
     }

@@ -125,8 +125,10 @@ export function paintSpans({ context, width, height }, period, spans) {
     const xOf = scaleOf(period, width);
     /** @type {number[]} */
     let openUntil = [];
+    let paintedUntil = -1;
     spans.forEach(({ kind, name, start, end }, index) => {
-        if (end < period.start || start > period.end) return;
+        if (end < period.start || start > period.end || xOf(end) < paintedUntil) return;
+        paintedUntil = xOf(start) + 1;
         openUntil = openUntil.filter((time) => time > start);
         const top = 4 + Math.min(3 * openUntil.length, 9);
         openUntil.push(end);
