@@ -61,16 +61,17 @@ static void examine_own_processes(struct findings *findings)
     static const char topic[] = "Own processes";
     long scope = procfs_setting("kernel/yama/ptrace_scope", 0);
     if (may_read_unrelated_process())
-        findings_add(findings, topic, VERDICT_YES, NULL, "a running JVM can be read from outside");
+        findings_add(findings, topic, VERDICT_YES, NULL, "a running one can be read from outside");
     else if (scope == 1)
         findings_add(findings, topic, VERDICT_LIMITED, "sudo sysctl kernel.yama.ptrace_scope=0",
-                     "a running JVM can be read only once it has loaded the agent: "
+                     "a running one can be read only if it is a JVM that loads the agent: "
                      "kernel.yama.ptrace_scope is 1");
     else if (scope > 1)
         findings_add(findings, topic, VERDICT_LIMITED,
                      scope == 2 ? "sudo sysctl kernel.yama.ptrace_scope=0"
                                 : "set kernel.yama.ptrace_scope=0 in /etc/sysctl.d, and reboot",
-                     "Java stacks end at their first frame: kernel.yama.ptrace_scope is %ld",
+                     "Java stacks end at their first frame, and ptrace samples nothing: "
+                     "kernel.yama.ptrace_scope is %ld",
                      scope);
     else
         findings_add(findings, topic, VERDICT_LIMITED,
@@ -105,9 +106,10 @@ static void examine_descriptors(struct findings *findings)
     bool is_ample = threads >= AMPLE_THREADS;
     AUTO_FREE char *remedy = string_format("sudo prlimit --pid $$ --nofile=%lu, in your shell",
                                            cpus * 2 * AMPLE_THREADS);
-    findings_add(
-        findings, "Open files", is_ample ? VERDICT_YES : VERDICT_LIMITED, is_ample ? NULL : remedy,
-        "enough to attach to about %lu threads: ulimit -Hn is %lu", threads, limit.rlim_max);
+    findings_add(findings, "Open files", is_ample ? VERDICT_YES : VERDICT_LIMITED,
+                 is_ample ? NULL : remedy,
+                 "enough for perf_event to attach to about %lu threads: ulimit -Hn is %lu", threads,
+                 limit.rlim_max);
 }
 
 static void examine_confinement(struct findings *findings)

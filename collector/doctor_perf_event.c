@@ -125,7 +125,11 @@ void doctor_examine_perf_event(struct findings *findings)
 {
     int code = try_event(0, -1, false);
     if (code != 0) {
-        add_refusal(findings, "Sampling", code, false);
+        struct error why = {0};
+        perf_explain_refusal(code, false, &why);
+        findings_add(findings, "Sampling", VERDICT_LIMITED, why.hint,
+                     "by signals or ptrace, without kernel frames: %s", why.message);
+        add_refusal(findings, "Whole system", code, true);
         return;
     }
     findings_add(findings, "Sampling", VERDICT_YES, NULL,

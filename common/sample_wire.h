@@ -49,7 +49,8 @@ struct sample_memory {
     char name[SAMPLE_NAME_SIZE];
 
     /* From the collector. */
-    _Atomic uint64_t heartbeat; /* counts its drains */
+    _Atomic uint64_t unwound_ns; /* the time up to which it has dealt with all; not 0 once here */
+    _Atomic uint32_t holds_exit; /* it needs the program's memory, which should wait for it */
     _Atomic uint32_t is_closed;
 
     /* From the agent. */

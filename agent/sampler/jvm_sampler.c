@@ -37,7 +37,7 @@ static bool is_still_wanted(struct jvm_sampler *sampler)
     struct sample_memory *memory = sample_ring_enter();
     if (!memory)
         return false;
-    if (sampler->fd && memory->heartbeat) {
+    if (sampler->fd && memory->unwound_ns) {
         close(sampler->fd);
         sampler->fd = 0;
     }

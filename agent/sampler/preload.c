@@ -14,6 +14,10 @@
 #include "agent/libc_support.h"
 #include "agent/sampler/sampler.h"
 #include "agent/sampler/timers.h"
+#include "common/clock.h"
+
+#define EXIT_TIMEOUT_NS NS_PER_S
+#define POLL_NS (250 * NS_PER_US)
 
 enum {
     READ_SIZE = 4000
@@ -22,6 +26,7 @@ enum {
 static struct channel_address collector;
 static char socket_id[AGENT_TOKEN_SIZE + 1];
 static struct sample_plan plan;
+static bool follows_children;
 static pthread_key_t thread_key;
 static atomic_flag is_sending_mappings = ATOMIC_FLAG_INIT;
 
@@ -74,12 +79,27 @@ static void send_mappings(void)
     atomic_flag_clear(&is_sending_mappings);
 }
 
-__attribute__((destructor)) void preload_send_mappings(void)
+void preload_send_mappings(void)
 {
     if (!socket_id[0] || !sampler_runs_here() || !sampler_take_news())
         return;
     DISGUISED;
     send_mappings();
+}
+
+__attribute__((destructor)) static void prepare_for_exit(void)
+{
+    preload_send_mappings();
+    struct sample_memory *memory = socket_id[0] && sampler_runs_here() ? sample_ring_enter() : NULL;
+    if (!memory)
+        return;
+    DISGUISED;
+    for (uint64_t exit_ns = monotonic_ns(), now_ns = exit_ns;
+         memory->holds_exit && memory->unwound_ns < exit_ns && now_ns < exit_ns + EXIT_TIMEOUT_NS &&
+         !sample_ring_is_abandoned(memory, now_ns);
+         now_ns = monotonic_ns())
+        sleep_ns(POLL_NS);
+    sample_ring_leave();
 }
 
 static void remove_own_thread(void *unused)
@@ -153,8 +173,6 @@ static void join_collector(bool is_forked)
     close(socket_fd);
     preload_add_own_thread();
 }
-
-static bool follows_children;
 
 static void follow_fork(void)
 {

@@ -21,7 +21,7 @@ enum {
 static struct sample_memory *_Atomic shared;
 static atomic_uint users; /* and IS_OPEN */
 static pid_t collector_pid;
-static _Atomic uint64_t next_check_ns, last_heartbeat;
+static _Atomic uint64_t next_check_ns, last_unwound_ns;
 static atomic_uint silent_checks;
 
 int sample_ring_open(const struct channel_address *collector, bool is_forked)
@@ -92,8 +92,8 @@ bool sample_ring_is_abandoned(struct sample_memory *memory, uint64_t now_ns)
     if (now_ns < due_ns ||
         !atomic_compare_exchange_strong(&next_check_ns, &due_ns, now_ns + CHECK_PERIOD_NS))
         return false;
-    uint64_t heartbeat = memory->heartbeat;
-    if (atomic_exchange(&last_heartbeat, heartbeat) != heartbeat) {
+    uint64_t unwound_ns = memory->unwound_ns;
+    if (atomic_exchange(&last_unwound_ns, unwound_ns) != unwound_ns) {
         silent_checks = 0;
         return false;
     }

@@ -9,6 +9,12 @@ struct agent_link *tracker_jvm_agent(const struct tracker *tracker, pid_t pid)
     return link && !(agent_link_features(link) & AGENT_REQUESTS_ONLY) ? link : NULL;
 }
 
+bool tracker_is_unaided_jvm(const struct tracker *tracker, pid_t pid)
+{
+    const struct process *process = map_get(&tracker->processes, pid);
+    return process && process->jvm.reader && !tracker_jvm_agent(tracker, pid);
+}
+
 void tracker_on_preloaded_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
                                   const struct mapping_event *mapping)
 {

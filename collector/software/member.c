@@ -240,7 +240,14 @@ void member_drain(struct member *member, bool is_last)
         take_records_and_mappings(member);
     else if (needs_mappings)
         member_take_records(member);
-    else if (member->link)
-        member->link->shared->heartbeat++;
     member->sampled_tid = 0;
+}
+
+void member_end_drain(struct member *member)
+{
+    const struct family *family = member->family;
+    if (!member->link)
+        return;
+    member->link->shared->holds_exit = tracker_is_unaided_jvm(family->tracker, member->pid);
+    member->link->shared->unwound_ns = family->now_ns;
 }

@@ -87,6 +87,8 @@ bool member_check(struct member *member);
 void member_end(struct member *member);
 /* Gathers its events for this drain. */
 void member_drain(struct member *member, bool is_last);
+/* Once they have been reported. */
+void member_end_drain(struct member *member);
 
 /* In member_records.c. */
 void member_take_records(struct member *member);

@@ -31,7 +31,7 @@ struct sample_link *sample_link_create(int fd)
                                  .start_ns = MIN(shared->start_ns, monotonic_ns()),
                                  .round = SAMPLE_ROUND};
     memcpy(link->name, shared->name, sizeof(link->name) - 1);
-    shared->heartbeat = 1;
+    shared->unwound_ns = 1;
     return link;
 }
 
@@ -93,7 +93,6 @@ static bool read_half(struct sample_link *link, sample_record_handler *handle, v
 uint64_t sample_link_drain(struct sample_link *link, sample_record_handler *handle, void *context)
 {
     struct sample_memory *shared = link->shared;
-    shared->heartbeat++;
     if (read_half(link, handle, context) && shared->cursor != link->round) {
         link->next = link->round;
         link->round += SAMPLE_ROUND;

@@ -191,6 +191,8 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
     gather(software, is_last);
     event_queue_report(&family->queue, tracker, now_ns,
                        options->has_cpu_mask ? &options->cpu_mask : NULL);
+    map_for_each(entry, &software->members)
+        member_end_drain(entry->value);
     family->previous_ns = now_ns;
     if (family->lost)
         tracker_on_loss(tracker, now_ns, COUNT_LOST_BACKLOG, family->lost);

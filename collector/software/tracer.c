@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "collector/procfs.h"
+#include "collector/software/reaper.h"
 #include "collector/software/traced_thread.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -33,6 +34,7 @@ struct tracer {
     struct sample_plan plan;
     pid_t child_pid;
     pthread_t thread;
+    struct reaper *reaper;
     struct sigaction previous_suspend;
     atomic_bool is_stopping;
 
@@ -112,7 +114,7 @@ static bool release_one(struct tracer *tracer, int flags)
 {
     siginfo_t info = {0};
     if (waitid(P_ALL, 0, &info, LOOK_FOR_STOP | flags) < 0 && errno == ECHILD) {
-        /* A thread that execs takes its leader's id. */
+        /* A thread that execs takes its leader's id, and the reaper may have taken others. */
         map_for_each(entry, &tracer->threads)
             ((struct traced_thread *)entry->value)->is_held = false;
         tracer->held = 0;
@@ -154,6 +156,8 @@ static void poll_threads(struct tracer *tracer, uint64_t round_ns, uint64_t now_
             tracer->harvest.refused_pid = thread->pid;
             pthread_mutex_unlock(&tracer->lock);
         }
+        if (thread->is_held && thread->tid != thread->pid)
+            reaper_watch(tracer->reaper, thread->tid);
         tracer->held += thread->is_held;
         while (tracer->held && release_one(tracer, WNOHANG))
             continue;
@@ -225,11 +229,14 @@ struct tracer *tracer_create(const struct sample_plan *plan, pid_t child_pid, st
     sigaction(SIGTSTP, NULL, &tracer->previous_suspend);
     if (tracer->previous_suspend.sa_handler == SIG_DFL)
         handle(SIGTSTP, SA_RESTART);
-    if ((errno = pthread_create(&tracer->thread, NULL, run, tracer)) == 0)
+    tracer->reaper = reaper_create();
+    if (tracer->reaper && (errno = pthread_create(&tracer->thread, NULL, run, tracer)) == 0)
         return tracer;
     error_system(error, "start the ptrace sampler's thread");
     error_hint(error, "raise the limit on processes (ulimit -u)");
     sigaction(SIGTSTP, &tracer->previous_suspend, NULL);
+    if (tracer->reaper)
+        reaper_destroy(tracer->reaper);
     free(tracer);
     return NULL;
 }
@@ -243,6 +250,7 @@ void tracer_stop(struct tracer *tracer)
 void tracer_destroy(struct tracer *tracer)
 {
     tracer_stop(tracer);
+    reaper_destroy(tracer->reaper);
     array_for_each(sample, &tracer->harvest.samples)
         free(*sample);
     array_deinit(&tracer->harvest.samples);

@@ -56,7 +56,9 @@ def test_perf_event_is_refused(prof):
     run_under(prof, require_tool("strace"), "-o", "/dev/null", "-e",
               "inject=perf_event_open:error=EPERM")
     findings = examine(prof)
-    assert findings["Sampling"][0] == "no" and "refused" in findings["Sampling"][1]
+    assert findings["Sampling"][0] == "limited"
+    assert re.match("by signals or ptrace.* refused", findings["Sampling"][1])
+    assert findings["Whole system"][0] == "no"
     assert "Kernel frames" not in findings
 
 

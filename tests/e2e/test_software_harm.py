@@ -1,0 +1,148 @@
+"""A target behaves the same under the signal sampler and the ptrace sampler, and outlives them."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import jdks
+from harness.attaching import Resident, profile, start_attach, stop, wait_for_cpu, wait_for_start
+from harness.checks import stopped
+from harness.process import Process, is_alive, run, state_of, wait_until
+from harness.software import SAMPLERS, knobs, samplers_of, wait_for_idle_sampler
+from harness.software import sw_fixture  # noqa: F401
+
+# Those after which the agent must leave the process to ptrace.
+HANDED_OVER = ["own_sigurg", "resets_past_libc", "sandboxes_itself"]
+HABITS = ["waits", "own_sigprof", "blocks_all", "resets_all", "execs", "forks", "looks_around",
+          "switches_stacks", "gets_signals"]
+
+
+def collect_habit(prof, workloads, habit, sampler):
+    result = prof.collect([workloads.program("signal_habits.c"), habit], "-q", knobs=knobs(sampler))
+    assert (result.process.stdout, result.process.stderr) == ("fine\n", "")
+    stacks = result.stacks()
+    assert stacks.through("work").seconds > 0.04, stacks
+    return result
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_program_notices_nothing(sw, workloads, habit, sampler):
+    assert sampler in samplers_of(collect_habit(sw, workloads, habit, sampler))
+
+
+@pytest.mark.parametrize("habit", HANDED_OVER)
+def test_ptrace_takes_over_from_signals(sw, workloads, habit):
+    assert samplers_of(collect_habit(sw, workloads, habit, "signals")) == "signals and ptrace"
+
+
+def test_a_program_with_address_sanitizer_starts(sw, workloads):
+    result = sw.collect([workloads.program("spin.c", "-fsanitize=address"), 0.2], knobs=knobs())
+    assert result.stacks().through("main", "spin").seconds > 0.1
+
+
+def test_the_users_own_preload_stays(sw, workloads):
+    library = workloads.library("plugin.c")
+    result = sw.collect(["grep", "-c", library, "/proc/self/maps"], "-q",
+                        env={"LD_PRELOAD": library})
+    assert int(result.process.stdout) > 0
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_the_exit_status_is_the_targets(sw, workloads, sampler):
+    sw.collect([workloads.program("spin.c"), 0.1, "crash"], "-return-app-exitcode",
+               knobs=knobs(sampler), status=128 + signal.SIGSEGV)
+
+
+@pytest.mark.parametrize("ending", ["killed", "detached"])
+def test_a_preloaded_sampler_goes_idle(sw, workloads, ending):
+    result = sw.start_collection([workloads.program("spin.c"), 0.05, "forever"], knobs=knobs())
+    pid = int(result.process.wait_for(r"spun (\d+)")[1])
+    assert "prof-samples-" in Path(f"/proc/{pid}/maps").read_text()
+    if ending == "killed":
+        result.process.send_signal(signal.SIGKILL)
+    else:
+        sw.run("-command", "detach", "-r", result.path)
+    result.process.wait(None)
+    wait_for_idle_sampler(pid)
+    wait_for_cpu(pid, 0.05)
+
+
+def test_a_jvm_outlives_a_killed_collector_and_is_sampled_again(sw, workloads):
+    with Resident(workloads.java(jdks.find_jdk(17), "Resident")) as jvm:
+        result = wait_for_start(start_attach(sw, jvm.pid))
+        wait_until(Path(f"/proc/{jvm.pid}/timers").read_text, "the timers")
+        result.process.send_signal(signal.SIGKILL)
+        wait_for_idle_sampler(jvm.pid)
+        assert samplers_of(profile(sw, jvm.pid, seconds=0.1)) == "signals"
+        wait_for_idle_sampler(jvm.pid)
+        jvm.assert_unharmed()
+
+
+def test_a_second_collector_takes_ptrace(sw, workloads):
+    with Resident(workloads.java(jdks.find_jdk(17), "Resident")) as jvm:
+        first = wait_for_start(start_attach(sw, jvm.pid))
+        wait_until(Path(f"/proc/{jvm.pid}/timers").read_text, "the timers")
+        second = profile(sw, jvm.pid)
+        assert (samplers_of(stop(first)), samplers_of(second)) == ("signals", "ptrace")
+        jvm.assert_unharmed()
+
+
+@pytest.fixture
+def spinner(workloads):
+    with Process([workloads.program("spin.c", "-static"), 0, "forever"]) as process:
+        process.wait_for("spun")
+        yield process
+
+
+def test_a_killed_tracer_leaves_its_target_running(sw, spinner):
+    result = wait_for_start(start_attach(sw, spinner.pid))
+
+    def is_caught_holding_it():
+        with stopped(result.process):
+            if "TracerPid:\t0\n" in Path(f"/proc/{spinner.pid}/status").read_text():
+                return False
+            result.process.send_signal(signal.SIGKILL)
+            return True
+    # The moment is short, so it may never be caught; the kill is then at any other.
+    if not any(is_caught_holding_it() for _ in range(40)):
+        result.process.send_signal(signal.SIGKILL)
+    result.process.wait(-signal.SIGKILL)
+    wait_for_cpu(spinner.pid, 0.05)
+
+
+def test_job_control_works_under_ptrace(sw, spinner):
+    result = wait_for_start(start_attach(sw, spinner.pid))
+    for _ in range(10):
+        wait_for_cpu(spinner.pid, 0.02)
+        spinner.send_signal(signal.SIGSTOP)
+        assert os.waitid(os.P_PID, spinner.pid, os.WSTOPPED).si_status == signal.SIGSTOP
+        wait_until(lambda: state_of(spinner.pid) == "T", "it to stay stopped")
+        spinner.send_signal(signal.SIGCONT)
+    assert stop(result).stacks().through("main", "spin").seconds > 0.1 and is_alive(spinner.pid)
+
+
+def test_ctrl_z_holds_no_thread_of_the_target(sw, spinner, terminal):
+    terminal.type(f"{sw.path} -collect hotspots -knob sampling-interval=1 -r r -target-pid "
+                  f"{spinner.pid}\n")
+    wait_until((sw.cwd / "r").exists, "the result")
+    wait_for_cpu(spinner.pid, 0.05)
+    status = sw.run("-command", "status", "-r", "r").stdout
+    collector = int(dict(line.split(": ", 1) for line in status.splitlines())["Collector PID"])
+    for _ in range(10):
+        os.kill(collector, signal.SIGTSTP)
+        wait_until(lambda: state_of(collector) == "T", "prof to stop")
+        assert "TracerPid:\t0\n" in Path(f"/proc/{spinner.pid}/status").read_text()
+        os.kill(collector, signal.SIGCONT)
+        wait_for_cpu(spinner.pid, 0.02)
+    sw.run("-command", "stop", "-r", "r")
+
+
+def test_the_agent_does_nothing_once_the_collector_has_gone(sw, workloads):
+    settings = sw.collect(["env", "-0"], "-q").process.stdout.split("\0")
+    env = dict(setting.split("=", 1) for setting in settings if "=" in setting)
+    assert "libprofagent.so" in env["LD_PRELOAD"]
+    late = run(["grep", "-c", "prof-samples-", "/proc/self/maps"], env=env, status=1)
+    assert (late.stdout, late.stderr) == ("0\n", "")
