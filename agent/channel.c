@@ -195,11 +195,11 @@ static bool open_for_requests(const struct channel_address *address, uint32_t fe
 }
 
 /* Under Yama only an ancestor may read us, and one process that we name. Ours is no ancestor. */
-static void name_reader(const struct channel *newest)
+static void name_reader(const struct channel_address *newest, enum channel_role role)
 {
-    pid_t reader = newest->address.collector_pid;
+    pid_t reader = newest->collector_pid;
     for_each_open_channel(channel)
-        if (channel->role == CHANNEL_STANDALONE)
+        if (channel->role == CHANNEL_STANDALONE && role != CHANNEL_STANDALONE)
             reader = channel->address.collector_pid;
     if (reader > 0)
         prctl(PR_SET_PTRACER, (unsigned long)reader);
@@ -218,7 +218,6 @@ static bool use_for_jvm(struct channel *channel, enum channel_role role, uint32_
     channel->memory.shared->features = features;
     channel->role = role;
     jvm_count++;
-    name_reader(channel);
     return true;
 }
 
@@ -228,6 +227,9 @@ bool channel_open(const struct channel_address *address, enum channel_role role,
         return false;
     pthread_mutex_lock(&lock);
     struct channel *channel = find(address->token);
+    /* Before the collector can find the channel, which it takes as its leave. */
+    if (role != CHANNEL_FOR_REQUESTS)
+        name_reader(address, role);
     bool opened;
     if (role == CHANNEL_FOR_REQUESTS)
         opened = channel || open_for_requests(address, features);

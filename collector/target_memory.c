@@ -1,11 +1,13 @@
 #include "collector/target_memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 
 #include "common/alloc.h"
+#include "common/cleanup.h"
 #include "common/hash.h"
 
 enum {
@@ -20,15 +22,58 @@ struct memory_line {
     uint8_t bytes[LINE_SIZE];
 };
 
+static void close_file(struct target_memory *memory)
+{
+    if (memory->has_file)
+        close(memory->file_fd);
+    memory->has_file = false;
+}
+
+/* It takes the same permission, and a system call for each range. */
+static ssize_t read_file(struct target_memory *memory, const struct iovec *local,
+                         const struct iovec *remote, size_t count)
+{
+    if (!memory->has_file) {
+        AUTO_FREE char *path = string_format("/proc/%d/mem", memory->pid);
+        memory->file_fd = open(path, O_RDONLY | O_CLOEXEC);
+        memory->has_file = memory->file_fd >= 0;
+    }
+    if (!memory->has_file) {
+        errno = errno == ENOENT || errno == ESRCH ? ESRCH : EPERM;
+        return -1;
+    }
+    ssize_t total = 0, size = 0;
+    for (size_t i = 0; i < count; i++) {
+        size = preadv(memory->file_fd, &local[i], 1, (off_t)remote[i].iov_base);
+        total += MAX(size, 0);
+        if (size != (ssize_t)local[i].iov_len)
+            break;
+    }
+    if (total > 0 || (size == 0 && (count == 0 || local->iov_len == 0)))
+        return total;
+    /* The file is empty once its program has ended. */
+    int code = size == 0 ? ESRCH : errno == EIO ? EFAULT : errno;
+    if (code != EFAULT && code != EINVAL)
+        close_file(memory);
+    errno = code;
+    return -1;
+}
+
 static ssize_t read_process(void *context, const struct memory_range *ranges, size_t count)
 {
-    const struct target_memory *memory = context;
+    struct target_memory *memory = context;
     struct iovec local[MAX_MEMORY_RANGES], remote[MAX_MEMORY_RANGES];
     for (size_t i = 0; i < count; i++) {
         local[i] = (struct iovec){ranges[i].bytes, ranges[i].size};
         remote[i] = (struct iovec){(void *)ranges[i].address, ranges[i].size};
     }
-    return process_vm_readv(memory->pid, local, count, remote, count, 0);
+    if (!memory->has_file) {
+        ssize_t size = process_vm_readv(memory->pid, local, count, remote, count, 0);
+        /* The default seccomp profile of older Docker engines forbids it without SYS_PTRACE. */
+        if (size >= 0 || (errno != EPERM && errno != ENOSYS))
+            return size;
+    }
+    return read_file(memory, local, remote, count);
 }
 
 void target_memory_init(struct target_memory *memory, pid_t pid)
@@ -38,6 +83,7 @@ void target_memory_init(struct target_memory *memory, pid_t pid)
 
 void target_memory_deinit(struct target_memory *memory)
 {
+    close_file(memory);
     free(memory->lines);
     memory->lines = NULL;
 }

@@ -18,7 +18,9 @@ struct target_memory {
     memory_source *source;
     void *context;
     pid_t pid;
-    int refusal; /* the errno, once the process is gone or we may not read it */
+    int refusal;   /* the errno, once the process is gone or we may not read it */
+    bool has_file; /* /proc/PID/mem, where process_vm_readv() is refused */
+    int file_fd;
     uint64_t epoch;
     struct memory_line *lines;
 };

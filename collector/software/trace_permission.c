@@ -9,6 +9,8 @@
 #include "common/clock.h"
 #include "common/text.h"
 
+#define AS_ROOT "run prof as root (in a container, with --cap-add=SYS_PTRACE)"
+
 enum {
     MAX_TRIES = 5
 };
@@ -39,32 +41,43 @@ bool trace_permission_check(pid_t pid, struct error *error)
     return !tids.pids.count || trace_permission_explain(pid, error);
 }
 
-bool trace_permission_explain(pid_t pid, struct error *error)
+static bool explain_policy(pid_t pid, const char *deed, struct error *error)
 {
-    AUTO_FREE char *tracer = procfs_status_field(pid, "TracerPid");
     long scope = procfs_setting("kernel/yama/ptrace_scope", 0);
     struct process_stat stat = {0};
     procfs_read_stat(pid, &stat);
+    if (scope >= 3) {
+        error_set(error, "%s is refused: kernel.yama.ptrace_scope is %ld", deed, scope);
+        return error_hint(error, "set kernel.yama.ptrace_scope=0 in /etc/sysctl.d, and reboot");
+    }
+    if (stat.code_address && !stat.stack_address) {
+        error_set(error, "it is not dumpable, or has privileges that prof lacks");
+        return error_hint(error, AS_ROOT);
+    }
+    if (scope == 0) {
+        error_set(error, "%s is refused, by a seccomp filter or a security module", deed);
+        return error_hint(error, AS_ROOT);
+    }
+    error_set(error, "%s is refused: kernel.yama.ptrace_scope is %ld", deed, scope);
+    return error_hint(error, AS_ROOT ", or allow it with: sudo sysctl kernel.yama.ptrace_scope=0");
+}
+
+bool trace_permission_explain(pid_t pid, struct error *error)
+{
+    AUTO_FREE char *tracer = procfs_status_field(pid, "TracerPid");
     if (tracer && !text_equals(tracer, "0")) {
         error_set(error, "process %s traces it already", tracer);
         return error_hint(error, "detach that debugger or tracer first");
     }
-    if (stat.code_address && !stat.stack_address) {
-        error_set(error, "it is not dumpable, or has privileges that prof lacks");
-        return error_hint(error, "run prof as root (in a container, with --cap-add=SYS_PTRACE)");
-    }
-    if (stat.stack_address && stat.stack_address <= UINT32_MAX) {
+    struct process_stat stat;
+    if (procfs_read_stat(pid, &stat) && stat.stack_address && stat.stack_address <= UINT32_MAX) {
         error_set(error, "it is a 32-bit program");
         return error_hint(error, "build it for x86-64");
     }
-    if (scope == 0) {
-        error_set(error, "ptrace is refused, by a seccomp filter or a security module");
-        return error_hint(error, "run prof as root (in a container, with --cap-add=SYS_PTRACE)");
-    }
-    error_set(error, "ptrace is refused: kernel.yama.ptrace_scope is %ld", scope);
-    return error_hint(
-        error, scope >= 3
-                   ? "set kernel.yama.ptrace_scope=0 in /etc/sysctl.d, and reboot"
-                   : "run prof as root (in a container, with --cap-add=SYS_PTRACE), or allow "
-                     "it with: sudo sysctl kernel.yama.ptrace_scope=0");
+    return explain_policy(pid, "ptrace", error);
+}
+
+bool trace_permission_explain_reading(pid_t pid, struct error *error)
+{
+    return explain_policy(pid, "process_vm_readv", error);
 }

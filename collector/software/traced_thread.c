@@ -70,7 +70,7 @@ static struct event *copy(struct traced_thread *thread, const struct stopped_thr
     size_t size = sample_copy_size(depth, stack_limit);
     struct event *event =
         event_create(EVENT_SAMPLE, monotonic_ns(), thread->pid, thread->tid, size);
-    struct target_memory memory;
+    CLEANUP(target_memory_deinit) struct target_memory memory;
     target_memory_init(&memory, thread->tid);
     size_t copied = target_read_now(&memory, sp, event->data, size);
     event->sample = (struct raw_sample){

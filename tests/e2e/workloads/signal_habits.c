@@ -141,7 +141,7 @@ static void resets_past_libc(void)
 /* Again and again, beside a busy thread. Counts down in its second argument. */
 static void execs(void)
 {
-    char left[16];
+    char left[24];
     long turns = arguments[2] ? strtol(arguments[2], NULL, 10) : 5;
     snprintf(left, sizeof(left), "%ld", turns - 1);
     start_twin();
