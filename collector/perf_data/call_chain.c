@@ -35,8 +35,8 @@ static bool is_go(struct chain_checker *checker, const struct binary *binary)
 }
 
 /* Steps over the frame on a made-up stack, which only the frame pointer points into. */
-static enum link link_at(struct chain_checker *checker, const struct mapping *mapping, uint64_t pc,
-                         bool is_leaf)
+static enum link link_at(struct chain_checker *checker, const struct mapping *mapping,
+                         uint64_t instruction)
 {
     enum {
         WORDS = 64,
@@ -50,8 +50,8 @@ static enum link link_at(struct chain_checker *checker, const struct mapping *ma
         return LINK_UNKNOWN;
     if (is_go(checker, mapping->binary))
         return LINK_GO;
-    struct registers registers = {.interrupted = is_leaf};
-    register_set(&registers, REGISTER_PC, pc);
+    struct registers registers = {0};
+    register_set(&registers, REGISTER_PC, instruction + 1); /* as a return address would be */
     register_set(&registers, REGISTER_SP, STACK_ADDRESS / 2);
     register_set(&registers, REGISTER_FP, FP);
     struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, sizeof(words)};
@@ -108,7 +108,9 @@ uint32_t call_chain_check(struct chain_checker *checker, struct address_space *s
             has_gap = true;
         }
         call_chain_add_frame(space, generated, instruction, out);
-        link = link_at(checker, address_space_find(space, instruction), pc, i == 0);
+        const struct mapping *mapping = address_space_find(space, instruction);
+        checker->passed_generated_code |= mapping && !mapping->binary;
+        link = link_at(checker, mapping, instruction);
     }
     bool is_truncated = i == chain.count && chain.is_full;
     bool is_finished = link == LINK_ROOT || (link == LINK_GO && i == chain.count && !is_truncated);

@@ -11,6 +11,7 @@ struct chain_checker {
     struct code_name *gap;
     struct map files; /* whether each can be checked */
     uint64_t doubtful_chains;
+    bool passed_generated_code; /* which has no rules to check by */
 };
 
 struct call_chain {

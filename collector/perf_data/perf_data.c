@@ -292,6 +292,10 @@ static bool read_perf_data(struct cursor bytes, struct import *import, struct er
                     "it as " FUNCTION_MISSING_CALLERS " or " FUNCTION_BROKEN "; for whole stacks "
                     "record with --call-graph dwarf, or with prof -collect",
                     playback.checker.doubtful_chains);
+    if (playback.checker.passed_generated_code)
+        import_warn(import,
+                    "callers of JIT-compiled code cannot be checked, and are right only if it "
+                    "keeps frame pointers, as a JVM's does with -XX:+PreserveFramePointer");
     return true;
 }
 

@@ -185,7 +185,8 @@ static void add_to_sum(void *context, const struct sample_row *sample)
 static bool put_types(struct writer *writer)
 {
     const struct metric *metric = &writer->excerpt->selection.metric;
-    const char *name = metric->name, *count_name = "samples";
+    const char *name = text_equals(metric->name, METRIC_WALL_TIME) ? "wall" : metric->name;
+    const char *count_name = "samples";
     for (size_t i = 0; i < COUNT_OF(pprof_metrics); i++) {
         if (text_equals(metric->name, pprof_metrics[i].metric)) {
             name = pprof_metrics[i].type;
