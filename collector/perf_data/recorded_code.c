@@ -105,7 +105,7 @@ static bool is_our_vdso(const struct perf_file *file, struct mapping_event mappi
     if (size > MAX_VDSO_SIZE)
         return false;
     AUTO_FREE uint8_t *bytes = alloc_zeroed(size, 1);
-    struct target_memory own;
+    CLEANUP(target_memory_deinit) struct target_memory own;
     target_memory_init(&own, getpid());
     size = target_read_now(&own, getauxval(AT_SYSINFO_EHDR), bytes, size);
     struct error ignored;
