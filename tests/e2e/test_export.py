@@ -56,11 +56,13 @@ def tasks(module_prof, workloads):
 
 def hot_lines():
     lines = (SOURCES / "Spin.java").read_text().splitlines()
-    return [number for number, line in enumerate(lines, 1) if "state * " in line or "1_000_" in line]
+    return [number for number, line in enumerate(lines, 1)
+            if "state * " in line or "1_000_" in line]
 
 
 def jfr(version, *arguments):
-    return run([jdks.find_jdk(version).home / "bin/jfr", "-J-XX:TieredStopAtLevel=1", *arguments]).stdout
+    tool = jdks.find_jdk(version).home / "bin/jfr"
+    return run([tool, "-J-XX:TieredStopAtLevel=1", *arguments]).stdout
 
 
 def printed_events(path, version=17):

@@ -12,6 +12,7 @@ from harness.needs import require_perf_event, require_tool
 from harness.process import run
 
 PERIOD_US = 1000
+RECORD = ("record", "-q", "--no-buildid-cache", "-e", "cpu-clock", "-c", PERIOD_US * 1000)
 
 
 def imported(prof, path, *arguments, **options):
@@ -30,15 +31,14 @@ def leaves(stacks, per=1):
 
 
 def perf(prof, *arguments):
-    """perf keeps copies of what it recorded under the home folder."""
+    """In a home folder of its own, without the user's settings and cached files."""
     require_perf_event()
     return run([require_tool("perf"), *arguments], cwd=prof.cwd, env={"HOME": prof.cwd})
 
 
 def perf_record(prof, command, *options):
     path = prof.cwd / "perf.data"
-    process = perf(prof, "record", "-q", "-N", "-e", "cpu-clock", "-c", PERIOD_US * 1000, "-o", path, *options,
-                   "--", *command)
+    process = perf(prof, *RECORD, "-o", path, *options, "--", *command)
     if "-" in options:
         path.write_bytes(process.output(1))
     return path
@@ -110,15 +110,15 @@ def test_generated_code_is_named_by_its_perf_map(prof, workloads):
     flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"]
     command = workloads.java(jdks.find_jdk(17), "Spin", 0.5, flags=flags)
     path = prof.cwd / "perf.data"
-    pid = perf(prof, "record", "-q", "-N", "-e", "cpu-clock", "-c", PERIOD_US * 1000, "-g", "-o", path,
-               "--", *command).stdout.split()[-1]
+    pid = perf(prof, *RECORD, "-g", "-o", path, "--", *command).stdout.split()[-1]
     try:
         [expected] = perf_counts(prof, path)
         result = imported(prof, path)
         assert "-XX:+PreserveFramePointer" in result.process.stderr
     finally:
         shutil.move(f"/tmp/perf-{pid}.map", prof.cwd)
-    assert leaves(result.stacks(), PERIOD_US)["Spin.spin"] == expected["void Spin.spin(double)"] > 50
+    found = leaves(result.stacks(), PERIOD_US)
+    assert found["Spin.spin"] == expected["void Spin.spin(double)"] > 50
     assert "Spin.spin" not in leaves(imported(prof, path).stacks())
     assert "Spin.spin" in leaves(imported(prof, path, "-search-dir", ".").stacks())
 

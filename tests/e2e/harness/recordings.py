@@ -24,8 +24,8 @@ def record(workloads, jdk, path, seconds=0.6):
 
 def read_events(workloads, *paths, reader=None):
     reader = reader or find_jdk(17)
-    output = run([reader.java, *QUICK_START, "-cp", workloads.classes("ReadRecording", find_jdk(11)),
-                  "ReadRecording", *paths]).stdout
+    classes = workloads.classes("ReadRecording", find_jdk(11))
+    output = run([reader.java, *QUICK_START, "-cp", classes, "ReadRecording", *paths]).stdout
     rows = (line.split("\t") for line in output.splitlines())
     return [Event(file, kind, thread, int(amount), truncated == "true",
                   tuple(Frame(*frame.rsplit("|", 3)) for frame in frames if frame))
