@@ -6,7 +6,7 @@ bool source_object_read(const struct arguments *arguments, const char **function
                         struct error *error)
 {
     static const char key[] = "function=";
-    static const char *const refused[] = {"limit", "loop-mode", "merge", "normalize", "fail-if"};
+    static const char *const refused[] = {"limit", "loop-mode", "normalize", "fail-if"};
     const char *value = arguments_value(arguments, "source-object", NULL);
     *function = NULL;
     if (!value)
@@ -21,8 +21,10 @@ bool source_object_read(const struct arguments *arguments, const char **function
         for (size_t i = 0; i < COUNT_OF(refused); i++)
             if (text_equals(given->option->name, refused[i]))
                 return error_usage(error, "-source-object does not go with -%s", refused[i]);
-    if (arguments_value_at(arguments, "result-dir", 1))
-        return error_usage(error, "-source-object lists one result, but -r was given twice");
+    if (arguments_value_at(arguments, "result-dir", 1) &&
+        !arguments_switch(arguments, "merge", false))
+        return error_usage(error,
+                           "-source-object lists one result, or the sum of several with -merge");
     *function = value + strlen(key);
     return true;
 }
