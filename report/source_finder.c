@@ -33,7 +33,7 @@ struct folder_list {
 
 struct search_root {
     char *path;
-    bool is_given;              /* by the user, who vouches for what is in it */
+    bool is_given;              /* by -source-search-dir, now or for the collection */
     struct folder_list own;     /* the layouts that it has */
     struct folder_list modules; /* those that its subfolders have */
 };
@@ -108,7 +108,7 @@ struct source_finder *source_finder_create(const struct result *result,
     const char *recorded = result_fact(result, 0, "source-dirs");
     AUTO_FREE char *dirs = string_copy(recorded ? recorded : "");
     for (char *rest = dirs, *dir; (dir = strsep(&rest, ":"));)
-        add_root(finder, dir, false);
+        add_root(finder, dir, true);
     add_root(finder, result_fact(result, 0, FACT_WORKING_DIR), false);
 
     /* The root is where a service starts, and no choice of the user's. */
