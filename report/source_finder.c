@@ -105,7 +105,7 @@ struct source_finder *source_finder_create(const struct result *result,
         source_access_trust(&finder->access, *search_dirs);
         add_root(finder, *search_dirs, true);
     }
-    const char *recorded = result_fact(result, 0, "source-dirs");
+    const char *recorded = result_fact(result, 0, FACT_SOURCE_DIRS);
     AUTO_FREE char *dirs = string_copy(recorded ? recorded : "");
     for (char *rest = dirs, *dir; (dir = strsep(&rest, ":"));)
         add_root(finder, dir, true);

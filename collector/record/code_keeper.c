@@ -8,8 +8,8 @@
 
 /* Sizes are those of cost_of(). A segment's budget grows with its samples. */
 enum {
-    BUDGET_PER_SAMPLE = 1,
-    EXTRA_FOR_HOT = 512 << 10, /* for code with a hundredth of the samples */
+    BUDGET_PER_SAMPLE = 2,
+    BUDGET_FOR_HOT = 512 << 10, /* for code with a hundredth of the samples */
     HOT_PERCENT = 1,
     HOTTEST_PERCENT = 5,
     HOTTEST_SAMPLES = 25,
@@ -32,7 +32,8 @@ struct code_keeper {
     struct result_writer *writer;
     uint64_t segment;
     uint64_t samples; /* in this segment */
-    uint64_t spent;
+    uint64_t spent_on_hot;
+    uint64_t spent_on_rest;
     uint64_t held;
     uint64_t now_ns;
     struct map candidates;
@@ -72,7 +73,7 @@ void code_keeper_begin_segment(struct code_keeper *keeper, struct result_writer 
 {
     keeper->writer = writer;
     keeper->segment++;
-    keeper->samples = keeper->spent = 0;
+    keeper->samples = keeper->spent_on_hot = keeper->spent_on_rest = 0;
     array_for_each(candidate, &keeper->copied)
         map_remove(&keeper->candidates, (*candidate)->key);
     map_deinit_values(&keeper->candidates);
@@ -174,12 +175,15 @@ static bool has_share(const struct code_keeper *keeper, const struct candidate *
 static void store(struct code_keeper *keeper, struct candidate *candidate)
 {
     size_t cost = cost_of(candidate->copy);
-    uint64_t budget = keeper->samples * BUDGET_PER_SAMPLE +
-                      (has_share(keeper, candidate, HOT_PERCENT) ? EXTRA_FOR_HOT : 0);
-    if (candidate->is_stored || !candidate->samples || keeper->spent + cost > budget)
+    if (candidate->is_stored || !candidate->samples)
+        return;
+    if (has_share(keeper, candidate, HOT_PERCENT) && keeper->spent_on_hot + cost <= BUDGET_FOR_HOT)
+        keeper->spent_on_hot += cost;
+    else if (keeper->spent_on_rest + cost <= keeper->samples * BUDGET_PER_SAMPLE)
+        keeper->spent_on_rest += cost;
+    else
         return;
     candidate->is_stored = true;
-    keeper->spent += cost;
     uint32_t module =
         candidate->path ? add_file_module(keeper->writer, candidate->path, candidate->build_id) : 0;
     code_store(keeper->writer, candidate->copy, module, stored_compilation(candidate->compilation));
@@ -209,9 +213,12 @@ void code_keeper_store_hottest(struct code_keeper *keeper)
     drop_stale_copies(keeper);
 }
 
+/* Native code can be read from its binary later, while a compilation is gone for good. */
 static int compare_heat(const void *left, const void *right)
 {
     const struct candidate *const *a = left, *const *b = right;
+    if (!(*a)->compilation != !(*b)->compilation)
+        return (*a)->compilation ? -1 : 1;
     return COMPARE((*b)->samples, (*a)->samples);
 }
 
