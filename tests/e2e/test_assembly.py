@@ -140,7 +140,7 @@ def test_jit_code_and_its_loops_on_every_jdk(prof, every_jdk, workloads):
     sampled = result.rows("hotspots", "-group-by", "address,source-line",
                           "-filter", "function=Loops.mix", "-filter", "module=*Compiled*")
     assert title in own and len(sampled) > 1
-    assert all(lines[row["Address"]] == int(row["Source Line"]) for row in sampled)
+    assert all(str(lines[row["Address"]] or "") == row["Source Line"] for row in sampled)
 
     stacks = result.stacks("-loop-mode", "loop-and-function")
     nest = [name for mark, method in [("main loop", "main"), ("outer loop", "run"),

@@ -52,6 +52,11 @@ def pack(path, name=NAME, content=TASK):
     return path
 
 
+def archive_holds(path, text):
+    with zipfile.ZipFile(path) as archive:
+        return any(text.encode() in archive.read(name) for name in archive.namelist())
+
+
 @pytest.fixture(scope="module")
 def task(module_prof, tmp_path_factory):
     """A profile of a jar in Gradle's cache, whose source is nowhere."""
@@ -160,8 +165,7 @@ def test_only_sources_under_the_search_folders_leave_the_machine(task, prof, tmp
     (prof.cwd / NAME).symlink_to(outside)
     assert_found(prof.open(task.path), prof.cwd / NAME)
     prof.run("-archive", "-r", task.path, "-report-output", "task.zip")
-    with zipfile.ZipFile(prof.cwd / "task.zip") as archive:
-        assert not any(HOT_LINE.encode() in archive.read(name) for name in archive.namelist())
+    assert not archive_holds(prof.cwd / "task.zip", HOT_LINE)
 
 
 def test_the_formats_agree_and_the_lines_sum_to_the_function(task, tmp_path):
@@ -205,3 +209,6 @@ def test_a_native_source_is_found_where_it_was_compiled_or_has_moved(prof, tmp_p
         assert lines[0]["text"].startswith("static inline") and lines[-1]["text"] == "}"
         assert hottest(lines)["number"] in (loop, loop + 1)
         assert hottest(lines)["origin"] == str(source)
+        # The result names the first and the last folder, which is not enough for a mailed file.
+        prof.run("-archive", "-r", result.path, "-report-output", "loops.zip", *options)
+        assert archive_holds(prof.cwd / "loops.zip", "// inlined loop") == bool(options)
