@@ -85,6 +85,11 @@ static inline uint64_t jvm_call_stub_return(struct hotspot *jvm)
 /* HotSpot's UNSIGNED5 encoding, as in scopes and line tables. */
 uint32_t jvm_unpack(const struct hotspot *jvm, struct cursor *in);
 
+/* The text of a Symbol, or NULL. Free it. */
+char *jvm_read_symbol(struct hotspot *jvm, uint64_t symbol);
+/* The address of one of the JVM's performance counters, or 0. */
+uint64_t jvm_find_counter(struct hotspot *jvm, const char *wanted);
+
 /* Reads the count now, and says whether it has moved. */
 bool unloading_poll(struct hotspot *jvm);
 /* The earliest time for which what was read just now is sure to have been true. */

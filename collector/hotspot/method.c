@@ -37,7 +37,7 @@ void hotspot_sweep(struct hotspot *jvm)
 }
 
 /* Symbols hold modified UTF-8, which has no NUL. */
-static char *read_symbol(struct hotspot *jvm, uint64_t symbol)
+char *jvm_read_symbol(struct hotspot *jvm, uint64_t symbol)
 {
     size_t length = jvm_read(jvm, symbol, jvm->layout.symbol_length) & UINT16_MAX;
     AUTO_FREE char *text = alloc_zeroed(length + 1, 1);
@@ -52,14 +52,14 @@ static char *read_pool_symbol(struct hotspot *jvm, uint64_t pool, uint64_t index
 {
     uint64_t slot = pool + jvm->layout.pool_size.place + index * sizeof(uint64_t);
     /* JDK 8 may tag a symbol in the lowest bit. */
-    return index ? read_symbol(jvm, target_read_word(jvm->memory, slot) & ~UINT64_C(1)) : NULL;
+    return index ? jvm_read_symbol(jvm, target_read_word(jvm->memory, slot) & ~UINT64_C(1)) : NULL;
 }
 
 static struct code_name *read_name(struct hotspot *jvm, const struct method *method)
 {
     const struct vm_layout *layout = &jvm->layout;
     uint64_t holder = jvm_read(jvm, method->pool, layout->pool_holder);
-    AUTO_FREE char *class_name = read_symbol(jvm, jvm_read(jvm, holder, layout->class_name));
+    AUTO_FREE char *class_name = jvm_read_symbol(jvm, jvm_read(jvm, holder, layout->class_name));
     if (!class_name)
         return NULL;
     AUTO_FREE char *name = read_pool_symbol(jvm, method->pool, method->name_index);

@@ -22,7 +22,7 @@ enum {
     MAX_COUNTERS = 4096,
 };
 
-static uint64_t find_counter(struct hotspot *jvm, const char *wanted)
+uint64_t jvm_find_counter(struct hotspot *jvm, const char *wanted)
 {
     struct target_memory *memory = jvm->memory;
     uint64_t start = jvm_static(jvm, jvm->layout.perf_memory);
@@ -92,10 +92,10 @@ static void find_counters(struct hotspot *jvm)
     if (now_ns - unloading->counter_searched_ns < SEARCH_PERIOD_NS)
         return;
     unloading->counter_searched_ns = now_ns;
-    unloading->loaded.address = find_counter(jvm, "java.cls.loadedClasses");
-    unloading->safepoints.address = find_counter(jvm, "sun.rt.safepoints");
+    unloading->loaded.address = jvm_find_counter(jvm, "java.cls.loadedClasses");
+    unloading->safepoints.address = jvm_find_counter(jvm, "sun.rt.safepoints");
     if (unloading->loaded.address && unloading->safepoints.address)
-        unloading->unloaded.address = find_counter(jvm, "java.cls.unloadedClasses");
+        unloading->unloaded.address = jvm_find_counter(jvm, "java.cls.unloadedClasses");
 }
 
 void hotspot_refresh(struct hotspot *jvm)
