@@ -90,7 +90,8 @@ def test_assembly_is_in_every_format(native):
     rows = native.rows("hotspots", *options)
     assert list(rows[0])[:4] == ["Address", "Source Line", "Assembly", "CPU Time"]
     assert [row["Assembly"] for row in rows] == texts
-    assert [row.get("text") for row in native.xml("hotspots", *options).iter("instruction")] == texts
+    document = native.xml("hotspots", *options)
+    assert [row.get("text") for row in document.iter("instruction")] == texts
     assert re.search(r"call 0x\w+ <apart>", native.report("hotspots", *options))
 
 

@@ -53,7 +53,8 @@ TEST(a_call_that_never_returns_closes_no_loop)
 {
     for (int never_returns = 0; never_returns <= 1; never_returns++) {
         /* je rare; back: inc eax; call die; rare: jmp back */
-        struct code_copy *copy = copy_of(BYTES(0x74, 0x07, 0xff, 0xc0, 0xe8, 0, 1, 0, 0, 0xeb, 0xf7));
+        struct code_copy *copy =
+            copy_of(BYTES(0x74, 0x07, 0xff, 0xc0, 0xe8, 0, 1, 0, 0, 0xeb, 0xf7));
         code_copy_add_call(copy, (struct code_call){4, never_returns, "die"});
         assert_depths(copy, never_returns ? "0000" : "0111");
     }

@@ -2,6 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+unsigned long apart(unsigned long value);
+unsigned long run(unsigned long value, unsigned long count);
+
 static inline unsigned long mix(unsigned long value, unsigned long steps)
 {
     for (unsigned long i = 0; i < steps; i++) // inlined loop
@@ -9,12 +12,12 @@ static inline unsigned long mix(unsigned long value, unsigned long steps)
     return value;
 }
 
-__attribute__((noipa)) static unsigned long apart(unsigned long value)
+__attribute__((noinline)) unsigned long apart(unsigned long value)
 {
     return value ^ (value << 3);
 }
 
-__attribute__((noipa)) static unsigned long run(unsigned long value, unsigned long count)
+__attribute__((noinline)) unsigned long run(unsigned long value, unsigned long count)
 {
     for (unsigned long i = 0; i < count; i++) { // outer loop
         value = apart(mix(value, 300 + (value & 7)));
