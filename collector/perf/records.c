@@ -85,8 +85,24 @@ static void report_sample(const struct record_reader *reader, struct cursor in,
         sample.stack.size = MIN(room, copied);
         sample.stack_is_full = copied == room;
     }
-    if (!in.failed)
+    if (in.failed)
+        return;
+    if (sampled && sampled->is_for_waits)
+        tracker_on_switch_sample(tracker, &sample);
+    else
         tracker_on_sample(tracker, &sample);
+}
+
+static void report_switch(const struct perf_event_header *record, struct cursor in,
+                          uint64_t time_ns, struct tracker *tracker)
+{
+    if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+        cursor_u64(&in); /* the other thread */
+    pid_t pid = (pid_t)cursor_u32(&in), tid = (pid_t)cursor_u32(&in);
+    enum switch_kind kind = !(record->misc & PERF_RECORD_MISC_SWITCH_OUT)        ? SWITCH_IN
+                            : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED
+                                                                                 : SWITCH_BLOCKED;
+    tracker_on_switch(tracker, time_ns, pid, tid, kind);
 }
 
 static void report_mapping(struct cursor in, uint64_t time_ns, struct tracker *tracker)
@@ -129,6 +145,10 @@ void perf_record_report(struct record_reader *reader, const struct perf_event_he
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         report_sample(reader, in, tracker);
+        break;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        report_switch(record, in, time_ns, tracker);
         break;
     case PERF_RECORD_MMAP2:
         report_mapping(in, time_ns, tracker);

@@ -14,6 +14,7 @@ struct sampled_event {
     const struct perf_event *event;
     uint32_t number; /* from 1 */
     double scale;    /* makes up for the time in which it had no counter */
+    bool is_for_waits;
 };
 
 static inline double perf_multiplexing_scale(uint64_t whole_ns, uint64_t counted_ns)

@@ -90,7 +90,7 @@ static void update_scales(struct perf_sampler *sampler, struct tracker *tracker)
 static void drain(struct source *source, struct tracker *tracker, uint64_t now_ns, bool is_last)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)source;
-    if (sampler->streams.events.count && (is_last || now_ns >= sampler->next_scaling_ns)) {
+    if (sampler->streams.options.events.count && (is_last || now_ns >= sampler->next_scaling_ns)) {
         update_scales(sampler, tracker);
         sampler->next_scaling_ns = now_ns + MIN(now_ns - sampler->start_ns, MAX_SCALING_PERIOD_NS);
     }
@@ -118,7 +118,7 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
 static uint64_t patience_ns(const struct source *source)
 {
     const struct perf_sampler *sampler = (const struct perf_sampler *)source;
-    if (sampler->streams.events.count)
+    if (sampler->streams.options.events.count)
         return EVENT_PATIENCE_NS;
     return sampler->streams.ring_size * sampler->streams.clock.sample_period /
            perf_streams_record_size(&sampler->streams) / 4;

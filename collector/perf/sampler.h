@@ -20,6 +20,7 @@ struct perf_options {
     int cgroup_fd; /* needed only until the sampler is created */
     uint64_t period_ns;
     bool whole_stacks;
+    bool reports_switches;     /* and, where the kernel may be seen, samples a few of them */
     const cpu_set_t *cpus;     /* NULL for all */
     struct perf_events events; /* borrowed; they must outlast the recorder */
 };

@@ -17,9 +17,11 @@
 enum {
     MIN_RING_SIZE = 128 << 10,
     MAX_RING_SIZE = 8 << 20,
+    MAX_EVENT_RING_SIZE = 32 << 20,
     MAX_ALL_RINGS_SIZE = 256 << 20,
     RECORD_OVERHEAD = 512,
     PERIOD_DETUNING = 97,
+    SWITCH_PERIOD = 503,
     MAX_ATTACH_PASSES = 4,
     /* What every PMU can count at once. A group that needs more would never run. */
     MAX_GROUP_SIZE = 4,
@@ -116,10 +118,11 @@ static bool try_rings(struct perf_streams *streams)
 static bool map_rings(struct perf_streams *streams, struct error *error)
 {
     size_t wanted = RING_TIME_NS / streams->clock.sample_period * perf_streams_record_size(streams);
-    /* How often the other events come is up to the target. */
-    if (streams->events.count)
-        wanted = MAX_RING_SIZE;
-    size_t limit = MIN((size_t)MAX_RING_SIZE, MAX_ALL_RINGS_SIZE / MAX(streams->cpus.count, 1));
+    size_t limit = streams->options.events.count ? MAX_EVENT_RING_SIZE : MAX_RING_SIZE;
+    /* How often switches and other events come is up to the target. */
+    if (streams->options.events.count || streams->options.reports_switches)
+        wanted = limit;
+    limit = MIN(limit, MAX_ALL_RINGS_SIZE / MAX(streams->cpus.count, 1));
     for (streams->ring_size = 512 << 10;
          streams->ring_size < wanted && 2 * streams->ring_size <= limit;)
         streams->ring_size *= 2;
@@ -156,7 +159,7 @@ static struct perf_event_attr event_attributes(const struct perf_streams *stream
     attributes.exclude_kernel |= event->selector.exclude_kernel;
     attributes.sample_period = event->period;
     /* Many PMUs refuse it, and the rest is the clock's to report. */
-    attributes.exclude_idle = 0;
+    attributes.exclude_idle = attributes.context_switch = 0;
     attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task =
         0;
     return attributes;
@@ -194,11 +197,28 @@ static void drop_partial_set(const struct perf_streams *streams, struct cpu_stre
         close(stream->fds.items[--stream->fds.count]);
 }
 
+/* Very short waits are over before they can be looked at, so the kernel copies a few's stacks. */
+static void sample_switches(struct perf_streams *streams)
+{
+    static const struct perf_event switches = {
+        .selector = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES},
+        .period = SWITCH_PERIOD,
+        .factor = 1,
+        .starts_group = true,
+    };
+    if (streams->options.reports_switches && !streams->clock.exclude_kernel &&
+        streams->events.count == streams->options.events.count)
+        array_push(&streams->events,
+                   (struct sampled_event){&switches, streams->events.count + 1, 1, true});
+}
+
 static bool add_thread(struct perf_streams *streams, pid_t tid, struct error *error)
 {
     bool is_first = streams->cpus.count == 0;
     bool is_added =
         !is_first || (open_first_clocks(streams, tid, error) && map_rings(streams, error));
+    if (is_first && is_added)
+        sample_switches(streams);
     for (size_t i = 0; is_added && i < streams->cpus.count; i++) {
         struct cpu_stream *stream = &streams->cpus.items[i];
         int cpu = (int)stream->reader.cpu;
@@ -245,7 +265,7 @@ bool perf_streams_init(struct perf_streams *streams, const struct perf_options *
 {
     *streams = (struct perf_streams){.options = *options};
     array_for_each(event, &options->events) {
-        struct sampled_event sampled = {event, streams->events.count + 1, 1};
+        struct sampled_event sampled = {event, streams->events.count + 1, .scale = 1};
         array_push(&streams->events, sampled);
     }
     streams->clock = (struct perf_event_attr){
@@ -262,6 +282,7 @@ bool perf_streams_init(struct perf_streams *streams, const struct perf_options *
         .disabled = options->scope == PERF_AT_EXEC,
         .enable_on_exec = options->scope == PERF_AT_EXEC,
         .exclude_idle = 1,
+        .context_switch = options->reports_switches,
     };
     perf_records_configure(&streams->clock, options->whole_stacks);
     if (options->scope == PERF_RUNNING)

@@ -12,6 +12,7 @@ struct thread {
     bool has_java_name;
     bool runs_java;
     bool is_sampled;
+    bool is_sampled_running;
     bool is_mentioned; /* by a mark, a task or another's wait */
     bool is_active;    /* sampled since its Java name was last read */
     uint64_t exited_ns;

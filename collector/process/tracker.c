@@ -31,6 +31,7 @@ void tracker_destroy(struct tracker *tracker)
     account_deinit(&tracker->account);
     request_queue_deinit(&tracker->commons.requests);
     array_deinit(&tracker->stack.frames);
+    array_deinit(&tracker->shown_stack.frames);
     unwinder_destroy(tracker->unwinder);
     binary_store_deinit(&tracker->commons.binaries);
     name_pool_deinit(&tracker->commons.names);
@@ -169,8 +170,10 @@ void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     if (!thread || thread->exited_ns)
         return;
     tracker_apply_requests(tracker, time_ns);
+    if (tracker->waits.on_exit)
+        tracker->waits.on_exit(tracker->waits.context, thread, time_ns);
     thread_end_tasks(thread, 0, time_ns, tracker->recorder);
-    tracker->short_threads += !thread->is_sampled;
+    tracker->short_threads += !thread->is_sampled_running;
     process_end_thread(process, thread, time_ns);
 }
 
@@ -181,6 +184,9 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     if (!process)
         return;
     if (is_exec) {
+        if (tracker->waits.on_exit)
+            map_for_each(entry, &process->threads)
+                tracker->waits.on_exit(tracker->waits.context, entry->value, time_ns);
         /* The thread goes on, and has been counted. JDK 8's launcher execs itself again. */
         tracker->commons.new_threads -= process->threads.count > 0;
         char *agent_absence = TAKE(process->agent.absence);
@@ -224,6 +230,69 @@ static void touch_stack(struct process *process, const struct raw_sample *sample
         target_read_now(&process->memory, stack_copy_end(&sample->stack), unused, sizeof(unused));
 }
 
+uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct thread *thread,
+                        const struct raw_sample *sample, struct frame_list *out)
+{
+    if (process->drain != tracker->drain) {
+        process->drain = tracker->drain;
+        target_memory_refresh(&process->memory);
+        if (process->jvm.reader)
+            hotspot_refresh(process->jvm.reader);
+    }
+    process_jvm_start_reader(process);
+    /* The copy of a waiting thread's stack is as long as it needs to be. */
+    struct deep_stack *deep = sample->measure.wait ? NULL : &thread->deep;
+    struct unwind_target target = {&process->space,
+                                   &process->code_map,
+                                   process->jvm.reader,
+                                   process->jvm.problem != NULL,
+                                   deep,
+                                   tracker->drain};
+    uint32_t flags = unwinder_run(tracker->unwinder, &target, sample, out);
+    if (!thread->runs_java && stack_has_java_frame(out)) {
+        thread->runs_java = true;
+        thread->described_segment = 0;
+    }
+    process->is_sampled = thread->is_sampled = thread->is_active = true;
+    return flags;
+}
+
+static const struct frame_list *apply_runtime_mode(struct tracker *tracker,
+                                                   const struct frame_list *stack)
+{
+    if (tracker->options.runtime_mode == RUNTIME_MIXED)
+        return stack;
+    tracker->shown_stack.frames.count = 0;
+    array_for_each(frame, &stack->frames)
+        frame_list_add(&tracker->shown_stack, *frame);
+    runtime_mode_apply(tracker->options.runtime_mode, &tracker->commons.names,
+                       &tracker->shown_stack);
+    return &tracker->shown_stack;
+}
+
+void tracker_record(struct tracker *tracker, struct process *process, struct thread *thread,
+                    struct unwound_sample sample)
+{
+    if (tracker_is_paused(tracker))
+        return;
+    if (!thread->name)
+        thread_set_kernel_name(thread, process->name, 0);
+    process->is_sampled = thread->is_sampled = true;
+    process_describe(process, tracker->recorder);
+    thread_describe(thread, process->jvm.library_address, tracker->recorder);
+    struct thread *peer =
+        sample.raw->peer_tid ? map_get(&process->threads, sample.raw->peer_tid) : NULL;
+    if (peer) {
+        peer->is_mentioned = true;
+        sample.peer = &peer->subject;
+    }
+    sample.stack = apply_runtime_mode(tracker, sample.stack);
+    if (recorder_add_sample(tracker->recorder, &thread->subject, &sample))
+        tracker->samples++;
+    else
+        tracker_on_loss(tracker, sample.raw->time_ns, COUNT_LOST_BACKLOG, 1);
+}
+
 void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
 {
     tracker_apply_requests(tracker, sample->time_ns);
@@ -234,46 +303,24 @@ void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
     struct thread *thread = process_thread(process, sample->tid, sample->time_ns);
     if (is_from_second_source(thread, sample))
         return;
-    if (!thread->is_sampled && process->jvm.library_address)
+    if (!thread->is_sampled_running && process->jvm.library_address)
         touch_stack(process, sample);
-    if (process->drain != tracker->drain) {
-        process->drain = tracker->drain;
-        target_memory_refresh(&process->memory);
-        if (process->jvm.reader)
-            hotspot_refresh(process->jvm.reader);
-    }
-    process_jvm_start_reader(process);
-    struct unwind_target target = {&process->space,     &process->code_map,
-                                   process->jvm.reader, process->jvm.problem != NULL,
-                                   &thread->deep,       tracker->drain};
-    uint32_t flags = unwinder_run(tracker->unwinder, &target, sample, &tracker->stack);
-
-    if (!thread->name)
-        thread_set_kernel_name(thread, process->name, 0);
-    if (!thread->runs_java && stack_has_java_frame(&tracker->stack)) {
-        thread->runs_java = true;
-        thread->described_segment = 0;
-    }
-    runtime_mode_apply(tracker->options.runtime_mode, &tracker->commons.names, &tracker->stack);
-    process->is_sampled = thread->is_sampled = thread->is_active = true;
-    process_describe(process, tracker->recorder);
-    thread_describe(thread, process->jvm.library_address, tracker->recorder);
-    struct thread *peer = sample->peer_tid ? map_get(&process->threads, sample->peer_tid) : NULL;
-    if (peer)
-        peer->is_mentioned = true;
-    struct unwound_sample unwound = {sample, &tracker->stack, flags, thread_task(thread),
-                                     peer ? &peer->subject : NULL};
-    if (recorder_add_sample(tracker->recorder, &thread->subject, &unwound))
-        tracker->samples++;
-    else
-        tracker_on_loss(tracker, sample->time_ns, COUNT_LOST_BACKLOG, 1);
+    thread->is_sampled_running = true;
+    uint32_t flags = tracker_unwind(tracker, process, thread, sample, &tracker->stack);
+    tracker_record(
+        tracker, process, thread,
+        (struct unwound_sample){sample, &tracker->stack, flags, .task = thread_task(thread)});
 }
 
 void tracker_on_loss(struct tracker *tracker, uint64_t time_ns, const char *key, uint64_t count)
 {
     tracker->lost += count;
     recorder_add_count(tracker->recorder, key, count, time_ns);
-    if (!text_equals(key, COUNT_LOST_RING) || tracker->missed_records)
+    if (!text_equals(key, COUNT_LOST_RING))
+        return;
+    if (tracker->waits.on_loss)
+        tracker->waits.on_loss(tracker->waits.context, time_ns);
+    if (tracker->missed_records)
         return;
     /* Mappings and forks may be among what was lost. Once a drain is enough. */
     tracker->missed_records = true;

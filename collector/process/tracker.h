@@ -56,10 +56,20 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
 void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
                         const struct mapping_event *mapping);
 void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample);
+enum switch_kind {
+    SWITCH_IN,
+    SWITCH_BLOCKED,
+    SWITCH_PREEMPTED,
+};
+void tracker_on_switch(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t tid,
+                       enum switch_kind kind);
+void tracker_on_switch_sample(struct tracker *tracker, const struct raw_sample *sample);
 /* `key` is one of the COUNT_LOST_ keys. */
 void tracker_on_loss(struct tracker *tracker, uint64_t time_ns, const char *key, uint64_t count);
 void tracker_end_drain(struct tracker *tracker, bool is_last);
 
+/* Records the waits that go on up to this time, as a pause, a snapshot or a result's end needs. */
+void tracker_cut_waits(struct tracker *tracker, uint64_t time_ns);
 /* Records counts and late names, and forgets what has ended. Call it a few times a second. */
 void tracker_tidy(struct tracker *tracker, uint64_t now_ns);
 /* The same, with what a result that is closed now should have besides. Another may follow. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/process/account.h"
-#include "collector/process/tracker.h"
+#include "collector/process/tracker_waits.h"
 
 struct tracker {
     struct tracker_options options;
@@ -10,9 +10,11 @@ struct tracker {
     struct recorder *recorder;
     struct unwinder *unwinder;
     struct frame_list stack;
+    struct frame_list shown_stack; /* what the runtime mode leaves of one */
     struct map processes;
     ARRAY(struct process *) attended;
     struct account account;
+    struct wait_listener waits; /* all zeroes if there is none */
 
     uint64_t drain;
     uint64_t drain_ns;

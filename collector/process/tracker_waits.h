@@ -1,0 +1,30 @@
+/* What the tracker does for a source that follows threads while they are off their CPUs. */
+#pragma once
+
+#include "collector/process/tracker.h"
+
+/* Is told in the order in which things happened. */
+struct wait_listener {
+    void (*on_switch)(void *context, struct process *process, struct thread *thread,
+                      uint64_t time_ns, enum switch_kind kind);
+    /* A sample of a thread as it leaves its CPU. Its weight is the switches that it stands for. */
+    void (*on_switch_sample)(void *context, struct process *process, struct thread *thread,
+                             const struct raw_sample *sample);
+    void (*on_exit)(void *context, struct thread *thread, uint64_t time_ns);
+    void (*on_cut)(void *context, uint64_t time_ns);
+    /* Switches may have been lost. */
+    void (*on_loss)(void *context, uint64_t time_ns);
+    void *context;
+};
+
+void tracker_set_wait_listener(struct tracker *tracker, const struct wait_listener *listener);
+
+/* The processes by pid, those that have just ended too. */
+const struct map *tracker_processes(const struct tracker *tracker);
+
+/* The two halves of tracker_on_sample(), for a stack that is recorded later, or more than once. */
+uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct thread *thread,
+                        const struct raw_sample *sample, struct frame_list *out);
+/* Finds the peer by the raw sample's `peer_tid`. Records nothing during a pause. */
+void tracker_record(struct tracker *tracker, struct process *process, struct thread *thread,
+                    struct unwound_sample sample);
