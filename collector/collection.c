@@ -191,6 +191,7 @@ static struct stop obey_user(struct collection *collection)
         answer(collection, series_dir(series), NULL);
         return (struct stop){0};
     }
+    tracker_cut_waits(collection->tracker, now_ns);
     flush(collection, now_ns);
     if (!series_begin_snapshot(series, &error))
         answer(collection, series_dir(series), &error);

@@ -32,7 +32,8 @@
 #define FACT_RING_BUFFER "ring-buffer-us"           /* only the last so many microseconds count */
 #define FACT_EVENTS "sampling.events"               /* NAME:sa=PERIOD for each, with commas */
 #define FACT_COUNTED_PREFIX                                                                        \
-    "sampling.counted." /* the percentage of the time an event had a counter */
+    "sampling.counted."                 /* the percentage of the time an event had a counter */
+#define FACT_WAIT_TIMING "waits.timing" /* "switches" or "polling" */
 #define FACT_LABEL_PREFIX "label."
 
 /* Facts about a process. */
@@ -54,6 +55,8 @@
 #define COUNT_THROTTLED_TIME "cgroup.throttled-ns"         /* held back, summed over the CPUs */
 #define COUNT_THREADS "threads"                            /* threads seen, sampled or not */
 #define COUNT_SHORT_THREADS "threads.short"                /* threads that ended without a sample */
+/* With a decimal number N after it: the nanoseconds in which N of the targets' threads ran. */
+#define COUNT_CONCURRENCY_PREFIX "concurrency."
 
 /* The metrics of uarch-exploration, from which reports derive rates. The last four count slots. */
 #define EVENT_CYCLES "cycles"

@@ -49,6 +49,9 @@ static void apply(struct tracker *tracker, const struct request *request)
     struct thread *thread = process ? process_find_inner_thread(process, request->inner_tid) : NULL;
     if (thread)
         apply_to_thread(tracker, process, thread, request);
+    if (request->type == AGENT_DETACH ||
+        request->type == (tracker->paused_ns ? AGENT_RESUME : AGENT_PAUSE))
+        tracker_cut_waits(tracker, request->time_ns);
     switch (request->type) {
     case AGENT_PAUSE:
         if (!tracker->paused_ns)
