@@ -4,6 +4,7 @@
 #   deps.sh check GROUP...     names what is missing, and the command that installs it
 #   deps.sh install GROUP...   installs what is missing, with apt or dnf
 #   deps.sh tools              fetches the tests' other JDKs and tools, with micromamba
+#   deps.sh kernel             unpacks the distribution's kernel, for the tests in QEMU
 set -eu
 
 # A `-` stands where a distribution has no such package.
@@ -67,6 +68,11 @@ test   file     /usr/share/doc/libc6-dbg  libc6-dbg             -
 test   command  clojure                   clojure               clojure
 test   file     /usr/share/i18n/locales/de_DE  locales          glibc-locale-source
 test   command  dpkg-shlibdeps            dpkg-dev              -
+guest  python   pytest                    python3-pytest        python3-pytest
+guest  library  libc.a                    libc6-dev             glibc-static
+guest  command  qemu-system-x86_64        qemu-system-x86       qemu-system-x86-core
+guest  command  busybox                   busybox-static        busybox
+guest  command  cpio                      cpio                  cpio
 lint   command  clang-format              clang-format          clang-tools-extra
 lint   command  clang-tidy                clang-tidy            clang-tools-extra
 lint   command  npm                       npm                   nodejs-npm
@@ -174,10 +180,26 @@ unpack_docker() {
     done
 }
 
-tools() {
+jdk_folder() {
     # Root's go where the tests that run as an ordinary user can read them.
     if is_root; then cache=/var/cache; else cache=${XDG_CACHE_HOME:-$HOME/.cache}; fi
-    jdks=${PROF_TEST_JDKS:-$cache/prof/jdks}
+    echo "${PROF_TEST_JDKS:-$cache/prof/jdks}"
+}
+
+# Unpacked and not installed, which would change what this machine boots.
+kernel() {
+    folder=$(dirname "$(jdk_folder)")/kernel
+    [ ! -e "$folder/boot" ] || return 0
+    package=$(apt-cache depends linux-image-cloud-amd64 linux-image-virtual |
+        grep -om1 'linux-image-[0-9].*')
+    echo "Unpacking $package into $folder"
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get download -qq "$package" &&
+        dpkg --fsys-tarfile ./*.deb | tar -x ./boot && rm ./*.deb)
+}
+
+tools() {
+    jdks=$(jdk_folder)
     umask 022
     unpack_docker "$(dirname "$jdks")/docker"
     if ! has micromamba; then
@@ -194,6 +216,6 @@ tools() {
 }
 
 case ${1:-} in
-check | install | tools) "$@" ;;
-*) echo "usage: $0 check GROUP... | install GROUP... | tools" >&2 && exit 2 ;;
+check | install | tools | kernel) "$@" ;;
+*) echo "usage: $0 check GROUP... | install GROUP... | tools | kernel" >&2 && exit 2 ;;
 esac

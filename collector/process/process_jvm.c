@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "collector/process/process_agent.h"
+#include "collector/software/trace_permission.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/text.h"
@@ -56,6 +57,19 @@ static struct hotspot *create_reader(struct process *process, struct error *erro
     return hotspot_create(&library, &process->code_map, error);
 }
 
+static char *explain_unreadable(const struct process *process, const struct error *error)
+{
+    struct error why = {0};
+    if (error->system_code == EPERM)
+        trace_permission_explain_reading(process->subject.pid, &why);
+    AUTO_FREE char *remedy =
+        why.message[0] ? string_format(" (%s; %s)", why.message, why.hint) : string_copy("");
+    return string_format(
+        "%s%s; stacks end at their first Java frame, and only compiled methods that the agent "
+        "reported have names",
+        error->system_code == ESRCH ? "it ended before it could be read" : error->message, remedy);
+}
+
 void process_jvm_start_reader(struct process *process)
 {
     struct process_jvm *jvm = &process->jvm;
@@ -66,12 +80,7 @@ void process_jvm_start_reader(struct process *process)
     jvm->reader = create_reader(process, &error);
     process->described_segment = 0;
     if (!jvm->reader) {
-        jvm->problem = string_format(
-            "%s%s; stacks end at their first Java frame, and only compiled methods that the agent "
-            "reported have names",
-            error.system_code == ESRCH ? "it ended before it could be read" : error.message,
-            error.system_code == EPERM ? " (run prof as root, or see kernel.yama.ptrace_scope)"
-                                       : "");
+        jvm->problem = explain_unreadable(process, &error);
         return;
     }
     jvm->release = hotspot_release(jvm->reader);
@@ -85,6 +94,15 @@ void process_jvm_start_reader(struct process *process)
         command[length] = '\0';
         jvm->main_class = string_copy(path_base_name(command));
     }
+}
+
+void process_jvm_retry_reader(struct process *process)
+{
+    struct process_jvm *jvm = &process->jvm;
+    free(TAKE(jvm->problem));
+    if (jvm->library)
+        TAKE(jvm->library)->references--;
+    process_jvm_start_reader(process);
 }
 
 static bool wants_name(void *context, uint32_t tid)

@@ -8,6 +8,8 @@ void process_jvm_notice_mapping(struct process *process, const struct mapping *m
 
 /* Starts the reader once the JVM is far enough. */
 void process_jvm_start_reader(struct process *process);
+/* For a JVM that could not be read before. */
+void process_jvm_retry_reader(struct process *process);
 
 /* Reads the names of the threads that have run, now and then; the last time, of all. */
 void process_jvm_name_threads(struct process *process, uint64_t now_ns, bool is_last);
