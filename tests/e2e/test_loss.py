@@ -109,13 +109,11 @@ def test_two_collectors_under_tight_limits(user_prof, cpu_users):
     set_ulimit(user_prof, "-l 64 -n 256")
     results = [user_prof.start_collection([cpu_users, "crowd", 0.5, 2000], knobs=OFTEN)
                for _ in range(2)]
-    statuses = [result.process.wait(None).status for result in results]
-    assert sorted(statuses) in ([0, 0], [0, 2]), [result.process for result in results]
     for result in results:
-        if result.process.status == 2:
-            assert "(64 KB)" in result.process.stderr and "ulimit -l" in result.process.stderr
-            continue
+        result.process.wait()
         summary = result.json("summary")
+        if summary["platform"]["sampling.mode"]["value"] == "sw":
+            assert "(64 KB)" in summary["platform"]["sampling.reason"]["value"]
         lost = summary["quality"]["lost"]["value"] * INTERVAL_MS / 1000
         assert finished(result.stacks()).through("main", "compute").seconds + lost > 0.4
         assert summary["overview"]["cpu-time"]["value"] >= 0.45

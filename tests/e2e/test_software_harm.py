@@ -9,9 +9,11 @@ import pytest
 from harness import jdks
 from harness.attaching import Resident, profile, start_attach, stop, wait_for_cpu, wait_for_start
 from harness.checks import stopped
+from harness.needs import require_tool
 from harness.process import Process, is_alive, run, state_of, wait_until
 from harness.software import SAMPLERS, knobs, samplers_of, wait_for_idle_sampler
 from harness.software import sw_fixture  # noqa: F401
+from harness.workloads import SOURCES
 
 # Those after which the agent must leave the process to ptrace.
 HANDED_OVER = ["own_sigurg", "resets_past_libc", "sandboxes_itself"]
@@ -41,6 +43,13 @@ def test_ptrace_takes_over_from_signals(sw, workloads, habit):
 def test_a_program_with_address_sanitizer_starts(sw, workloads):
     result = sw.collect([workloads.program("spin.c", "-fsanitize=address"), 0.2], knobs=knobs())
     assert result.stacks().through("main", "spin").seconds > 0.1
+
+
+def test_a_musl_program_is_sampled_by_signals(sw):
+    run([require_tool("musl-gcc"), "-O2", "-g", SOURCES / "spin.c", "-o", sw.cwd / "spin"])
+    result = sw.collect(["./spin", 0.2], knobs=knobs())
+    assert result.stacks().through("main", "spin").seconds > 0.1
+    assert "signals" in samplers_of(result)
 
 
 def test_the_users_own_preload_stays(sw, workloads):
