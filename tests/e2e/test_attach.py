@@ -147,8 +147,9 @@ def test_a_thousand_threads(prof, workloads):
         assert_spinning(profile(prof, jvm.pid))
         prof.path = prof.root / "bin/prof"
         set_ulimit(prof, "-n 256")
-        message = refusal(prof, jvm.pid, agent="off")
-        assert "256" in message and "ulimit -n" in message
+        result = profile(prof, jvm.pid, agent="off")
+        assert_spinning(result)
+        assert "more file descriptors than the limit of 256" in result.process.stdout
         jvm.assert_unharmed()
 
 
