@@ -47,6 +47,7 @@ dist: all portable-parts $(DIST_WORK)/launcher
 	tar -C $(DIST_WORK) --sort=name --owner=0 --group=0 --numeric-owner --mode=a+rX,go-w \
 		-czf $(TARBALL) prof
 	cp cli/dist/Dockerfile cli/dist/prof.def $(DIST)
+	printf '%s\n' '*' '!$(notdir $(TARBALL))' >$(DIST)/.dockerignore
 
 deb: all portable-parts
 	$(call stage,$(DIST_WORK)/deb/usr)
@@ -54,5 +55,6 @@ deb: all portable-parts
 
 clean: clean-dist
 clean-dist:
-	rm -rf $(DIST_WORK) $(TARBALL) $(DIST)/prof_$(VERSION)_*.deb $(DIST)/Dockerfile $(DIST)/prof.def
+	rm -rf $(DIST_WORK) $(TARBALL) $(DIST)/prof_$(VERSION)_*.deb
+	rm -f $(addprefix $(DIST)/,Dockerfile .dockerignore prof.def)
 	@rmdir $(DIST) 2>/dev/null || true

@@ -197,5 +197,6 @@ class TestApptainer:
         image = apptainer.folder / "prof.sif"
         apptainer.call("build", "--mksquashfs-args=-noD", image, "prof.def",
                        cwd=distribution(public_folder))
-        process = apptainer.run("prof", "-version", image=image, options=["--pwd=/"])
+        process = apptainer.run("/usr/local/bin/prof", "-version", image=image,
+                                options=["--pwd=/"])
         assert process.stdout == prof.run("-version").stdout
