@@ -172,6 +172,7 @@ unpack_docker() {
     [ ! -e "$1/usr/sbin/dockerd" ] && has apt-get || return 0
     echo "Unpacking Docker into $1"
     mkdir -p "$1"
+    apt-cache show docker.io >/dev/null 2>&1 || as_root apt-get update -qq || true
     apt-cache show docker-cli >/dev/null 2>&1 && client=docker-cli || client=
     (cd "$1" && apt-get download -qq docker.io containerd $client) ||
         echo "Docker could not be fetched; the tests that need it will skip." >&2
