@@ -107,13 +107,14 @@ static void add_quota(struct table *section, struct summary *summary)
     if (!cpus)
         return;
     add_text(section, FACT_CPU_QUOTA, "CPU Quota (CPUs)", cpus, false);
+    struct cell throttled = cell_seconds(result_count(result, COUNT_THROTTLED_TIME));
     section_add(section,
-                (struct item){"cgroup.throttled-time", "Throttled Time",
-                              cell_seconds(result_count(result, COUNT_THROTTLED_TIME)),
-                              .detail = describer_format(
-                                  summary->describer, "in %" PRIu64 " of %" PRIu64 " periods",
-                                  result_count(result, COUNT_THROTTLED_PERIODS),
-                                  result_count(result, COUNT_QUOTA_PERIODS))});
+                (struct item){"cgroup.throttled-time", "Throttled Time", .value = throttled});
+    add_text(section, COUNT_THROTTLED_PERIODS, "Throttled Periods",
+             describer_format(summary->describer, "%" PRIu64 " of %" PRIu64,
+                              result_count(result, COUNT_THROTTLED_PERIODS),
+                              result_count(result, COUNT_QUOTA_PERIODS)),
+             false);
 }
 
 static void add_ring_buffer(struct table *section, struct summary *summary)
