@@ -1,5 +1,8 @@
 #include "collector/process/process_agent.h"
 
+#include <errno.h>
+
+#include "collector/process/process_jvm.h"
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -31,12 +34,22 @@ static void on_record(void *context, const struct agent_record_header *header, s
     request_queue_add_record(&process->commons->requests, process->subject.pid, header, body);
 }
 
+static void connect_to_agent(struct process *process)
+{
+    process->agent.link = agent_link_connect(process->memory.pid, process->commons->agent_token);
+    if (!process->agent.link)
+        return;
+    process->described_segment = 0;
+    /* Under Yama, the agent has only now given us leave to read its JVM. */
+    if (process->jvm.problem && process->memory.refusal == EPERM)
+        process_jvm_retry_reader(process);
+}
+
 uint64_t process_agent_drain(struct process *process, uint64_t now_ns)
 {
     struct process_agent *agent = &process->agent;
-    if (!agent->link && now_ns < agent->expected_until_ns && !process->exited_ns &&
-        (agent->link = agent_link_connect(process->memory.pid, process->commons->agent_token)))
-        process->described_segment = 0;
+    if (!agent->link && now_ns < agent->expected_until_ns && !process->exited_ns)
+        connect_to_agent(process);
     if (!agent->link)
         return 0;
     agent->wants_exit = agent_link_wants_exit(agent->link);

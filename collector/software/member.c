@@ -6,8 +6,9 @@
 #include "common/cleanup.h"
 #include "common/file.h"
 
-/* For the dynamic loader to get as far as a preloaded agent. */
-#define PRELOAD_WAIT_NS (100 * NS_PER_MS)
+/* For the dynamic loader to get as far as a preloaded agent: whichever is over first. */
+#define PRELOAD_WAIT_NS (500 * NS_PER_MS)
+#define PRELOAD_CPU_NS (40 * NS_PER_MS)
 #define ORDER_WAIT_NS (5 * NS_PER_S)
 /* So much user time without a signal means that the program has blocked or taken ours. */
 #define MAX_QUIET_NS (250 * NS_PER_MS)
@@ -72,6 +73,7 @@ void member_begin_found_program(struct member *member, const struct process_stat
     begin_program(member, name ? name : "", monotonic_ns());
     member->code_address = stat->code_address;
     member->stack_address = stat->stack_address;
+    member->found_cpu_ns = stat->user_ns + stat->kernel_ns;
     CLEANUP(buffer_deinit) struct buffer maps = {0};
     if (member->family->preloads &&
         (!member_read_mappings(member, &maps) || strstr(buffer_text(&maps), "/ld-")))
@@ -217,6 +219,9 @@ bool member_check(struct member *member)
         member->deadline_ns = has_stopped ? 0 : member->deadline_ns;
     } else if (member->link && (has_stopped || has_gone_quiet(member, &stat))) {
         use_ptrace(member);
+    } else if (member->sampler == SAMPLER_UNDECIDED && member->code_address &&
+               stat.user_ns + stat.kernel_ns >= member->found_cpu_ns + PRELOAD_CPU_NS) {
+        member->deadline_ns = 0;
     }
     return true;
 }

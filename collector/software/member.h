@@ -47,7 +47,8 @@ struct member {
     uint64_t begun_ns;
     uint64_t code_address, stack_address; /* an exec changes these */
     enum sampler sampler;
-    uint64_t deadline_ns; /* for the first two samplers */
+    uint64_t deadline_ns;  /* for the first two samplers */
+    uint64_t found_cpu_ns; /* its CPU time when we came upon the program in /proc */
     bool was_ordered, is_preloaded, is_confirmed;
     struct sample_link *link;
     pid_t sampled_tid;      /* in this drain; or 0 */
