@@ -73,6 +73,7 @@ struct collection_options {
     enum sampling_mode sampling_mode;
     enum runtime_mode runtime_mode;
     uint64_t period_ns;
+    uint32_t allocation_interval; /* in bytes; 0 without ANALYSIS_MEMORY */
     bool collect_stacks;
     bool per_cpu;
     bool has_cpu_mask;

@@ -34,6 +34,10 @@
 #define FACT_COUNTED_PREFIX                                                                        \
     "sampling.counted."                 /* the percentage of the time an event had a counter */
 #define FACT_WAIT_TIMING "waits.timing" /* "switches" or "polling" */
+#define FACT_ALLOCATION_INTERVAL "allocation.interval"      /* in bytes: a decimal number */
+#define FACT_JAVA_UNSAMPLED "allocation.java-unsampled"     /* which JVM's were not, and why */
+#define FACT_NATIVE_UNSAMPLED "allocation.native-unsampled" /* why malloc was not sampled */
+#define FACT_LIVE_LEFT_OUT "allocation.live-left-out" /* what `live` does not count, in words */
 #define FACT_LABEL_PREFIX "label."
 
 /* Facts about a process. */

@@ -228,6 +228,19 @@ bool result_writer_next_segment(struct result_writer *writer, uint64_t now_us, s
     return begin_segment(writer, now_us, error);
 }
 
+bool result_writer_restart_segment(struct result_writer *writer, uint64_t now_us,
+                                   struct error *error)
+{
+    AUTO_FREE char *path = segment_path(writer->part_dir, writer->segment_number);
+    closep(&writer->fd);
+    if (unlink(path) < 0)
+        return error_system(error, "remove %s", path);
+    writer->stored_bytes -= writer->segment.size;
+    tables_deinit(writer);
+    tables_init(writer);
+    return begin_segment(writer, now_us, error);
+}
+
 bool result_writer_close(struct result_writer *writer, uint64_t now_us, struct error *error)
 {
     return end_segment(writer, TAG_DONE, now_us, error);

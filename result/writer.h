@@ -35,6 +35,9 @@ void result_writer_fact(struct result_writer *writer, uint32_t process, const ch
 bool result_writer_flush(struct result_writer *writer, uint64_t now_us, struct error *error);
 /* Facts about the part are carried over into the new segment. */
 bool result_writer_next_segment(struct result_writer *writer, uint64_t now_us, struct error *error);
+/* The same, but all that the current segment holds is taken back. */
+bool result_writer_restart_segment(struct result_writer *writer, uint64_t now_us,
+                                   struct error *error);
 bool result_writer_close(struct result_writer *writer, uint64_t now_us, struct error *error);
 
 /* Makes a closed copy of the part, as of its last flush, in the result `dir`. */

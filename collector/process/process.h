@@ -12,9 +12,10 @@ struct process_commons {
     struct name_pool names;
     char agent_token[AGENT_TOKEN_SIZE + 1];
     struct request_queue requests;
-    pid_t held_at_exit;        /* its agent waits for the result to be whole */
-    const char *agent_absence; /* why no JVM gets an agent, or NULL */
-    uint64_t new_threads;      /* not yet counted in the result */
+    pid_t held_at_exit;           /* its agent waits for the result to be whole */
+    const char *agent_absence;    /* why no JVM gets an agent, or NULL */
+    uint32_t allocation_interval; /* that each JVM's agent is to sample at; or 0 */
+    uint64_t new_threads;         /* not yet counted in the result */
 };
 
 struct process {

@@ -266,6 +266,13 @@ void recorder_drop_old(struct recorder *recorder, uint64_t now_ns, uint64_t keep
     recorder_submit(recorder);
 }
 
+void recorder_restart_segment(struct recorder *recorder, uint64_t now_ns)
+{
+    add_entry(recorder, (struct entry){ENTRY_RESTART_SEGMENT, .time_ns = now_ns});
+    recorder->segment++;
+    recorder_submit(recorder);
+}
+
 void recorder_next_result(struct recorder *recorder, uint64_t now_ns, const char *dir,
                           const char *obsolete_dir)
 {

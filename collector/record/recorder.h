@@ -60,6 +60,8 @@ void recorder_add_count(struct recorder *recorder, const char *key, uint64_t amo
 void recorder_flush(struct recorder *recorder, uint64_t now_ns);
 /* A flush that also begins a segment, and deletes those that ended before `keep_from_ns`. */
 void recorder_drop_old(struct recorder *recorder, uint64_t now_ns, uint64_t keep_from_ns);
+/* Takes back all since the last segment began, which only a snapshot was meant to have. */
+void recorder_restart_segment(struct recorder *recorder, uint64_t now_ns);
 /* Closes the result and goes on in `dir`. Then deletes the result `obsolete_dir`, unless NULL. */
 void recorder_next_result(struct recorder *recorder, uint64_t now_ns, const char *dir,
                           const char *obsolete_dir);

@@ -118,6 +118,11 @@ static bool write_to_disk(struct scribe *scribe, const struct entry *entry)
             result_directory_remove(entry->text);
         scribe->snapshot_is_over = true;
         return true;
+    case ENTRY_RESTART_SEGMENT:
+        if (!result_writer_restart_segment(writer, now_us, error))
+            return false;
+        begin_segment(scribe);
+        break;
     case ENTRY_NEXT_SEGMENT:
         code_keeper_store_hot(scribe->code);
         if (!result_writer_next_segment(writer, now_us, error))
