@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -50,13 +49,6 @@ static uint64_t burst_patience_ns;
 #define for_each_open_channel(channel)                                                             \
     for (struct channel *channel = channels; channel < channels + MAX_CHANNELS; channel++)         \
         if (channel->memory.shared)
-
-bool channel_address_parse(const char *text, struct channel_address *address)
-{
-    /* NOLINTNEXTLINE(cert-err34-c): prof wrote the number. */
-    return text && sscanf(text, AGENT_OPTION_CHANNEL "=%16[0-9a-f]," AGENT_OPTION_COLLECTOR "=%d",
-                          address->token, &address->collector_pid) == 2;
-}
 
 static void start_afresh_after_fork(void)
 {
@@ -177,7 +169,7 @@ static struct channel *create(const struct channel_address *address, uint32_t fe
         channel->memory.shared->features = features;
         channel->memory.shared->version = AGENT_WIRE_VERSION;
         open_count++;
-        sample_ring_send(SAMPLE_CHANNEL_OPENED, 0, address->token);
+        sample_ring_send(&signal_ring, SAMPLE_CHANNEL_OPENED, 0, address->token);
         return channel;
     }
     errno = EBUSY;
@@ -251,6 +243,28 @@ enum channel_state channel_state(const char *token)
         state = channel->memory.shared->connected ? CHANNEL_CONNECTED : CHANNEL_WAITING;
     pthread_mutex_unlock(&lock);
     return state;
+}
+
+uint32_t channel_await_allocation_order(const char *token)
+{
+    for (;; sleep_ns(POLL_NS)) {
+        pthread_mutex_lock(&lock);
+        const struct channel *channel = find(token);
+        bool is_early = channel && collector_may_come(channel);
+        uint32_t interval = channel ? channel->memory.shared->allocation_interval : 0;
+        pthread_mutex_unlock(&lock);
+        if (!is_early)
+            return interval;
+    }
+}
+
+void channel_answer_allocation_order(const char *token, uint32_t answer)
+{
+    pthread_mutex_lock(&lock);
+    const struct channel *channel = find(token);
+    if (channel)
+        channel->memory.shared->allocation_answer = answer;
+    pthread_mutex_unlock(&lock);
 }
 
 bool channels_are_open(void)

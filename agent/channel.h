@@ -36,6 +36,10 @@ bool channel_address_parse(const char *text, struct channel_address *address);
 bool channel_open(const struct channel_address *address, enum channel_role role, uint32_t features);
 enum channel_state channel_state(const char *token);
 
+/* Waits for a collector that may still come. Returns the interval that it has asked for, or 0. */
+uint32_t channel_await_allocation_order(const char *token);
+void channel_answer_allocation_order(const char *token, uint32_t answer);
+
 bool channels_are_open(void);
 bool channels_want_jvm_events(void);
 /* False in a child that was made without fork's handlers, which must make no other call here. */

@@ -30,6 +30,12 @@ void agent_token_create(char token[AGENT_TOKEN_SIZE + 1])
 
 struct agent_link *agent_link_connect(pid_t pid, const char *token)
 {
+    return agent_link_connect_ordering(pid, token, 0);
+}
+
+struct agent_link *agent_link_connect_ordering(pid_t pid, const char *token,
+                                               uint32_t allocation_interval)
+{
     AUTO_CLOSE int fd =
         agent_memory_open(pid, AGENT_CHANNEL_PREFIX, token, sizeof(struct agent_channel));
     struct agent_channel *shared = agent_memory_map(fd, sizeof(*shared));
@@ -39,6 +45,7 @@ struct agent_link *agent_link_connect(pid_t pid, const char *token)
         munmap(shared, sizeof(*shared));
         return NULL;
     }
+    shared->allocation_interval = allocation_interval;
     shared->connected = 1;
     struct agent_link *link = NEW(struct agent_link);
     link->fd = take_fd(&fd);
@@ -78,6 +85,11 @@ void agent_link_order_sampling(struct agent_link *link, const struct sample_plan
 enum agent_sampling agent_link_sampling(const struct agent_link *link)
 {
     return link->shared->sampling;
+}
+
+uint32_t agent_link_allocation_answer(const struct agent_link *link)
+{
+    return link->shared->allocation_answer;
 }
 
 static void consume(struct agent_link *link, void *out, size_t size)

@@ -13,6 +13,10 @@ void agent_token_create(char token[AGENT_TOKEN_SIZE + 1]);
 
 /* NULL while the process has no channel with that token. */
 struct agent_link *agent_link_connect(pid_t pid, const char *token);
+/* The same, with an order to sample Java allocations every so many bytes, unless that is 0. */
+struct agent_link *agent_link_connect_ordering(pid_t pid, const char *token,
+                                               uint32_t allocation_interval);
+uint32_t agent_link_allocation_answer(const struct agent_link *link);
 /* The agent then frees its side and goes idle. */
 void agent_link_destroy(struct agent_link *link);
 

@@ -23,7 +23,7 @@
 #define AGENT_VARIABLE_NO_CHILDREN "PROF_API_NO_CHILDREN" /* set if only the target is heard */
 
 enum {
-    AGENT_WIRE_VERSION = 2,
+    AGENT_WIRE_VERSION = 3,
     AGENT_TOKEN_SIZE = 16,
     AGENT_RING_SIZE = 4 << 20,
     AGENT_MAX_RECORD_SIZE = 1 << 20,
@@ -51,8 +51,10 @@ struct agent_channel {
     _Atomic uint32_t bell; /* a futex, which the collector counts up to wake a JVM's agent */
     _Atomic uint32_t sampling;
     struct sample_plan sample_plan;
-    _Atomic uint64_t dropped; /* records that found no room */
-    _Atomic uint64_t written; /* bytes, ever */
+    _Atomic uint32_t allocation_interval; /* in bytes, set before `connected`; 0 for no samples */
+    _Atomic uint32_t allocation_answer;   /* see common/allocation_wire.h */
+    _Atomic uint64_t dropped;             /* records that found no room */
+    _Atomic uint64_t written;             /* bytes, ever */
     _Atomic uint64_t consumed;
     uint8_t ring[AGENT_RING_SIZE];
 };

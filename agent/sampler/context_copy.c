@@ -45,7 +45,7 @@ static size_t copy_stack(uint8_t *out, pid_t tid, uint64_t sp, size_t size, bool
     return errno == EFAULT ? 0 : copy_without_kernel(out, sp, size, has_root);
 }
 
-void context_copy_send(struct sample_memory *memory, const ucontext_t *context,
+bool context_copy_send(struct sample_memory *memory, const ucontext_t *context,
                        const struct context_sample *sample)
 {
     pid_t tid = (pid_t)syscall(SYS_gettid);
@@ -53,18 +53,22 @@ void context_copy_send(struct sample_memory *memory, const ucontext_t *context,
     /* The kernel puts those random bytes just above the first stack. */
     size_t depth = sample_stack_depth(sp, (uint64_t)pthread_self(), getauxval(AT_RANDOM));
     size_t size = sample_copy_size(depth, sample->stack_limit);
+    size_t stack_offset = sample->preamble_size + REGISTERS_SIZE;
     struct sample_draft draft;
-    if (!sample_ring_reserve(memory, sample->type, tid, sample->object, REGISTERS_SIZE + size,
+    if (!sample_ring_reserve(memory, sample->type, tid, sample->object, stack_offset + size,
                              &draft)) {
         memory->dropped++;
-        return;
+        return false;
     }
-    context_copy_registers(context, (uint64_t *)draft.data);
-    size_t copied = copy_stack(draft.data + REGISTERS_SIZE, tid, sp, size, depth != 0);
+    if (sample->preamble)
+        memcpy(draft.data, sample->preamble, sample->preamble_size);
+    context_copy_registers(context, (uint64_t *)(draft.data + sample->preamble_size));
+    size_t copied = copy_stack(draft.data + stack_offset, tid, sp, size, depth != 0);
     int cpu = sched_getcpu();
     draft.record->cpu = cpu < 0 ? 0 : cpu;
     draft.record->weight = sample->weight;
-    draft.record->data_size = REGISTERS_SIZE + copied;
+    draft.record->data_size = stack_offset + copied;
     draft.record->stack_is_full = copied == size && size != depth;
     sample_ring_commit(&draft);
+    return true;
 }

@@ -192,10 +192,10 @@ EXPORT int dlclose(void *library)
 {
     preload_send_mappings();
     int code = NEXT(dlclose, DLCLOSE)(library);
-    struct sample_memory *memory = sample_ring_enter();
+    struct sample_memory *memory = sample_ring_enter(&signal_ring);
     if (memory) {
         memory->unloads++;
-        sample_ring_leave();
+        sample_ring_leave(&signal_ring);
     }
     return code;
 }

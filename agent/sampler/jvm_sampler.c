@@ -34,7 +34,7 @@ static void obey(struct jvm_sampler *sampler, const struct channel_address *coll
 
 static bool is_still_wanted(struct jvm_sampler *sampler)
 {
-    struct sample_memory *memory = sample_ring_enter();
+    struct sample_memory *memory = sample_ring_enter(&signal_ring);
     if (!memory)
         return false;
     if (sampler->fd && memory->unwound_ns) {
@@ -42,7 +42,7 @@ static bool is_still_wanted(struct jvm_sampler *sampler)
         sampler->fd = 0;
     }
     bool is_closed = memory->is_closed;
-    sample_ring_leave();
+    sample_ring_leave(&signal_ring);
     return !is_closed && sampler_has_signal();
 }
 

@@ -18,18 +18,15 @@ enum {
     RESERVE_SIZE = 1 << 20,
 };
 
-static struct sample_memory *_Atomic shared;
-static atomic_uint users; /* and IS_OPEN */
-static pid_t collector_pid;
-static _Atomic uint64_t next_check_ns, last_unwound_ns;
-static atomic_uint silent_checks;
+struct sample_ring signal_ring = {.prefix = SAMPLE_MEMORY_PREFIX};
 
-int sample_ring_open(const struct channel_address *collector, bool is_forked)
+int sample_ring_open(struct sample_ring *ring, const struct channel_address *collector,
+                     bool is_forked)
 {
     int fd;
     struct sample_memory *memory =
-        shared ? NULL
-               : sealed_memory_create(SAMPLE_MEMORY_PREFIX, collector->token, sizeof(*memory), &fd);
+        ring->shared ? NULL
+                     : sealed_memory_create(ring->prefix, collector->token, sizeof(*memory), &fd);
     if (!memory)
         return -1;
     madvise(memory, sizeof(*memory), MADV_DONTDUMP);
@@ -40,65 +37,66 @@ int sample_ring_open(const struct channel_address *collector, bool is_forked)
     prctl(PR_GET_NAME, memory->name);
     memory->cursor = SAMPLE_ROUND;
     memory->version = SAMPLE_WIRE_VERSION;
-    collector_pid = collector->collector_pid;
-    silent_checks = 0;
-    shared = memory;
-    users = IS_OPEN;
+    ring->collector_pid = collector->collector_pid;
+    ring->silent_checks = 0;
+    ring->shared = memory;
+    ring->users = IS_OPEN;
     return fd;
 }
 
-static void unmap(void)
+static void unmap(struct sample_ring *ring)
 {
-    struct sample_memory *memory = atomic_exchange(&shared, NULL);
+    struct sample_memory *memory = atomic_exchange(&ring->shared, NULL);
     if (memory)
         munmap(memory, sizeof(*memory));
 }
 
-void sample_ring_close(void)
+void sample_ring_close(struct sample_ring *ring)
 {
-    struct sample_memory *memory = sample_ring_enter();
+    struct sample_memory *memory = sample_ring_enter(ring);
     if (!memory)
         return;
     memory->has_stopped = 1;
-    users &= ~IS_OPEN;
-    sample_ring_leave();
+    ring->users &= ~IS_OPEN;
+    sample_ring_leave(ring);
 }
 
-void sample_ring_forget(void)
+void sample_ring_forget(struct sample_ring *ring)
 {
-    users = 0;
-    unmap();
+    ring->users = 0;
+    unmap(ring);
 }
 
-struct sample_memory *sample_ring_enter(void)
+struct sample_memory *sample_ring_enter(struct sample_ring *ring)
 {
-    for (unsigned seen = users; seen & IS_OPEN;)
-        if (atomic_compare_exchange_weak(&users, &seen, seen + 1))
-            return shared;
+    for (unsigned seen = ring->users; seen & IS_OPEN;)
+        if (atomic_compare_exchange_weak(&ring->users, &seen, seen + 1))
+            return ring->shared;
     return NULL;
 }
 
-void sample_ring_leave(void)
+void sample_ring_leave(struct sample_ring *ring)
 {
-    if (--users == 0)
-        unmap();
+    if (--ring->users == 0)
+        unmap(ring);
 }
 
-bool sample_ring_is_abandoned(struct sample_memory *memory, uint64_t now_ns)
+bool sample_ring_is_abandoned(struct sample_ring *ring, struct sample_memory *memory,
+                              uint64_t now_ns)
 {
-    uint64_t due_ns = next_check_ns;
+    uint64_t due_ns = ring->next_check_ns;
     if (memory->is_closed)
         return true;
     if (now_ns < due_ns ||
-        !atomic_compare_exchange_strong(&next_check_ns, &due_ns, now_ns + CHECK_PERIOD_NS))
+        !atomic_compare_exchange_strong(&ring->next_check_ns, &due_ns, now_ns + CHECK_PERIOD_NS))
         return false;
     uint64_t unwound_ns = memory->unwound_ns;
-    if (atomic_exchange(&last_unwound_ns, unwound_ns) != unwound_ns) {
-        silent_checks = 0;
+    if (atomic_exchange(&ring->last_unwound_ns, unwound_ns) != unwound_ns) {
+        ring->silent_checks = 0;
         return false;
     }
-    return ++silent_checks > MAX_SILENT_CHECKS ||
-           (collector_pid > 0 && kill(collector_pid, 0) < 0 && errno == ESRCH);
+    return ++ring->silent_checks > MAX_SILENT_CHECKS ||
+           (ring->collector_pid > 0 && kill(ring->collector_pid, 0) < 0 && errno == ESRCH);
 }
 
 bool sample_ring_reserve(struct sample_memory *memory, enum sample_record_type type, pid_t tid,
@@ -128,13 +126,14 @@ bool sample_ring_reserve(struct sample_memory *memory, enum sample_record_type t
     return true;
 }
 
-void sample_ring_send(enum sample_record_type type, pid_t tid, const char *name)
+void sample_ring_send(struct sample_ring *ring, enum sample_record_type type, pid_t tid,
+                      const char *name)
 {
-    struct sample_memory *memory = sample_ring_enter();
+    struct sample_memory *memory = sample_ring_enter(ring);
     if (!memory)
         return;
     struct sample_draft draft;
     if (sample_ring_reserve(memory, type, tid, name, 0, &draft))
         sample_ring_commit(&draft);
-    sample_ring_leave();
+    sample_ring_leave(ring);
 }

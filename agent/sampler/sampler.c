@@ -30,16 +30,17 @@ static void pass_on(ucontext_t *context)
 
 static void take_sample(const ucontext_t *context, uint64_t weight_ns)
 {
-    struct sample_memory *memory = sample_ring_enter();
+    struct sample_memory *memory = sample_ring_enter(&signal_ring);
     if (!memory)
         return;
-    if (sample_ring_is_abandoned(memory, monotonic_ns()))
+    if (sample_ring_is_abandoned(&signal_ring, memory, monotonic_ns()))
         sampler_stop();
     else
-        context_copy_send(memory, context,
-                          &(struct context_sample){SAMPLE_CPU_TIME, weight_ns, NULL, stack_limit});
+        context_copy_send(
+            memory, context,
+            &(struct context_sample){SAMPLE_CPU_TIME, weight_ns, .stack_limit = stack_limit});
     has_news = true;
-    sample_ring_leave();
+    sample_ring_leave(&signal_ring);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context)
@@ -91,7 +92,7 @@ int sampler_start(const struct channel_address *collector, const struct sample_p
         !atomic_compare_exchange_strong(&state, &idle, CHANGING))
         return -1;
     owner_pid = getpid();
-    int fd = take_signal() ? sample_ring_open(collector, is_forked) : -1;
+    int fd = take_signal() ? sample_ring_open(&signal_ring, collector, is_forked) : -1;
     if (fd < 0) {
         give_signal_back();
         state = IDLE;
@@ -111,7 +112,7 @@ void sampler_stop(void)
         return;
     timers_stop();
     give_signal_back();
-    sample_ring_close();
+    sample_ring_close(&signal_ring);
     state = IDLE;
 }
 
@@ -128,7 +129,7 @@ void sampler_reset_after_fork(void)
     state = IDLE;
     timers_forget();
     give_signal_back();
-    sample_ring_forget();
+    sample_ring_forget(&signal_ring);
 }
 
 bool sampler_is_running(void)

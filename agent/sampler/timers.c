@@ -105,7 +105,7 @@ void timers_add_thread(pid_t tid)
         slot = slot ? slot : &slots[slot_count];
         *slot = (struct slot){.tid = tid};
         slot_count += slot == &slots[slot_count];
-        sample_ring_send(SAMPLE_THREAD_BEGIN, tid, NULL);
+        sample_ring_send(&signal_ring, SAMPLE_THREAD_BEGIN, tid, NULL);
         create_timer(slot);
     }
     if (slot)
@@ -116,7 +116,7 @@ void timers_add_thread(pid_t tid)
 static void release(struct slot *slot, const char *name)
 {
     delete_timer(slot);
-    sample_ring_send(SAMPLE_THREAD_END, slot->tid, name);
+    sample_ring_send(&signal_ring, SAMPLE_THREAD_END, slot->tid, name);
     slot->tid = 0;
 }
 

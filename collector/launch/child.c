@@ -86,6 +86,22 @@ char *child_find_program(const char *name, const char *working_dir, struct error
     return NULL;
 }
 
+#define PREPEND_MARK '+'
+
+/* Takes it over. */
+static void apply_setting(char *setting)
+{
+    if (setting[0] != PREPEND_MARK) {
+        putenv(setting);
+        return;
+    }
+    char *value = setting + 1;
+    const char *name = strsep(&value, "="), *own = getenv(name);
+    AUTO_FREE char *list = own && own[0] ? string_format("%s:%s", value, own) : string_copy(value);
+    setenv(name, list, 1);
+    free(setting);
+}
+
 /* Settings come through the gate, each with its NUL, and an empty one opens it. */
 static void wait_at_gate(int gate)
 {
@@ -99,7 +115,7 @@ static void wait_at_gate(int gate)
         if (next)
             buffer_append_byte(&setting, next);
         else if (setting.size)
-            putenv(buffer_take_text(&setting));
+            apply_setting(buffer_take_text(&setting));
         else
             return;
     }
@@ -145,6 +161,12 @@ bool child_init(struct child *child, const struct child_plan *plan, struct error
 void child_add_variable(struct child *child, const char *setting)
 {
     send(child->gate, setting, strlen(setting) + 1, MSG_NOSIGNAL);
+}
+
+void child_prepend_to_variable(struct child *child, const char *name, const char *value)
+{
+    AUTO_FREE char *setting = string_format("%c%s=%s", PREPEND_MARK, name, value);
+    child_add_variable(child, setting);
 }
 
 bool child_release(struct child *child, const char *name, struct error *error)

@@ -25,6 +25,8 @@ char *child_find_program(const char *name, const char *working_dir, struct error
 bool child_init(struct child *child, const struct child_plan *plan, struct error *error);
 /* One more `NAME=VALUE`, until it is released. */
 void child_add_variable(struct child *child, const char *setting);
+/* The same for a list with colons, which keeps what it had after `value`. */
+void child_prepend_to_variable(struct child *child, const char *name, const char *value);
 /* Lets it exec, and waits until it has. On failure it is gone. */
 bool child_release(struct child *child, const char *name, struct error *error);
 /* Ends one that was never released. */

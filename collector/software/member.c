@@ -241,6 +241,8 @@ void member_drain(struct member *member, bool is_last)
         member->link ? sample_link_has_records(member->link)
                      : member->sampler == SAMPLER_PTRACE &&
                            (member->sampled_tid || pace_is_due(&member->mappings.pace, now_ns));
+    needs_mappings |= member->has_other_samples;
+    member->has_other_samples = false;
     if (needs_mappings && member_mappings_are_stale(member))
         take_records_and_mappings(member);
     else if (needs_mappings)

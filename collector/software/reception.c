@@ -23,38 +23,29 @@ struct reception {
     ARRAY(int) callers; /* they have connected, and sent nothing yet */
 };
 
-static void put_first(struct child *child, const char *name, const char *ours)
-{
-    const char *own = getenv(name);
-    bool has_own = own && own[0];
-    AUTO_FREE char *setting =
-        string_format("%s=%s%s%s", name, ours, has_own ? ":" : "", has_own ? own : "");
-    child_add_variable(child, setting);
-}
-
-static void ask_for_preload(struct child *child, const char *agent_path, const char *token,
+static void ask_for_preload(struct child *child, const struct preload *preload, const char *token,
                             const char *socket_id, const struct sample_plan *plan)
 {
     AUTO_FREE char *status = file_read_text("/proc/self/status");
-    AUTO_FREE char *options =
-        string_format(SAMPLE_VARIABLE "=" AGENT_OPTION_CHANNEL "=%s," AGENT_OPTION_COLLECTOR
-                                      "=%d," SAMPLE_OPTIONS_FORMAT,
-                      token, getpid(), socket_id, plan->period_ns, plan->stack_limit,
-                      sample_seccomp_filters(status ? status : ""));
+    AUTO_FREE char *options = string_format(
+        "%s=" AGENT_OPTION_CHANNEL "=%s," AGENT_OPTION_COLLECTOR "=%d," SAMPLE_OPTIONS_FORMAT,
+        preload->variable, token, getpid(), socket_id, plan->period_ns, plan->stack_limit,
+        sample_seccomp_filters(status ? status : ""));
     child_add_variable(child, options);
-    put_first(child, "LD_PRELOAD", agent_path);
+    child_prepend_to_variable(child, "LD_PRELOAD", preload->path);
     /* AddressSanitizer would end a program in which another library comes before it. */
-    put_first(child, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    child_prepend_to_variable(child, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-struct reception *reception_create(struct child *child, const char *agent_path, const char *token,
-                                   const struct sample_plan *plan, struct error *error)
+struct reception *reception_create(struct child *child, const struct preload *preload,
+                                   const char *token, const struct sample_plan *plan,
+                                   struct error *error)
 {
-    if (!agent_path || access(agent_path, R_OK) < 0) {
-        error_set(error, AGENT_LIBRARY " is missing from prof's lib folder");
+    if (!preload->path || access(preload->path, R_OK) < 0) {
+        error_set(error, "%s is missing from prof's lib folder", preload->library);
         return NULL;
     }
-    if (strpbrk(agent_path, " :$")) {
+    if (strpbrk(preload->path, " :$")) {
         error_set(error, "no library whose path has a space, : or $ in it can be preloaded");
         return NULL;
     }
@@ -69,7 +60,7 @@ struct reception *reception_create(struct child *child, const char *agent_path, 
         error_system(error, "listen for the preloaded agent");
         return NULL;
     }
-    ask_for_preload(child, agent_path, token, socket_id, plan);
+    ask_for_preload(child, preload, token, socket_id, plan);
     struct reception *reception = NEW(struct reception);
     reception->fd = take_fd(&fd);
     reception->token = token;

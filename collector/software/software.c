@@ -245,10 +245,11 @@ static bool add_launched(struct software *software, struct target *target, struc
 {
     const struct collection_options *options = target->options;
     struct error why_not = {.message = "java-agent=off loads nothing into it"};
+    struct preload agent = {AGENT_LIBRARY, options->agent_path, SAMPLE_VARIABLE};
     if (options->agent_policy != AGENT_OFF)
-        software->reception = reception_create(&target->child, options->agent_path,
-                                               tracker_agent_token(target->tracker),
-                                               &software->family.plan, &why_not);
+        software->reception =
+            reception_create(&target->child, &agent, tracker_agent_token(target->tracker),
+                             &software->family.plan, &why_not);
     software->family.preloads = software->reception;
     software->family.child_pid = target->pid;
     if (!software->reception && !trace_permission_check(target->pid, error))
@@ -259,6 +260,13 @@ static bool add_launched(struct software *software, struct target *target, struc
     stat.code_address = 0;
     add_member(software, target->pid, &stat)->deadline_ns = UINT64_MAX;
     return true;
+}
+
+void software_source_expect_samples(struct source *source, pid_t pid)
+{
+    struct member *member = map_get(&((struct software *)source)->members, pid);
+    if (member)
+        member->has_other_samples = true;
 }
 
 struct source *software_source_create(struct target *target, struct error *error)

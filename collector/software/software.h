@@ -6,3 +6,5 @@
 
 /* For a target that is launched and not yet released, or attached to. Fails if neither can work. */
 struct source *software_source_create(struct target *target, struct error *error);
+/* Another source has samples of the process, whose mappings the next drain must report. */
+void software_source_expect_samples(struct source *source, pid_t pid);
