@@ -9,6 +9,7 @@
 /* For the dynamic loader to get as far as a preloaded agent: whichever is over first. */
 #define PRELOAD_WAIT_NS (500 * NS_PER_MS)
 #define PRELOAD_CPU_NS (40 * NS_PER_MS)
+#define SLOW_LOADER_NS (2 * NS_PER_S)
 #define ORDER_WAIT_NS (5 * NS_PER_S)
 /* So much user time without a signal means that the program has blocked or taken ours. */
 #define MAX_QUIET_NS (250 * NS_PER_MS)
@@ -75,8 +76,9 @@ void member_begin_found_program(struct member *member, const struct process_stat
     member->stack_address = stat->stack_address;
     member->found_cpu_ns = stat->user_ns + stat->kernel_ns;
     CLEANUP(buffer_deinit) struct buffer maps = {0};
-    if (member->family->preloads &&
-        (!member_read_mappings(member, &maps) || strstr(buffer_text(&maps), "/ld-")))
+    member->may_preload = member->family->preloads && (!member_read_mappings(member, &maps) ||
+                                                       strstr(buffer_text(&maps), "/ld-"));
+    if (member->may_preload)
         member->deadline_ns = member->begun_ns + PRELOAD_WAIT_NS;
 }
 
@@ -168,6 +170,12 @@ static bool take_records_and_mappings(struct member *member)
     }
     member->mappings.pace.due_ns = 0;
     return true;
+}
+
+bool member_depends_on_ptrace(const struct member *member)
+{
+    return member->sampler == SAMPLER_PTRACE &&
+           (!member->may_preload || member->family->now_ns > member->begun_ns + SLOW_LOADER_NS);
 }
 
 void member_end(struct member *member)

@@ -50,7 +50,7 @@ struct member {
     enum sampler sampler;
     uint64_t deadline_ns;  /* for the first two samplers */
     uint64_t found_cpu_ns; /* its CPU time when we came upon the program in /proc */
-    bool was_ordered, is_preloaded, is_confirmed;
+    bool may_preload, was_ordered, is_preloaded, is_confirmed;
     struct sample_link *link;
     pid_t sampled_tid;      /* in this drain; or 0 */
     uint64_t quiet_user_ns; /* its user time at the last check that followed a sample */
@@ -87,6 +87,8 @@ void member_begin_preloaded_program(struct member *member, struct sample_link *l
 /* Compares it with /proc. False once it has ended, which is then reported. */
 bool member_check(struct member *member);
 void member_end(struct member *member);
+/* As opposed to having it only until a slow dynamic loader gets to the agent. */
+bool member_depends_on_ptrace(const struct member *member);
 /* Gathers its events for this drain. */
 void member_drain(struct member *member, bool is_last);
 /* Once they have been reported. */

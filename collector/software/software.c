@@ -122,7 +122,8 @@ static void take_harvest(struct software *software)
 
     software->family.lost += harvest.lost;
     struct error why;
-    if (harvest.refused_pid && !software->unsampled &&
+    const struct member *refused = map_get(&software->members, harvest.refused_pid);
+    if (refused && member_depends_on_ptrace(refused) && !software->unsampled &&
         !trace_permission_explain(harvest.refused_pid, &why))
         report_unsampled(software, harvest.refused_pid, &why);
 }
@@ -177,7 +178,7 @@ static void gather(struct software *software, bool is_last)
     map_for_each(entry, &software->members) {
         struct member *member = entry->value;
         member_drain(member, is_last);
-        if (member->sampler == SAMPLER_PTRACE && !family->tracer)
+        if (!family->tracer && member_depends_on_ptrace(member))
             report_unsampled(software, member->pid, &family->tracer_failure);
     }
 }

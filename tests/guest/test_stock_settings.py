@@ -77,7 +77,7 @@ def stderr_of(prof, case, status=0):
 
 
 def result_of(prof, case, sampler):
-    stderr_of(prof, case)
+    assert "warning" not in stderr_of(prof, case)
     result = prof.open(case)
     result.assert_whole()
     assert "kernel.perf_event_paranoid is 4" in result.report("summary")
