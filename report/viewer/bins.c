@@ -40,19 +40,21 @@ static void spread(double *band, size_t bin_count, double from, double until, do
     }
 }
 
-static void add_sample(void *context, const struct sample_row *sample, uint32_t class)
+static void add_sample(void *context, const struct classed_sample *sample)
 {
     const struct binning *binning = context;
     double from = (double)sample->time_us - (double)binning->start_us;
     double until = from + (double)sample->duration_us;
+    const struct sample_class *class = catalog_class(&binning->dataset->catalog, sample->class);
+    uint32_t wait = class->traits.wait;
     /* A tick stands for the time that led up to it. */
-    if (!sample->wait && binning->is_time[sample->metric])
+    if (!wait && binning->is_time[class->metric])
         from -= (double)sample->weight / NS_PER_US;
 
     uint32_t *const *label_of = binning->dataset->facets.label_of;
-    const uint32_t labels[] = {0, label_of[FACET_PROCESS][class], label_of[FACET_THREAD][class]};
-    size_t band = sample->wait ? ACTIVITY_COUNT + sample->wait - 1
-                               : catalog_class(&binning->dataset->catalog, class)->activity;
+    const uint32_t labels[] = {0, label_of[FACET_PROCESS][sample->class],
+                               label_of[FACET_THREAD][sample->class]};
+    size_t band = wait ? ACTIVITY_COUNT + wait - 1 : class->activity;
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         size_t track = binning->track_of_label[labels[i]];
         if (track)

@@ -5,6 +5,10 @@
 /* A class for each CPU would multiply them for little. */
 #define CLASS_KEYS (ALL_KEYS & ~KEY_BIT(KEY_CPU))
 
+enum {
+    MAX_HELD_SAMPLES = 4 * 1000 * 1000
+};
+
 struct scan {
     struct catalog *catalog;
     classed_visitor *visit;
@@ -22,26 +26,35 @@ static void classify_samples(void *context, const struct sample_row *samples, si
             .activity = activity_of(&catalog->activities, sample->thread, sample->stack),
             .traits = traits_of_sample(sample, CLASS_KEYS),
         };
-        scan->visit(scan->context, sample, row_table_intern(&catalog->classes, &class));
+        struct classed_sample classed = {sample->time_us, sample->duration_us, sample->weight,
+                                         sample->stack,
+                                         row_table_intern(&catalog->classes, &class)};
+        scan->visit(scan->context, &classed);
     }
 }
 
-bool catalog_scan(struct catalog *catalog, uint64_t from_us, uint64_t until_us,
-                  classed_visitor *visit, void *context, struct error *error)
+bool catalog_scan(struct catalog *catalog, classed_visitor *visit, void *context,
+                  struct error *error)
 {
-    struct query *query = &catalog->query;
-    query->from_us = MAX(catalog->from_us, from_us);
-    query->until_us = MIN(catalog->until_us ?: UINT64_MAX, until_us ?: UINT64_MAX);
-    struct scan scan = {catalog, visit, context};
-    return selection_scan(&catalog->selection, classify_samples, &scan, error);
+    if (!catalog->held.count) {
+        struct scan scan = {catalog, visit, context};
+        return selection_scan(&catalog->selection, classify_samples, &scan, error);
+    }
+    array_for_each(sample, &catalog->held)
+        visit(context, sample);
+    return true;
 }
 
-static void count_sample(void *context, const struct sample_row *sample, uint32_t class)
+static void count_sample(void *context, const struct classed_sample *sample)
 {
     struct catalog *catalog = context;
-    catalog->sample_count++;
     catalog->samples_of_stack[sample->stack]++;
-    ((struct sample_class *)row_table_at(&catalog->classes, class))->weight += sample->weight;
+    ((struct sample_class *)row_table_at(&catalog->classes, sample->class))->weight +=
+        sample->weight;
+    if (++catalog->sample_count <= MAX_HELD_SAMPLES)
+        array_push(&catalog->held, *sample);
+    else
+        array_deinit(&catalog->held);
 }
 
 static uint32_t add_site(struct catalog *catalog, uint32_t id)
@@ -87,15 +100,14 @@ static void measure_run(struct catalog *catalog)
         start_us = MIN(start_us, part->start_us);
         end_us = MAX(end_us, part->end_us);
     }
-    catalog->start_us = MAX(MIN(start_us, end_us), catalog->from_us);
-    catalog->end_us = MAX(MIN(end_us, catalog->until_us ?: end_us), catalog->start_us + 1);
+    catalog->start_us = MAX(MIN(start_us, end_us), catalog->query.from_us);
+    catalog->end_us = MAX(MIN(end_us, catalog->query.until_us ?: end_us), catalog->start_us + 1);
 }
 
 bool catalog_init(struct catalog *catalog, const struct result *result, const struct query *query,
                   struct error *error)
 {
-    *catalog = (struct catalog){
-        .result = result, .query = *query, .from_us = query->from_us, .until_us = query->until_us};
+    *catalog = (struct catalog){.result = result, .query = *query};
     catalog->query.takes_all_metrics = true;
     catalog->query.grouping = grouping_by(KEY_WAIT_KIND);
     row_table_init(&catalog->sites, sizeof(struct site), offsetof(struct site, frame));
@@ -111,7 +123,7 @@ bool catalog_init(struct catalog *catalog, const struct result *result, const st
     activities_init(&catalog->activities, result);
     catalog->stack_count = result_row_count(result, TABLE_STACKS);
     catalog->samples_of_stack = alloc_zeroed(catalog->stack_count, sizeof(uint64_t));
-    if (!catalog_scan(catalog, 0, 0, count_sample, catalog, error))
+    if (!catalog_scan(catalog, count_sample, catalog, error))
         return false;
     list_sites(catalog);
     return true;
@@ -126,6 +138,7 @@ void catalog_deinit(struct catalog *catalog)
     row_table_deinit(&catalog->functions);
     row_table_deinit(&catalog->files);
     row_table_deinit(&catalog->classes);
+    array_deinit(&catalog->held);
     free(catalog->site_of_frame);
     free(catalog->samples_of_stack);
 }

@@ -37,15 +37,21 @@ struct sample_class {
     uint64_t weight; /* not part of the identity: of all its samples */
 };
 
+struct classed_sample {
+    uint64_t time_us;
+    uint64_t duration_us;
+    uint64_t weight;
+    uint32_t stack;
+    uint32_t class;
+};
+
 struct catalog {
     const struct result *result;
     struct query query; /* the user's, widened to all metrics and to idle waits */
     struct selection selection;
     struct describer describer;
     struct activities activities;
-    uint64_t from_us; /* the user's time filter */
-    uint64_t until_us;
-    uint64_t start_us; /* the part of the run that is left by it */
+    uint64_t start_us; /* the part of the run that the time filter leaves */
     uint64_t end_us;
 
     /* Row 0 of the first three is the unknown frame's. */
@@ -58,6 +64,7 @@ struct catalog {
     uint32_t *site_of_frame;
     uint64_t *samples_of_stack;
     uint64_t sample_count;
+    ARRAY(struct classed_sample) held; /* all samples; or none, if they are too many for memory */
 };
 
 /* It must stay in place, and needs catalog_deinit() even after a failure. */
@@ -65,12 +72,10 @@ bool catalog_init(struct catalog *catalog, const struct result *result, const st
                   struct error *error);
 void catalog_deinit(struct catalog *catalog);
 
-typedef void classed_visitor(void *context, const struct sample_row *sample, uint32_t class);
+typedef void classed_visitor(void *context, const struct classed_sample *sample);
 
-/* Visits the samples within a time as well as within the query's own. `until_us` is 0 for the end.
- */
-bool catalog_scan(struct catalog *catalog, uint64_t from_us, uint64_t until_us,
-                  classed_visitor *visit, void *context, struct error *error);
+bool catalog_scan(struct catalog *catalog, classed_visitor *visit, void *context,
+                  struct error *error);
 
 #define CATALOG_ROW(catalog, table, type, id) ((const struct type *)(catalog)->table.rows + (id))
 #define catalog_site(catalog, id) CATALOG_ROW(catalog, sites, site, id)

@@ -44,23 +44,22 @@ static void keep_labelled(bool *passes, size_t count, const uint32_t *label_of,
         passes[id] &= is_wanted[label_of[id]];
 }
 
-static bool *judge_stacks(const struct catalog *catalog, const bool *passes_leaf, uint64_t function)
+static bool *find_stacks_with(const struct catalog *catalog, uint64_t function)
 {
-    bool *passes = all_true(catalog->stack_count);
-    for (size_t id = 0; function != UINT64_MAX && id < catalog->stack_count; id++) {
+    bool *has_it = alloc_zeroed(catalog->stack_count, sizeof(bool));
+    for (size_t id = 0; id < catalog->stack_count; id++) {
         uint32_t caller = result_stack(catalog->result, id)->caller;
-        passes[id] = (caller && passes[caller]) ||
+        has_it[id] = (caller && has_it[caller]) ||
                      catalog_site(catalog, catalog_leaf_site(catalog, id))->function == function;
     }
-    for (size_t id = 0; id < catalog->stack_count; id++)
-        passes[id] &= passes_leaf[catalog_leaf_site(catalog, id)];
-    return passes;
+    return has_it;
 }
 
 bool criteria_init(struct criteria *criteria, struct catalog *catalog, const struct facets *facets,
                    const struct web_request *request, struct error *error)
 {
-    *criteria = (struct criteria){catalog, .passes_class = all_true(catalog->classes.count)};
+    *criteria = (struct criteria){catalog, .passes_class = all_true(catalog->classes.count),
+                                  .until_us = UINT64_MAX};
     uint64_t function = UINT64_MAX, has_idle = false;
     if (!request_number(request, "from", INT64_MAX, &criteria->from_us, error) ||
         !request_number(request, "until", INT64_MAX, &criteria->until_us, error) ||
@@ -71,8 +70,6 @@ bool criteria_init(struct criteria *criteria, struct catalog *catalog, const str
         criteria->passes_class[id] =
             has_idle || catalog_class(catalog, id)->traits.wait != WAIT_IDLE;
 
-    AUTO_FREE bool *passes_leaf = all_true(catalog->sites.count);
-    bool judges_stacks = function != UINT64_MAX;
     size_t label_count = facets->labels.strings.count;
     for (enum facet_id facet = 0; facet < FACET_COUNT; facet++) {
         CLEANUP(number_list_deinit) number_list labels = {0};
@@ -81,19 +78,21 @@ bool criteria_init(struct criteria *criteria, struct catalog *catalog, const str
         if (!labels.count)
             continue;
         bool is_of_sites = facet_is_of_sites(facet);
-        judges_stacks |= is_of_sites;
-        keep_labelled(is_of_sites ? passes_leaf : criteria->passes_class,
+        if (is_of_sites && !criteria->passes_leaf)
+            criteria->passes_leaf = all_true(catalog->sites.count);
+        keep_labelled(is_of_sites ? criteria->passes_leaf : criteria->passes_class,
                       is_of_sites ? catalog->sites.count : catalog->classes.count,
                       facets->label_of[facet], &labels, label_count);
     }
-    if (judges_stacks)
-        criteria->passes_stack = judge_stacks(catalog, passes_leaf, function);
+    if (function != UINT64_MAX)
+        criteria->passes_stack = find_stacks_with(catalog, function);
     return true;
 }
 
 void criteria_deinit(struct criteria *criteria)
 {
     free(criteria->passes_class);
+    free(criteria->passes_leaf);
     free(criteria->passes_stack);
 }
 
@@ -103,19 +102,36 @@ struct scan {
     void *context;
 };
 
-static void pass_on(void *context, const struct sample_row *sample, uint32_t class)
+static bool passes(const struct criteria *criteria, const struct classed_sample *sample)
+{
+    return criteria->passes_class[sample->class] &&
+           (!criteria->passes_stack || criteria->passes_stack[sample->stack]) &&
+           (!criteria->passes_leaf ||
+            criteria->passes_leaf[catalog_leaf_site(criteria->catalog, sample->stack)]);
+}
+
+/* A wait counts for as much of it as lies within the time, as with -time-filter. */
+static void pass_on(void *context, const struct classed_sample *sample)
 {
     const struct scan *scan = context;
     const struct criteria *criteria = scan->criteria;
-    if (criteria->passes_class[class] &&
-        (!criteria->passes_stack || criteria->passes_stack[sample->stack]))
-        scan->visit(scan->context, sample, class);
+    uint64_t duration = MIN(sample->duration_us, UINT64_MAX - sample->time_us);
+    uint64_t start = MAX(sample->time_us, criteria->from_us);
+    uint64_t end = MIN(sample->time_us + (duration ?: 1), criteria->until_us);
+    if (end <= start || !passes(criteria, sample))
+        return;
+    struct classed_sample part = *sample;
+    if (end - start < duration) {
+        part.time_us = start;
+        part.duration_us = end - start;
+        part.weight = (uint64_t)((__uint128_t)sample->weight * (end - start) / duration);
+    }
+    scan->visit(scan->context, &part);
 }
 
 bool criteria_scan(const struct criteria *criteria, classed_visitor *visit, void *context,
                    struct error *error)
 {
     struct scan scan = {criteria, visit, context};
-    return catalog_scan(criteria->catalog, criteria->from_us, criteria->until_us, pass_on, &scan,
-                        error);
+    return catalog_scan(criteria->catalog, pass_on, &scan, error);
 }

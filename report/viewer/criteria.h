@@ -15,9 +15,10 @@
 struct criteria {
     struct catalog *catalog;
     bool *passes_class;
+    bool *passes_leaf;  /* by site; NULL if all do */
     bool *passes_stack; /* NULL if all do */
     uint64_t from_us;
-    uint64_t until_us; /* 0 for the end */
+    uint64_t until_us;
 };
 
 /* A failure is a usage error. Needs criteria_deinit() even then. */

@@ -24,8 +24,7 @@ bool listings_write_source(struct dataset *dataset, uint32_t id, const char *nam
     return true;
 }
 
-static void add_weight(void *weight_of_stack, const struct sample_row *sample,
-                       UNUSED uint32_t class)
+static void add_weight(void *weight_of_stack, const struct classed_sample *sample)
 {
     ((uint64_t *)weight_of_stack)[sample->stack] += sample->weight;
 }

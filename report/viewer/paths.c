@@ -5,6 +5,7 @@
 struct growing_node {
     struct path_node node;
     uint64_t samples; /* in it and below it */
+    uint32_t first_child;
 };
 
 /* A tree in which parents come before their children. */
@@ -34,10 +35,19 @@ static void tree_deinit(struct growing_tree *tree)
     free(tree->node_of_stack);
 }
 
+/* Most nodes are an only child, which gets by without hashing. */
 static uint32_t add_child(struct growing_tree *tree, uint32_t parent, uint32_t site)
 {
     /* Sites count from 1 here, or an unknown frame under the root would be the root's row. */
-    return row_table_intern(&tree->table, &(struct growing_node){.node = {parent, site + 1}});
+    struct growing_node child = {.node = {parent, site + 1}};
+    uint32_t first = node_at(tree, parent)->first_child;
+    if (!first) {
+        first = row_table_append(&tree->table, &child);
+        node_at(tree, parent)->first_child = first;
+    }
+    return node_at(tree, first)->node.site == child.node.site
+               ? first
+               : row_table_intern(&tree->table, &child);
 }
 
 static uint32_t site_of(const struct growing_node *node)

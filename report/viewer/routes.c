@@ -55,8 +55,7 @@ static bool answer_model(struct question *question, struct packet *packet,
     return true;
 }
 
-static void count_sample(void *samples_of_stack, const struct sample_row *sample,
-                         UNUSED uint32_t class)
+static void count_sample(void *samples_of_stack, const struct classed_sample *sample)
 {
     ((uint64_t *)samples_of_stack)[sample->stack]++;
 }

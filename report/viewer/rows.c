@@ -35,12 +35,12 @@ static void rows_deinit(struct rows *rows)
     row_table_deinit(&rows->table);
 }
 
-static void add_sample(void *context, const struct sample_row *sample, uint32_t class)
+static void add_sample(void *context, const struct classed_sample *sample)
 {
     struct rows *rows = context;
     if (rows->table.count > rows->limit)
         return;
-    struct sum key = {.class = class, .node = rows->paths->node_of_stack[sample->stack]};
+    struct sum key = {.class = sample->class, .node = rows->paths->node_of_stack[sample->stack]};
     if (rows->step_us) {
         key.time_us = sample->time_us - sample->time_us % rows->step_us;
         key.duration_us = sample->duration_us - sample->duration_us % rows->step_us;
@@ -88,7 +88,7 @@ bool rows_write_timed(struct catalog *catalog, const struct paths *paths, size_t
         bool is_last = step_us == 1 || step_us * 10 > elapsed_us / MIN_TIME_STEPS;
         CLEANUP(rows_deinit)
         struct rows rows = rows_start(paths, step_us, is_last ? SIZE_MAX : max_rows);
-        if (!catalog_scan(catalog, 0, 0, add_sample, &rows, error))
+        if (!catalog_scan(catalog, add_sample, &rows, error))
             return false;
         if (rows.table.count > rows.limit)
             continue;

@@ -4,8 +4,7 @@
  * result apart, so the same code shows one result or compares two.
  */
 
-import { styleOfSite } from "./styles.js";
-import { Tally } from "./tally.js";
+import { SITE_STYLES, stylesOfSites } from "./styles.js";
 
 /** @import { Profile } from "./profile.js" */
 /** @import { Style } from "./styles.js" */
@@ -71,14 +70,16 @@ function upwardLevel(facet, climbs) {
             const { tree, rows, model } = whole.profile;
             const labels = model.facets[facet];
             const parts = new Map();
-            for (let i = 0; i < whole.nodes.length; i++) {
+            let part = whole;
+            for (let i = 0, previous = -1; i < whole.nodes.length; i++) {
                 const node = climbs ? tree.parent[whole.nodes[i]] : whole.nodes[i];
                 const item = whole.items[i];
                 if (!node || !whole.weights[item]) continue;
                 const key = labels
                     ? labels.labelOf[labels.isOfSites ? tree.site[node] : rows.class[item]]
                     : tree.fn[node];
-                const part = partFor(parts, key, whole);
+                if (key !== previous) part = partFor(parts, key, whole);
+                previous = key;
                 part.nodes.push(node);
                 part.items.push(item);
                 part.total += whole.weights[item];
@@ -173,16 +174,20 @@ export class Branch {
     /** How its function ran here, the heaviest way first. */
     get styles() {
         if (!this.#styles) {
-            /** @type {Tally<Style>} */
-            const tally = new Tally();
+            const sums = new Float64Array(SITE_STYLES.length);
             const { profile, nodes, items, weights } = /** @type {Part} */ (
                 this.parts.find(Boolean)
             );
+            const styleOf = stylesOfSites(profile.model);
             for (let i = 0; i < nodes.length; i++) {
                 const weight = items.length ? weights[items[i]] : profile.totalOf(nodes[i]);
-                tally.add(styleOfSite(profile.model, profile.tree.site[nodes[i]]), weight);
+                sums[styleOf[profile.tree.site[nodes[i]]]] += weight;
             }
-            this.#styles = tally.ranked();
+            this.#styles = SITE_STYLES.map(
+                (style, id) => /** @type {[Style, number]} */ ([style, sums[id]]),
+            )
+                .filter(([, sum]) => sum > 0)
+                .sort((a, b) => b[1] - a[1]);
         }
         return this.#styles;
     }

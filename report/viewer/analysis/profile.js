@@ -1,7 +1,7 @@
 /** The selected samples of one result, summed by node, site and function. */
 
 import { KIND } from "../data/functions.js";
-import { styleOfSite } from "./styles.js";
+import { SITE_STYLES, stylesOfSites } from "./styles.js";
 import { Tally } from "./tally.js";
 
 /** @import { Model } from "../data/model.js" */
@@ -20,14 +20,17 @@ export class Profile {
         this.model = model;
         this.rows = rows;
         this.tree = rows.tree;
+        const { node: nodes, weight } = rows;
         const { site } = rows.tree;
         const before = new Float64Array(site.length + 1);
         const siteSelf = new Float64Array(model.sites.fn.length);
-        for (let row = 0; row < rows.node.length; row++) {
-            before[rows.node[row] + 1] += rows.weight[row];
-            siteSelf[site[rows.node[row]]] += rows.weight[row];
+        for (let row = 0; row < nodes.length; row++) before[nodes[row] + 1] += weight[row];
+        for (let node = 0, sum = 0; node < site.length; node++) {
+            const self = before[node + 1];
+            if (self) siteSelf[site[node]] += self;
+            sum += self;
+            before[node + 1] = sum;
         }
-        for (let node = 1; node < before.length; node++) before[node] += before[node - 1];
         /** The weight of all nodes before each, which makes any subtree's a difference. */
         this.before = before;
         this.siteSelf = siteSelf;
@@ -116,7 +119,7 @@ export class Profile {
      * @returns {[Style, number][]}
      */
     stylesOf(fn) {
-        return this.#split(fn, (site) => styleOfSite(this.model, site));
+        return this.#split(fn, (site) => SITE_STYLES[stylesOfSites(this.model)[site]]);
     }
 
     /**

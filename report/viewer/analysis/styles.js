@@ -16,7 +16,16 @@ const KERNEL = { title: "Kernel", token: "--kernel" };
 const STUB = { title: "Stub", token: "--stub" };
 export const NO_CODE = { title: "No code", token: "--neutral" };
 
-export const CODE_STYLES = [COMPILED, INLINED, INTERPRETED, NATIVE, NATIVE_INLINED, KERNEL, STUB];
+export const SITE_STYLES = [
+    COMPILED,
+    INLINED,
+    INTERPRETED,
+    NATIVE,
+    NATIVE_INLINED,
+    KERNEL,
+    STUB,
+    NO_CODE,
+];
 
 /** By enum function_kind. */
 export const KIND_STYLES = [NATIVE, COMPILED, KERNEL, STUB, NO_CODE];
@@ -41,9 +50,24 @@ export const BAND_STYLES = [
  * @param {number} site
  * @returns {Style}
  */
-export function styleOfSite({ sites, functions }, site) {
+function styleOfSite({ sites, functions }, site) {
     const { kind } = functions[sites.fn[site]];
     if (kind === KIND.java && sites.tier[site] === TIER_INTERPRETED) return INTERPRETED;
     if (kind === KIND.java && sites.inlined[site]) return INLINED;
     return kind === KIND.native && sites.inlined[site] ? NATIVE_INLINED : KIND_STYLES[kind];
+}
+
+/** @type {WeakMap<Model, Uint8Array>} */
+const known = new WeakMap();
+
+/**
+ * For each site, its index in SITE_STYLES.
+ * @param {Model} model
+ */
+export function stylesOfSites(model) {
+    const styles =
+        known.get(model) ??
+        Uint8Array.from(model.sites.fn, (_, site) => SITE_STYLES.indexOf(styleOfSite(model, site)));
+    known.set(model, styles);
+    return styles;
 }

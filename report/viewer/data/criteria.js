@@ -59,20 +59,19 @@ export function selectSamples(model, all, selection) {
     const { passesClass, passesLeaf } = judgeLabels(model, selection);
     const isUnder = selection.stack >= 0 ? nodesUnder(all.tree, selection.stack) : null;
     const { start: from, end: until } = selection.time ?? { start: 0, end: Infinity };
-    const { site } = all.tree;
-    const indices = new Int32Array(all.node.length);
-    const weights = new Float64Array(all.node.length);
+    const judgesLeaves = passesLeaf.includes(0);
+    const { tree, time, duration, node, weight, class: classes } = all;
+    const indices = new Int32Array(node.length);
+    const weights = new Float64Array(node.length);
     let count = 0;
-    for (let row = 1; row < all.node.length; row++) {
-        const start = all.time[row];
-        const duration = all.duration[row];
-        const node = all.node[row];
-        if (start >= until || (duration ? start + duration <= from : start < from)) continue;
-        if (!passesClass[all.class[row]] || !passesLeaf[site[node]]) continue;
-        if (isUnder && !isUnder[node]) continue;
-        const kept = Math.min(start + duration, until) - Math.max(start, from);
-        const weight = all.weight[row];
-        weights[count] = kept < duration ? Math.floor((weight * kept) / duration) : weight;
+    for (let row = 1; row < node.length; row++) {
+        const start = Math.max(time[row], from);
+        const kept = Math.min(time[row] + (duration[row] || 1), until) - start;
+        if (kept <= 0 || !passesClass[classes[row]]) continue;
+        if (judgesLeaves && !passesLeaf[tree.site[node[row]]]) continue;
+        if (isUnder && !isUnder[node[row]]) continue;
+        weights[count] =
+            kept < duration[row] ? Math.floor((weight[row] * kept) / duration[row]) : weight[row];
         indices[count++] = row;
     }
     return { indices: indices.subarray(0, count), weights: weights.subarray(0, count) };

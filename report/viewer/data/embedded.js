@@ -8,7 +8,7 @@ import { readRows } from "./source.js";
 import { readTree } from "./tree.js";
 
 /** @import { Fn } from "./functions.js" */
-/** @import { Source } from "./source.js" */
+/** @import { Selection, Source } from "./source.js" */
 
 const NO_CODE = "This file holds the code of the hottest functions only; prof -view shows all.";
 
@@ -41,11 +41,19 @@ function embeddedSource(packet, functions, listings) {
         time: packet.steps("row.time"),
         duration: packet.numbers("row.duration"),
     };
+    /** @type {{key: string, selected: ReturnType<typeof selectSamples>} | undefined} */
+    let last;
+    /** @param {Selection} selection */
+    const select = (selection) => {
+        const key = JSON.stringify(selection);
+        if (last?.key !== key) last = { key, selected: selectSamples(model, all, selection) };
+        return last.selected;
+    };
     return {
         model,
         isServed: false,
         async rows(selection) {
-            const { indices, weights } = selectSamples(model, all, selection);
+            const { indices, weights } = select(selection);
             const [classes, nodes] = [indices.slice(), indices.slice()];
             let samples = 0;
             for (let i = 0; i < indices.length; i++) {
@@ -56,7 +64,7 @@ function embeddedSource(packet, functions, listings) {
             return { tree: all.tree, class: classes, node: nodes, weight: weights, samples };
         },
         async bins(selection, period, count, tracks) {
-            const selected = selectSamples(model, all, selection);
+            const selected = select(selection);
             return binSamples(model, all, selected, period, count, tracks);
         },
         async text(file) {

@@ -3,7 +3,7 @@
 import { element, hideTooltip, showTooltip } from "../../web/dom.js";
 import { onThemeChange } from "../../web/theme.js";
 import { bottomUp, topDown } from "../analysis/branch.js";
-import { CODE_STYLES, NO_CODE, styleOfSite } from "../analysis/styles.js";
+import { NO_CODE, SITE_STYLES, stylesOfSites } from "../analysis/styles.js";
 import { button, changeDetector, fillControls, toggle } from "../widgets/controls.js";
 import { figures, formatShare, functionTitle, legend } from "../widgets/format.js";
 import { weightFigures } from "./details.js";
@@ -12,6 +12,9 @@ import { layOutBoxes, paintBoxes, ROW_HEIGHT } from "./flame_boxes.js";
 /** @import { Branch } from "../analysis/branch.js" */
 /** @import { App } from "../app.js" */
 /** @import { Box } from "./flame_boxes.js" */
+
+/** Deep rows cost the most, so they are laid out only as they are scrolled to. */
+const ROWS_AT_A_TIME = 20;
 
 const DIFFERENCE_STYLES = [
     { title: "More in 1", token: "--flame-more" },
@@ -39,12 +42,10 @@ export class FlameView {
     constructor(app) {
         this.app = app;
         const { model } = app;
-        const used = new Set(
-            Array.from(model.sites.line, (_, site) => site && styleOfSite(model, site)),
-        );
+        const used = new Set(stylesOfSites(model).subarray(1));
         this.styles = app.isComparison
             ? DIFFERENCE_STYLES
-            : CODE_STYLES.filter((style) => used.has(style));
+            : SITE_STYLES.filter((style, id) => used.has(id) && style !== NO_CODE);
         this.scroller = element(
             "div",
             { class: "flame", tabindex: 0, role: "application", "aria-label": "Flame graph" },
@@ -52,7 +53,7 @@ export class FlameView {
         );
         this.element = element("div", { class: "column" }, this.#toolbar, this.scroller);
 
-        this.scroller.addEventListener("scroll", () => this.#paint());
+        this.scroller.addEventListener("scroll", () => this.#draw());
         this.scroller.addEventListener("keydown", (event) => this.#onKey(event));
         this.#canvas.addEventListener("pointermove", (event) => this.#hover(event));
         this.#canvas.addEventListener("pointerleave", hideTooltip);
@@ -97,8 +98,12 @@ export class FlameView {
         if (!this.#widest) return;
         this.#canvas.style.height = `${this.scroller.clientHeight}px`;
         const width = this.#content.clientWidth;
-        if (this.#isNewLayout(this.app.scene, this.#widest, width)) {
-            this.#rows = layOutBoxes(this.app.scene, this.#widest, width);
+        const { scrollTop, clientHeight } = this.scroller;
+        const lowest =
+            Math.max(scrollTop / ROW_HEIGHT, this.#widest.depth) + clientHeight / ROW_HEIGHT;
+        const rowCount = ROWS_AT_A_TIME * Math.ceil(lowest / ROWS_AT_A_TIME + 0.5);
+        if (this.#isNewLayout(this.app.scene, this.#widest, width, rowCount)) {
+            this.#rows = layOutBoxes(this.app.scene, this.#widest, width, rowCount);
             this.#content.style.height = `${(this.#rows.length + 1) * ROW_HEIGHT}px`;
         }
         this.#paint();

@@ -32,9 +32,10 @@ function breadth(scene, branch) {
  * @param {Scene} scene
  * @param {Branch} widest which fills the width, as do the branches above it
  * @param {number} width
+ * @param {number} rowCount the most that are wanted
  * @returns {Box[][]} by depth, from left to right
  */
-export function layOutBoxes(scene, widest, width) {
+export function layOutBoxes(scene, widest, width, rowCount) {
     /** @type {Box[][]} */
     const rows = [];
     for (let /** @type {Branch | null} */ branch = widest; branch; branch = branch.parent)
@@ -42,7 +43,7 @@ export function layOutBoxes(scene, widest, width) {
     rows.reverse();
 
     const scale = width / breadth(scene, widest);
-    for (let above = rows[widest.depth]; above.length; ) {
+    for (let above = rows[widest.depth]; above.length && rows.length < rowCount; ) {
         /** @type {Box[]} */
         const row = [];
         for (let { branch: parent, x } of above) {

@@ -34,7 +34,7 @@ export class Brush {
         );
         this.#band.style.left = `${left}%`;
         this.#band.style.width = `${right - left}%`;
-        this.#label.textContent = formatDuration(time.end - time.start);
+        this.#label.textContent = `↔ ${formatDuration(time.end - time.start)}`;
     }
 
     /** @param {{clientX: number}} pointer */
