@@ -5,6 +5,20 @@
 #include "common/text.h"
 #include "report/output_file.h"
 
+static bool open_results(struct viewer_input *input, const struct arguments *arguments,
+                         struct error *error)
+{
+    if (!arguments_value_at(arguments, "result-dir", 1) ||
+        arguments_switch(arguments, "merge", false))
+        return (input->result = report_input_open(arguments, error));
+    if (arguments_value_at(arguments, "result-dir", 2)) {
+        error_usage(error, "the viewer shows one result, or the difference of two");
+        return error_hint(error, "give -r at most twice, or add -merge for their sum");
+    }
+    return (input->result = report_input_open_at(arguments, 0, error)) &&
+           (input->baseline = report_input_open_at(arguments, 1, error));
+}
+
 bool viewer_input_init(struct viewer_input *input, const struct arguments *arguments,
                        struct error *error)
 {
@@ -13,14 +27,7 @@ bool viewer_input_init(struct viewer_input *input, const struct arguments *argum
         !source_dirs_read(arguments, &input->source_dirs, error))
         return false;
     input->query.source_dirs = input->source_dirs.items;
-    if (arguments_value_at(arguments, "result-dir", 2)) {
-        error_usage(error, "the viewer shows one result, or the difference of two");
-        return error_hint(error, "give -r at most twice");
-    }
-    if (!(input->result = report_input_open_at(arguments, 0, error)))
-        return false;
-    if (arguments_value_at(arguments, "result-dir", 1) &&
-        !(input->baseline = report_input_open_at(arguments, 1, error)))
+    if (!open_results(input, arguments, error))
         return false;
     input->viewer = viewer_create(input->result, input->baseline, &input->query, error);
     return input->viewer;
@@ -39,17 +46,8 @@ void viewer_input_deinit(struct viewer_input *input)
 static bool refuse_table_options(const struct arguments *arguments, struct error *error)
 {
     static const char *const names[] = {
-        "csv-delimiter",
-        "group-by",
-        "column",
-        "sort-asc",
-        "sort-desc",
-        "limit",
-        "merge",
-        "source-object",
-        "normalize",
-        "fail-if",
-        "cumulative-threshold-percent",
+        "csv-delimiter", "group-by",      "column",    "sort-asc", "sort-desc",
+        "limit",         "source-object", "normalize", "fail-if",  "cumulative-threshold-percent",
     };
     array_for_each(given, &arguments->options) {
         for (size_t i = 0; i < COUNT_OF(names); i++) {

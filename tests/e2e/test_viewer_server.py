@@ -109,6 +109,12 @@ def test_a_bad_question_is_refused_and_the_next_answered(prof, project, question
     assert get(f"{url}api/rows")[0] == 200
 
 
+def test_merge_shows_the_sum_as_one_result(prof, project):
+    url = open_viewer(prof, "served", "-merge", *["-r", "r000hs"] * 3)
+    header = header_of(get(f"{url}api/model")[1])
+    assert (header["resultCount"], header["sampleCount"]) == (1, 18)
+
+
 def test_a_port_can_be_chosen_and_ctrl_c_ends_it(prof, project):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
