@@ -1,0 +1,3 @@
+.PHONY: screenshots
+screenshots: all
+	$(RUN_PYTHON) tests/bench/screenshots.py docs/images
