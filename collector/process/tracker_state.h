@@ -14,6 +14,8 @@ struct tracker {
     struct map processes;
     ARRAY(struct process *) attended;
     struct account account;
+    struct tracker_follower follower;
+    bool is_following;          /* it is catching up */
     struct wait_listener waits; /* all zeroes if there is none */
 
     uint64_t drain;
@@ -32,6 +34,7 @@ struct tracker {
     uint64_t lost_agent_records;
 };
 
+void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
 void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns);
 void tracker_record_pause(struct tracker *tracker, uint64_t until_ns);
 void tracker_forget_process(struct tracker *tracker, struct process *process);
