@@ -180,3 +180,4 @@ _Static_assert(sizeof(struct function_row) == 32 && sizeof(struct frame_row) == 
                    sizeof(struct process_row) == 16 && sizeof(struct thread_row) == 16 &&
                    sizeof(struct code_row) == 24,
                "interned rows must have no padding");
+_Static_assert(COUNT_OF(sample_columns) <= MAX_COLUMNS, "no table has more columns than this one");

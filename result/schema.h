@@ -10,6 +10,7 @@
 #include "result/model.h"
 
 enum {
+    MAX_COLUMNS = 16,
     MAX_ROWS_PER_CHUNK = 1 << 16,
     MAX_ROWS_PER_TABLE = 1 << 27,
     /* A file can describe any number of equal rows in a few bytes. Real ones take a byte or so. */
