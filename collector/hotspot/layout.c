@@ -35,6 +35,11 @@ static const struct {
                        "Universe::_narrow_oop._base"),
     OPTIONAL(oop_shift, "CompressedOops::_shift CompressedOops::_narrow_oop._shift "
                         "Universe::_narrow_oop._shift"),
+    OPTIONAL(class_base, "CompressedKlassPointers::_base Universe::_narrow_klass._base "
+                         "CompressedKlassPointers::_narrow_klass._base"),
+    OPTIONAL(class_shift, "CompressedKlassPointers::_shift Universe::_narrow_klass._shift "
+                          "CompressedKlassPointers::_narrow_klass._shift"),
+    OPTIONAL(mirror_class_offset, "java_lang_Class::_klass_offset"),
 
     REQUIRED(array_length, "GrowableArrayBase::_len GenericGrowableArray::_len"),
     REQUIRED(array_data, "GrowableArray<int>::_data"),
@@ -117,6 +122,22 @@ static const struct {
     OPTIONAL(oop_handle, "OopHandle::_obj"),
     OPTIONAL(threads_length, "ThreadsList::_length"),
     OPTIONAL(threads_data, "ThreadsList::_threads"),
+
+    OPTIONAL(thread_anchor, "JavaThread::_anchor"),
+    OPTIONAL(anchor_sp, "JavaFrameAnchor::_last_Java_sp"),
+    OPTIONAL(anchor_fp, "JavaFrameAnchor::_last_Java_fp"),
+    OPTIONAL(thread_stack_base, "JavaThread::_stack_base Thread::_stack_base"),
+    OPTIONAL(thread_stack_size, "JavaThread::_stack_size Thread::_stack_size"),
+    OPTIONAL(thread_pending_monitor,
+             "JavaThread::_current_pending_monitor Thread::_current_pending_monitor"),
+    OPTIONAL(thread_waiting_monitor,
+             "JavaThread::_current_waiting_monitor Thread::_current_waiting_monitor"),
+    OPTIONAL(thread_owner_id, "JavaThread::_monitor_owner_id"),
+    OPTIONAL(thread_lock_stack, "JavaThread::_lock_stack"),
+    OPTIONAL(lock_stack_top, "LockStack::_top"),
+    OPTIONAL(lock_stack_base, "LockStack::_base[0]"),
+    OPTIONAL(monitor_object, "ObjectMonitor::_object"),
+    OPTIONAL(monitor_owner, "ObjectMonitor::_owner"),
 };
 
 bool vm_layout_init(struct vm_layout *layout, const struct jvm_library *library,

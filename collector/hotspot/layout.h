@@ -20,6 +20,9 @@ struct vm_layout {
     struct vm_field thread_list;
     struct vm_field oop_base;
     struct vm_field oop_shift;
+    struct vm_field class_base;
+    struct vm_field class_shift;
+    struct vm_field mirror_class_offset;
 
     struct vm_field array_length, array_data;
     struct vm_field heap_memory, heap_segment_map, heap_segment_bits;
@@ -51,6 +54,11 @@ struct vm_layout {
     struct vm_field flag_size, flag_name, flag_address, flag_origin;
     struct vm_field thread_next, thread_object, thread_os, os_thread_id, oop_handle;
     struct vm_field threads_length, threads_data;
+
+    struct vm_field thread_anchor, anchor_sp, anchor_fp, thread_stack_base, thread_stack_size;
+    struct vm_field thread_pending_monitor, thread_waiting_monitor, thread_owner_id;
+    struct vm_field thread_lock_stack, lock_stack_top, lock_stack_base;
+    struct vm_field monitor_object, monitor_owner;
 };
 
 /* Fails, naming the field, if one is missing that stacks cannot do without. */
