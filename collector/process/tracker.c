@@ -33,6 +33,8 @@ void tracker_destroy(struct tracker *tracker)
     array_deinit(&tracker->stack.frames);
     array_deinit(&tracker->shown_stack.frames);
     unwinder_destroy(tracker->unwinder);
+    if (tracker->wait_unwinder)
+        unwinder_destroy(tracker->wait_unwinder);
     binary_store_deinit(&tracker->commons.binaries);
     name_pool_deinit(&tracker->commons.names);
     free(tracker);
@@ -248,7 +250,10 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
                                    process->jvm.problem != NULL,
                                    deep,
                                    tracker->drain};
-    uint32_t flags = unwinder_run(tracker->unwinder, &target, sample, out);
+    if (sample->measure.wait && !tracker->wait_unwinder)
+        tracker->wait_unwinder = unwinder_create(true);
+    struct unwinder *unwinder = sample->measure.wait ? tracker->wait_unwinder : tracker->unwinder;
+    uint32_t flags = unwinder_run(unwinder, &target, sample, out);
     if (!thread->runs_java && stack_has_java_frame(out)) {
         thread->runs_java = true;
         thread->described_segment = 0;

@@ -9,6 +9,7 @@ struct tracker {
     struct process_commons commons;
     struct recorder *recorder;
     struct unwinder *unwinder;
+    struct unwinder *wait_unwinder; /* always gives whole stacks; made when first needed */
     struct frame_list stack;
     struct frame_list shown_stack; /* what the runtime mode leaves of one */
     struct map processes;
@@ -35,6 +36,5 @@ struct tracker {
 };
 
 void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
-void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns);
 void tracker_record_pause(struct tracker *tracker, uint64_t until_ns);
 void tracker_forget_process(struct tracker *tracker, struct process *process);

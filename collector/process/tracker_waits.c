@@ -5,6 +5,11 @@ void tracker_set_wait_listener(struct tracker *tracker, const struct wait_listen
     tracker->waits = *listener;
 }
 
+struct name_pool *tracker_names(struct tracker *tracker)
+{
+    return &tracker->commons.names;
+}
+
 const struct map *tracker_processes(const struct tracker *tracker)
 {
     return &tracker->processes;

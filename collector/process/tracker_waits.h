@@ -19,10 +19,17 @@ struct wait_listener {
 
 void tracker_set_wait_listener(struct tracker *tracker, const struct wait_listener *listener);
 
+/* Carries out the pauses, marks and tasks until then. */
+void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns);
+
+struct name_pool *tracker_names(struct tracker *tracker);
 /* The processes by pid, those that have just ended too. */
 const struct map *tracker_processes(const struct tracker *tracker);
 
-/* The two halves of tracker_on_sample(), for a stack that is recorded later, or more than once. */
+/*
+ * The two halves of tracker_on_sample(), for a stack that is recorded later, or more than once. A
+ * wait's stack is always whole, since the callers tell why it waits.
+ */
 uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct thread *thread,
                         const struct raw_sample *sample, struct frame_list *out);
 /* Finds the peer by the raw sample's `peer_tid`. Records nothing during a pause. */

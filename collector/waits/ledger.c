@@ -1,0 +1,132 @@
+#include "collector/waits/ledger.h"
+
+#include <math.h>
+
+#include "common/clock.h"
+
+#define SHORTEST_CLASS_NS (32 * NS_PER_US)
+
+enum {
+    CLASS_RATIO = 4,
+    MAX_STRETCH = 4,
+    /* A wait that was sure to be seen still speaks a little for those that a failed look missed. */
+    LEAST_SHARE = 16,
+};
+
+static struct length_class *class_of(struct ledger *ledger, uint64_t length_ns)
+{
+    size_t index = 0;
+    for (uint64_t limit_ns = SHORTEST_CLASS_NS; length_ns >= limit_ns && index + 1 < LENGTH_CLASSES;
+         limit_ns *= CLASS_RATIO)
+        index++;
+    return &ledger->classes[index];
+}
+
+void ledger_deinit(struct ledger *ledger)
+{
+    for (struct length_class *bin = ledger->classes; bin < ledger->classes + LENGTH_CLASSES;
+         bin++) {
+        array_for_each(witness, &bin->witnesses)
+            sighting_release(witness->sighting);
+        array_deinit(&bin->witnesses);
+    }
+    *ledger = (struct ledger){0};
+}
+
+void ledger_add_unseen(struct ledger *ledger, uint64_t length_ns, uint64_t time_ns, uint64_t count)
+{
+    struct length_class *bin = class_of(ledger, length_ns);
+    bin->unseen_ns += time_ns;
+    bin->unseen_count += count;
+}
+
+static struct witness *find_witness(struct length_class *bin, struct sighting *sighting)
+{
+    array_for_each(witness, &bin->witnesses)
+        if (witness->sighting && sighting ? witness->sighting->hash == sighting->hash
+                                          : witness->sighting == sighting)
+            return witness;
+    array_push(&bin->witnesses, (struct witness){.sighting = sighting_hold(sighting)});
+    return &bin->witnesses.items[bin->witnesses.count - 1];
+}
+
+void ledger_add_witness(struct ledger *ledger, struct sighting *sighting, uint64_t length_ns,
+                        uint64_t time_ns)
+{
+    struct length_class *bin = class_of(ledger, length_ns);
+    struct witness *witness = find_witness(bin, sighting);
+    time_ns = MAX(time_ns, length_ns);
+    uint64_t others_ns = MAX(time_ns - length_ns, length_ns / LEAST_SHARE);
+    witness->vouched_ns += time_ns;
+    witness->time_ns += (double)others_ns;
+    witness->count += length_ns ? (double)others_ns / (double)length_ns : 0;
+}
+
+/* Takes a part of what is left, so that rounding loses nothing. */
+static uint64_t take_share(uint64_t *left, double *weight_left, double weight)
+{
+    uint64_t share =
+        weight < *weight_left ? (uint64_t)llround((double)*left * weight / *weight_left) : *left;
+    *left -= share;
+    *weight_left -= weight;
+    return share;
+}
+
+static bool is_late(const struct witness *witness)
+{
+    return witness->sighting && witness->sighting->is_late;
+}
+
+/* Returns the time that the remaining witnesses may be stretched to. */
+static uint64_t dismiss_needless_witnesses(struct length_class *bin)
+{
+    uint64_t first_hand_ns = 0, all_ns = 0;
+    array_for_each(witness, &bin->witnesses) {
+        all_ns += witness->vouched_ns;
+        first_hand_ns += is_late(witness) ? 0 : witness->vouched_ns;
+    }
+    if (MAX_STRETCH * first_hand_ns >= bin->unseen_ns)
+        array_for_each(witness, &bin->witnesses)
+            if (is_late(witness))
+                witness->time_ns = witness->count = 0;
+    return MAX_STRETCH * all_ns;
+}
+
+/* Leaves in the class what no witness can take. */
+static void share_out(struct length_class *bin, share_visitor *visit, void *context)
+{
+    uint64_t time_ns = MIN(bin->unseen_ns, dismiss_needless_witnesses(bin));
+    double time_weight = 0, count_weight = 0;
+    array_for_each(witness, &bin->witnesses) {
+        time_weight += witness->time_ns;
+        count_weight += witness->count;
+    }
+    if (!time_ns)
+        return;
+    uint64_t count = (uint64_t)((__uint128_t)bin->unseen_count * time_ns / bin->unseen_ns);
+    array_for_each(witness, &bin->witnesses) {
+        if (witness->time_ns == 0)
+            continue;
+        uint64_t share_ns = take_share(&time_ns, &time_weight, witness->time_ns);
+        uint64_t share_count = take_share(&count, &count_weight, witness->count);
+        if (!witness->sighting || !share_ns)
+            continue;
+        bin->unseen_ns -= share_ns;
+        bin->unseen_count -= share_count;
+        visit(context, witness->sighting, share_ns, share_count);
+    }
+}
+
+void ledger_settle(struct ledger *ledger, share_visitor *visit, void *context)
+{
+    uint64_t left_ns = 0, left_count = 0;
+    for (struct length_class *bin = ledger->classes; bin < ledger->classes + LENGTH_CLASSES;
+         bin++) {
+        share_out(bin, visit, context);
+        left_ns += bin->unseen_ns;
+        left_count += bin->unseen_count;
+    }
+    if (left_ns)
+        visit(context, NULL, left_ns, left_count);
+    ledger_deinit(ledger);
+}

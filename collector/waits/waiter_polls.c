@@ -1,0 +1,58 @@
+/*
+ * A waiter that is only polled. A wait is known from the first look that sees it to the last. The
+ * kernel's figures tell how long the thread was blocked besides, and each wait that was seen is a
+ * witness for half of the gaps before and after it.
+ */
+#include "collector/waits/waiter.h"
+#include "common/clock.h"
+
+static void account_for_gap(struct waiter *waiter, const struct schedule_times *times,
+                            uint64_t now_ns)
+{
+    uint64_t queued_ns = times->queued_ns - waiter->times.queued_ns;
+    uint64_t arrivals = times->arrivals - waiter->times.arrivals;
+    if (waiter->state == WAITER_BLOCKED) {
+        waiter_account(waiter, waiter->looked_ns);
+        ledger_add_witness(&waiter->ledger, waiter->sighting, 0, (now_ns - waiter->looked_ns) / 2);
+        /* The way back to a CPU is part of the wait. */
+        queued_ns -= queued_ns / arrivals;
+        waiter->was_seen_blocked = true;
+    }
+    waiter->queued_ns += queued_ns;
+    waiter->unexplained_ns += (int64_t)(now_ns - waiter->timed_ns - queued_ns -
+                                        (times->running_ns - waiter->times.running_ns));
+}
+
+bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched)
+{
+    struct schedule_times times;
+    uint64_t now_ns = monotonic_ns(), gap_ns = now_ns - MIN(now_ns, waiter->looked_ns);
+    if (!thread_probe_times(&waiter->probe, &times))
+        return false;
+    bool goes_on = waiter->state == WAITER_BLOCKED && times.arrivals == waiter->times.arrivals;
+    if (goes_on)
+        waiter->looked_ns = waiter->timed_ns = now_ns;
+    if (goes_on && waiter->sighting)
+        return false;
+
+    struct blocked_call call;
+    bool is_blocked = thread_probe_call(&waiter->probe, &call) == PROBE_BLOCKED;
+    bool has_run =
+        times.running_ns != waiter->times.running_ns || times.arrivals != waiter->times.arrivals;
+    /* The figures of a thread in the queue stand still. */
+    if (!goes_on && (has_run || is_blocked)) {
+        if (waiter->state != WAITER_UNKNOWN)
+            account_for_gap(waiter, &times, now_ns);
+        waiter->times = times;
+        waiter->timed_ns = now_ns;
+        waiter_enter(waiter, is_blocked ? WAITER_BLOCKED : WAITER_RUNNING, now_ns);
+    }
+    waiter->looked_ns = now_ns;
+    if (!is_blocked)
+        return has_run && !goes_on;
+    waiter->sighting = lookout_read(waiter->commons->lookout, watched, &call, times.arrivals);
+    waiter->was_seen_blocked = true;
+    if (!goes_on)
+        ledger_add_witness(&waiter->ledger, waiter->sighting, 0, gap_ns / 2);
+    return false;
+}

@@ -1,0 +1,83 @@
+/* A waiter whose every switch is reported. Looks only have to find the stacks. */
+#include "collector/waits/waiter.h"
+#include "common/cleanup.h"
+#include "common/clock.h"
+
+/* Longer waits are seen often enough by looking, which also tells their objects. */
+#define MAX_SAMPLED_WAIT_NS (512 * NS_PER_US)
+
+void waiter_adopt_sighting(struct waiter *waiter, uint64_t time_ns)
+{
+    if (!waiter->early.sighting || waiter->early.time_ns > time_ns)
+        return;
+    struct sighting *sighting = TAKE(waiter->early.sighting);
+    if (waiter->sighting || waiter->early.time_ns < waiter->began_ns ||
+        (waiter->state != WAITER_BLOCKED && waiter->state != WAITER_UNKNOWN)) {
+        sighting_release(sighting);
+        return;
+    }
+    waiter->sighting = sighting;
+    waiter->stands_for_ns = waiter->early.gap_ns;
+}
+
+static void end_wait(struct waiter *waiter, uint64_t time_ns)
+{
+    waiter_adopt_sighting(waiter, time_ns);
+    waiter_account(waiter, time_ns);
+    uint64_t length_ns = time_ns - MIN(time_ns, waiter->began_ns);
+    if (waiter->state != WAITER_BLOCKED)
+        return;
+    if (waiter->sighting)
+        ledger_add_witness(&waiter->ledger, waiter->sighting, length_ns, waiter->stands_for_ns);
+    if (waiter->sampled && length_ns < MAX_SAMPLED_WAIT_NS)
+        ledger_add_witness(&waiter->ledger, waiter->sampled, length_ns,
+                           length_ns * waiter->sampled_count);
+}
+
+void waiter_on_switch(struct waiter *waiter, uint64_t time_ns, enum switch_kind kind)
+{
+    waiter->has_switched = true;
+    if (kind != SWITCH_IN) {
+        waiter_enter(waiter, kind == SWITCH_BLOCKED ? WAITER_BLOCKED : WAITER_PREEMPTED, time_ns);
+        return;
+    }
+    end_wait(waiter, time_ns);
+    sighting_release(TAKE(waiter->sampled));
+    waiter_enter(waiter, WAITER_RUNNING, time_ns);
+}
+
+void waiter_on_switch_sample(struct waiter *waiter, struct sighting *sighting, uint64_t count)
+{
+    sighting_release(waiter->sampled);
+    waiter->sampled = sighting;
+    waiter->sampled_count = count;
+}
+
+void waiter_on_loss(struct waiter *waiter, uint64_t time_ns)
+{
+    sighting_release(TAKE(waiter->sampled));
+    waiter_enter(waiter, WAITER_UNKNOWN, time_ns);
+}
+
+void waiter_look(struct waiter *waiter, const struct watched_thread *watched)
+{
+    uint64_t now_ns = monotonic_ns(), gap_ns = now_ns - MIN(now_ns, waiter->looked_ns);
+    waiter->looked_ns = now_ns;
+    /* The records are a moment old, so one that has been switching may be anywhere by now. */
+    bool may_wait_unseen =
+        waiter->has_switched || waiter->state == WAITER_BLOCKED || waiter->state == WAITER_UNKNOWN;
+    waiter->has_switched = false;
+    bool is_first = !waiter->times.arrivals;
+    struct blocked_call call;
+    if (waiter->sighting || waiter->early.sighting || !may_wait_unseen ||
+        !thread_probe_times(&waiter->probe, &waiter->times))
+        return;
+    if (is_first)
+        waiter->settled_queue_ns = waiter->times.queued_ns;
+    if (thread_probe_call(&waiter->probe, &call) != PROBE_BLOCKED)
+        return;
+    now_ns = monotonic_ns();
+    waiter->early = (struct early_sighting){
+        lookout_read(waiter->commons->lookout, watched, &call, waiter->times.arrivals), now_ns,
+        gap_ns};
+}

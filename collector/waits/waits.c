@@ -1,0 +1,321 @@
+/*
+ * Keeps a waiter for each thread, and goes round them to look at the blocked ones. Looking costs
+ * the targets nothing but is held to a part of our time, so that with many busy threads a round
+ * takes longer, and each look stands for more.
+ */
+#include "collector/waits/waits.h"
+
+#include <sys/sysinfo.h>
+
+#include "collector/waits/concurrency.h"
+#include "collector/waits/jvm_watch.h"
+#include "collector/waits/waiter.h"
+#include "common/cleanup.h"
+#include "common/clock.h"
+#include "common/hash.h"
+#include "result/vocabulary.h"
+
+#define FUNCTION_UNSEEN_WAIT "[wait, stack not seen]"
+#define FUNCTION_CPU_WAIT "[waiting for a CPU]"
+
+#define MEAN_GAP_NS (5 * NS_PER_MS)
+/* Then the samplers' rings need to be drained. */
+#define MAX_LOOKING_NS (10 * NS_PER_MS)
+/* Covers the first looks, which read symbol tables. */
+#define LOOKING_CREDIT_NS (4 * NS_PER_S)
+#define TIDY_PERIOD_NS (100 * NS_PER_MS)
+#define RECORD_PERIOD_NS (500 * NS_PER_MS)
+/* A polled thread that has long been waiting may go unseen this long for each thread there is. */
+#define DROWSY_GAP_NS (100 * NS_PER_US)
+
+enum {
+    LOOKING_DUTY = 10, /* one part in so many of a CPU */
+    DROWSY_AGE_RATIO = 16,
+};
+
+struct wait_source {
+    struct source source;
+    struct wait_commons commons;
+    struct map waiters; /* by tid */
+    struct jvm_watches jvms;
+    struct concurrency concurrency;
+    uint64_t start_ns, drained_ns, tidied_ns;
+    size_t cpu_count;
+
+    ARRAY(struct subject) round; /* the threads that are still to be looked at */
+    uint64_t round_began_ns;
+    size_t running_in_round;
+    uint64_t next_look_ns;
+    uint64_t paid_ns; /* when the looks so far are within their share */
+};
+
+static void end_waiter(struct wait_source *waits, struct waiter *waiter, uint64_t time_ns)
+{
+    if (waits->commons.has_switches && waiter->state == WAITER_RUNNING)
+        concurrency_set(&waits->concurrency, waits->concurrency.running - 1, time_ns);
+    waiter_cut(waiter, time_ns);
+    waiter_destroy(map_remove(&waits->waiters, waiter->subject.tid));
+}
+
+static struct waiter *waiter_of(struct wait_source *waits, const struct thread *thread)
+{
+    const struct subject *subject = &thread->subject;
+    struct waiter *waiter = map_get(&waits->waiters, subject->tid);
+    if (waiter && waiter->subject.thread_start_ns == subject->thread_start_ns)
+        return waiter;
+    if (waiter)
+        end_waiter(waits, waiter, waits->drained_ns);
+    waiter =
+        waiter_create(&waits->commons, subject, MAX(subject->thread_start_ns, waits->start_ns));
+    map_put(&waits->waiters, subject->tid, waiter);
+    return waiter;
+}
+
+static void on_switch(void *context, UNUSED struct process *process, struct thread *thread,
+                      uint64_t time_ns, enum switch_kind kind)
+{
+    struct wait_source *waits = context;
+    struct waiter *waiter = waiter_of(waits, thread);
+    size_t others = waits->concurrency.running - (waiter->state == WAITER_RUNNING);
+    concurrency_set(&waits->concurrency, others + (kind == SWITCH_IN), time_ns);
+    waiter_on_switch(waiter, time_ns, kind);
+}
+
+static void on_switch_sample(void *context, struct process *process, struct thread *thread,
+                             const struct raw_sample *sample)
+{
+    struct wait_source *waits = context;
+    waiter_on_switch_sample(waiter_of(waits, thread),
+                            lookout_unwind(waits->commons.lookout, process, thread, sample),
+                            sample->measure.weight);
+}
+
+static void on_thread_exit(void *context, struct thread *thread, uint64_t time_ns)
+{
+    struct wait_source *waits = context;
+    struct waiter *waiter = map_get(&waits->waiters, thread->subject.tid);
+    if (waiter)
+        end_waiter(waits, waiter, time_ns);
+}
+
+static void record_concurrency(struct wait_source *waits, uint64_t time_ns)
+{
+    struct tracker *tracker = waits->commons.tracker;
+    bool is_wanted = !waits->commons.is_io_only && !tracker_is_paused(tracker);
+    concurrency_record(&waits->concurrency, is_wanted ? tracker_recorder(tracker) : NULL, time_ns);
+}
+
+static void on_cut(void *context, uint64_t time_ns)
+{
+    struct wait_source *waits = context;
+    map_for_each(entry, &waits->waiters)
+        waiter_cut(entry->value, time_ns);
+    record_concurrency(waits, time_ns);
+}
+
+/* What was lost may have come at any time since the last drain. */
+static void on_loss(void *context, uint64_t time_ns)
+{
+    struct wait_source *waits = context;
+    if (!waits->commons.has_switches)
+        return;
+    map_for_each(entry, &waits->waiters) {
+        waiter_account(entry->value, waits->drained_ns);
+        waiter_on_loss(entry->value, time_ns);
+    }
+    concurrency_set(&waits->concurrency, 0, time_ns);
+}
+
+static struct watched_thread find_thread(const struct wait_source *waits,
+                                         const struct subject *subject)
+{
+    struct process *process = map_get(tracker_processes(waits->commons.tracker), subject->pid);
+    struct thread *thread = process ? map_get(&process->threads, subject->tid) : NULL;
+    return (struct watched_thread){
+        process, .thread = thread && !thread->exited_ns && !process->exited_ns ? thread : NULL};
+}
+
+static void begin_round(struct wait_source *waits, uint64_t now_ns)
+{
+    waits->commons.round_ns = (3 * waits->commons.round_ns + now_ns - waits->round_began_ns) / 4;
+    waits->round_began_ns = now_ns;
+    waits->running_in_round = 0;
+    pid_t own_pid = getpid();
+    map_for_each(slot, tracker_processes(waits->commons.tracker)) {
+        const struct process *process = slot->value;
+        if (process->awaits_exec || process->subject.pid == own_pid)
+            continue;
+        map_for_each(entry, &process->threads)
+            array_push(&waits->round, ((const struct thread *)entry->value)->subject);
+    }
+}
+
+static bool is_drowsy(const struct wait_source *waits, const struct waiter *waiter, uint64_t now_ns)
+{
+    return waiter->sighting &&
+           now_ns <
+               waiter->looked_ns + MIN((waiter->looked_ns - waiter->began_ns) / DROWSY_AGE_RATIO,
+                                       waits->waiters.count * DROWSY_GAP_NS);
+}
+
+static void look_at(struct wait_source *waits, const struct subject *subject, uint64_t now_ns)
+{
+    struct watched_thread watched = find_thread(waits, subject);
+    if (!watched.thread)
+        return;
+    struct waiter *waiter = waiter_of(waits, watched.thread);
+    watched.blockers = jvm_watches_blockers(&waits->jvms, watched.process);
+    watched.probe = &waiter->probe;
+    watched.stack_size = &waiter->stack_size;
+    if (waits->commons.has_switches) {
+        waiter_adopt_sighting(waiter, now_ns);
+        waiter_look(waiter, &watched);
+    } else if (!is_drowsy(waits, waiter, now_ns)) {
+        waits->running_in_round += waiter_poll(waiter, &watched);
+    }
+}
+
+/* The gaps vary, so as not to fall in step with a target's timer. */
+static void look_round(struct wait_source *waits, uint64_t now_ns)
+{
+    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
+             until_ns = monotonic_ns() + MAX_LOOKING_NS;
+    if (!waits->round.count)
+        begin_round(waits, now_ns);
+    while (waits->round.count && monotonic_ns() < until_ns)
+        look_at(waits, &waits->round.items[--waits->round.count], now_ns);
+    if (!waits->round.count && !waits->commons.has_switches)
+        concurrency_set(&waits->concurrency, MIN(waits->running_in_round, waits->cpu_count),
+                        now_ns);
+
+    waits->paid_ns = MAX(waits->paid_ns, now_ns - MIN(now_ns, LOOKING_CREDIT_NS)) +
+                     (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * LOOKING_DUTY;
+    uint64_t gap_ns = waits->round.count ? 0 : MEAN_GAP_NS / 2 + hash_word(now_ns) % MEAN_GAP_NS;
+    waits->next_look_ns = MAX(now_ns + gap_ns, waits->paid_ns);
+}
+
+static void tidy(struct wait_source *waits, uint64_t now_ns)
+{
+    waits->tidied_ns = now_ns;
+    ARRAY(struct waiter *) ended = {0};
+    map_for_each(entry, &waits->waiters) {
+        struct waiter *waiter = entry->value;
+        if (find_thread(waits, &waiter->subject).thread)
+            waiter_tidy(waiter, now_ns);
+        else
+            array_push(&ended, waiter);
+    }
+    array_for_each(waiter, &ended)
+        end_waiter(waits, *waiter, now_ns);
+    array_deinit(&ended);
+    if (now_ns >= waits->concurrency.recorded_ns + RECORD_PERIOD_NS) {
+        record_concurrency(waits, now_ns);
+        lookout_sweep(waits->commons.lookout);
+    }
+}
+
+/* Sightings hold the tracker's names and binaries, and the tracker is destroyed before us. */
+static void let_go(struct wait_source *waits)
+{
+    struct wait_commons *commons = &waits->commons;
+    map_for_each(entry, &waits->waiters)
+        waiter_destroy(entry->value);
+    map_deinit(&waits->waiters);
+    lookout_destroy(TAKE(commons->lookout));
+    jvm_watches_deinit(&waits->jvms);
+    array_deinit(&waits->round);
+}
+
+static void drain(struct source *source, struct tracker *tracker, uint64_t now_ns, bool is_last)
+{
+    struct wait_source *waits = (struct wait_source *)source;
+    tracker_apply_requests(tracker, now_ns);
+    waits->drained_ns = now_ns;
+    if (!waits->commons.is_io_only)
+        jvm_watches_poll(&waits->jvms, tracker);
+    if (is_last) {
+        on_cut(waits, now_ns);
+        tracker_set_wait_listener(tracker, &(struct wait_listener){0});
+        let_go(waits);
+        return;
+    }
+    if (tracker_is_paused(tracker))
+        waits->round_began_ns = now_ns;
+    else if (now_ns >= waits->next_look_ns)
+        look_round(waits, now_ns);
+    if (now_ns >= waits->tidied_ns + TIDY_PERIOD_NS)
+        tidy(waits, now_ns);
+}
+
+static uint64_t patience_ns(const struct source *source)
+{
+    const struct wait_source *waits = (const struct wait_source *)source;
+    uint64_t now_ns = monotonic_ns();
+    return tracker_is_paused(waits->commons.tracker)
+               ? UINT64_MAX
+               : waits->next_look_ns - MIN(now_ns, waits->next_look_ns);
+}
+
+static void describe(const struct source *source, struct recorder *recorder)
+{
+    bool has_switches = ((const struct wait_source *)source)->commons.has_switches;
+    recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_WAIT_TIMING,
+                      has_switches ? "switches" : "polling");
+}
+
+static struct sighting *create_marker(struct tracker *tracker, const char *name,
+                                      enum wait_kind kind)
+{
+    struct sighting marker = {.kind = kind};
+    frame_list_add(&marker.stack, (struct frame){.name = name_pool_get(tracker_names(tracker),
+                                                                       KIND_MARKER, name)});
+    return sighting_create(marker);
+}
+
+/* Its name has gone with the tracker. */
+static void destroy_marker(struct sighting *marker)
+{
+    marker->stack.frames.count = 0;
+    sighting_release(marker);
+}
+
+static void destroy(struct source *source)
+{
+    struct wait_source *waits = (struct wait_source *)source;
+    if (waits->commons.lookout)
+        let_go(waits);
+    destroy_marker(waits->commons.unseen);
+    destroy_marker(waits->commons.unseen_idle);
+    destroy_marker(waits->commons.queued);
+    free(waits);
+}
+
+struct source *wait_source_create(const struct target *target, bool has_switches,
+                                  struct error *error)
+{
+    static const struct source_type type = {drain, destroy, patience_ns, .describe = describe};
+    const struct collection_options *options = target->options;
+    struct tracker *tracker = target->tracker;
+    if (!thread_probe_check(target->pid, error)) {
+        error_prefix(error, "waits cannot be collected");
+        return NULL;
+    }
+    struct wait_source *waits = NEW(struct wait_source);
+    waits->source.type = &type;
+    waits->commons = (struct wait_commons){
+        .tracker = tracker,
+        .lookout = lookout_create(tracker, options->collect_stacks),
+        .has_switches = has_switches,
+        .is_io_only = !(options->analyses & ANALYSIS_THREADING),
+        .unseen = create_marker(tracker, FUNCTION_UNSEEN_WAIT, WAIT_OTHER),
+        .unseen_idle = create_marker(tracker, FUNCTION_UNSEEN_WAIT, WAIT_IDLE),
+        .queued = create_marker(tracker, FUNCTION_CPU_WAIT, WAIT_CPU),
+    };
+    waits->cpu_count = get_nprocs();
+    waits->start_ns = waits->drained_ns = waits->round_began_ns = monotonic_ns();
+    waits->concurrency.changed_ns = waits->concurrency.recorded_ns = waits->start_ns;
+    tracker_set_wait_listener(tracker,
+                              &(struct wait_listener){on_switch, on_switch_sample, on_thread_exit,
+                                                      on_cut, on_loss, waits});
+    return &waits->source;
+}

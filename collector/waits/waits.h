@@ -1,0 +1,17 @@
+/* The source of wait time: where, why and for how long the targets' threads are off their CPUs. */
+#pragma once
+
+#include "collector/source.h"
+#include "collector/target.h"
+
+static inline bool collection_wants_waits(const struct collection_options *options)
+{
+    return options->analyses & (ANALYSIS_THREADING | ANALYSIS_IO);
+}
+
+/*
+ * It is drained after the sampler. With `has_switches`, that reports context switches to the
+ * tracker. Without ANALYSIS_THREADING, only WAIT_IO is recorded.
+ */
+struct source *wait_source_create(const struct target *target, bool has_switches,
+                                  struct error *error);
