@@ -182,6 +182,7 @@ void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
 void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t tid,
                      const char *name, bool is_exec)
 {
+    tracker_catch_up(tracker, time_ns);
     struct process *process = find_process(tracker, pid, time_ns);
     if (!process)
         return;
@@ -204,6 +205,7 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
 void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
                         const struct mapping_event *mapping)
 {
+    tracker_catch_up(tracker, time_ns);
     struct process *process = find_process(tracker, pid, time_ns);
     if (!process)
         return;
