@@ -17,6 +17,11 @@ static const struct analysis analyses[] = {
     {{"advanced-hotspots", "The same with sampling-mode=hw: a sample each millisecond."},
      .short_name = "ah",
      .sampling_mode = SAMPLING_HW},
+    {{"threading", "Where threads wait, and on what."},
+     .short_name = "tr",
+     .bits = ANALYSIS_THREADING},
+    {{"concurrency", NULL}, .new_name = "threading"},
+    {{"locksandwaits", NULL}, .new_name = "threading"},
     {{"uarch-exploration", "Hardware counters for each function: CPI and miss rates."},
      .short_name = "ue",
      .bits = ANALYSIS_UARCH},
@@ -44,8 +49,7 @@ static struct choice collector_at(size_t index)
 const struct choices analysis_types = {
     .noun = "analysis type",
     .at = analysis_at,
-    .planned = (const char *const[]){"threading", "concurrency", "locksandwaits", "io",
-                                     "memory-consumption", NULL},
+    .planned = (const char *const[]){"io", "memory-consumption", NULL},
 };
 
 const struct choices collector_types = {.noun = "collector", .at = collector_at};
