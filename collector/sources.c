@@ -4,7 +4,9 @@
 #include "collector/container/quota_source.h"
 #include "collector/perf/sampler.h"
 #include "collector/software/software.h"
+#include "collector/waits/waits.h"
 #include "common/cleanup.h"
+#include "common/text.h"
 #include "result/vocabulary.h"
 
 static struct source *create_perf_sampler(const struct target *target, struct error *error)
@@ -17,6 +19,7 @@ static struct source *create_perf_sampler(const struct target *target, struct er
         .pid = target->pid,
         .period_ns = options->period_ns,
         .whole_stacks = options->collect_stacks,
+        .reports_switches = collection_wants_waits(options),
         .cpus = options->has_cpu_mask ? &options->cpu_mask : NULL,
         .events = options->events,
     };
@@ -84,6 +87,12 @@ bool sources_init(struct sources *sources, struct target *target, struct error *
     if (!sampler)
         return false;
     array_push(&sources->all, sampler);
+    if (collection_wants_waits(target->options)) {
+        struct source *waits = wait_source_create(target, text_equals(sources->mode, "hw"), error);
+        if (!waits)
+            return false;
+        array_push(&sources->all, waits);
+    }
     if (target->options->container.id[0]) {
         struct source *container = container_source_create(target, sources);
         array_push(&sources->all, container);
