@@ -75,6 +75,7 @@ struct collection_options {
     uint64_t period_ns;
     uint32_t allocation_interval; /* in bytes; 0 without ANALYSIS_MEMORY */
     bool collect_stacks;
+    bool collect_memory_bandwidth;
     bool per_cpu;
     bool has_cpu_mask;
     cpu_set_t cpu_mask;

@@ -52,6 +52,7 @@
 #define COUNT_LOST_THROTTLED "lost.throttled"    /* samples not taken, estimated from the time */
 #define COUNT_LOST_BACKLOG "lost.backlog"        /* samples dropped since writing fell behind */
 #define COUNT_LOST_AGENT "lost.agent-records"    /* code map records, not samples */
+#define COUNT_LOST_IO_CALLS "lost.io-calls"      /* calls whose bytes are not counted */
 #define COUNT_ACCOUNT_USER "account.user-ns"     /* the kernel's account of the targets' time */
 #define COUNT_ACCOUNT_KERNEL "account.kernel-ns" /* the same, in the kernel */
 #define COUNT_QUOTA_PERIODS "cgroup.periods"     /* of FACT_CPU_QUOTA, in which the group ran */
