@@ -65,6 +65,7 @@ static struct sighting *conclude(struct lookout *lookout, struct wait_evidence e
         .kind = reason.kind,
         .holder_tid = holder && holder != evidence.thread ? holder->subject.tid : 0,
         .object = reason.object,
+        .has_holder = reason.kind == WAIT_LOCK && evidence.blocker->kind != BLOCKER_NONE,
         .is_late = evidence.is_late,
         .task = task ? string_copy(task) : NULL,
     });

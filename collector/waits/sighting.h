@@ -13,7 +13,8 @@ struct sighting {
     pid_t holder_tid; /* or 0 */
     char *object;     /* or NULL, and so the task */
     char *task;
-    bool is_late; /* from a copy that was unwound after the wait, so its object may be missing */
+    bool has_holder; /* it waits for the kind of lock whose holder can be known */
+    bool is_late;    /* from a copy that was unwound after the wait, so its object may be missing */
 };
 
 /* Takes over what the fields point to, and holds the stack's names and binaries. */

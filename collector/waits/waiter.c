@@ -8,7 +8,11 @@
 /* The kernel's figures for a thread that is not blocked lag by a tick and a turn in the queue. */
 #define POLLING_NOISE_NS (50 * NS_PER_MS)
 
+#define MIN_HOLDER_AGE_NS (10 * NS_PER_MS)
+
 enum {
+    /* A holder is looked up again once it is older than this part of the wait. */
+    HOLDER_AGE_RATIO = 8,
     /* A ledger stays open for so many looks, to have witnesses enough. */
     LOOKS_PER_SETTLEMENT = 100
 };
@@ -83,6 +87,25 @@ void waiter_account(struct waiter *waiter, uint64_t until_ns)
         uint64_t length_ns = waiter->commons->has_switches ? until_ns - waiter->began_ns : 0;
         ledger_add_unseen(&waiter->ledger, length_ns, time_ns, count);
     }
+}
+
+bool waiter_needs_sighting(const struct waiter *waiter, uint64_t now_ns)
+{
+    uint64_t age_ns = waiter->sighted_ns - waiter->began_ns;
+    return !waiter->sighting ||
+           (waiter->sighting->has_holder &&
+            now_ns >= waiter->sighted_ns + MAX(age_ns / HOLDER_AGE_RATIO, MIN_HOLDER_AGE_NS));
+}
+
+void waiter_set_sighting(struct waiter *waiter, struct sighting *sighting, uint64_t time_ns)
+{
+    if (!sighting)
+        return;
+    if (waiter->sighting && waiter->sighting->hash != sighting->hash)
+        waiter_account(waiter, waiter->sighted_ns + (time_ns - waiter->sighted_ns) / 2);
+    sighting_release(waiter->sighting);
+    waiter->sighting = sighting;
+    waiter->sighted_ns = time_ns;
 }
 
 void waiter_enter(struct waiter *waiter, enum waiter_state state, uint64_t time_ns)

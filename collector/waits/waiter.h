@@ -33,6 +33,7 @@ struct waiter {
     uint64_t recorded_ns;      /* of this wait, up to then */
     struct sighting *sighting; /* of this wait; or NULL */
     uint64_t stands_for_ns;    /* the sighting does */
+    uint64_t sighted_ns;
     uint64_t looked_ns;
     struct schedule_times times; /* as last read */
 
@@ -80,6 +81,10 @@ bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched);
 
 /* For those two files. */
 
+/* Whether the present wait has no sighting, or one of a lock that may have changed hands. */
+bool waiter_needs_sighting(const struct waiter *waiter, uint64_t now_ns);
+/* Takes it over, for the present wait from this time on; if it is the first, for all of it. */
+void waiter_set_sighting(struct waiter *waiter, struct sighting *sighting, uint64_t time_ns);
 /* Accounts for the present wait up to this time. */
 void waiter_account(struct waiter *waiter, uint64_t until_ns);
 void waiter_enter(struct waiter *waiter, enum waiter_state state, uint64_t time_ns);

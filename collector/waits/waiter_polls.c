@@ -32,7 +32,7 @@ bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched)
     bool goes_on = waiter->state == WAITER_BLOCKED && times.arrivals == waiter->times.arrivals;
     if (goes_on)
         waiter->looked_ns = waiter->timed_ns = now_ns;
-    if (goes_on && waiter->sighting)
+    if (goes_on && !waiter_needs_sighting(waiter, now_ns))
         return false;
 
     struct blocked_call call;
@@ -50,7 +50,8 @@ bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched)
     waiter->looked_ns = now_ns;
     if (!is_blocked)
         return has_run && !goes_on;
-    waiter->sighting = lookout_read(waiter->commons->lookout, watched, &call, times.arrivals);
+    waiter_set_sighting(
+        waiter, lookout_read(waiter->commons->lookout, watched, &call, times.arrivals), now_ns);
     waiter->was_seen_blocked = true;
     if (!goes_on)
         ledger_add_witness(&waiter->ledger, waiter->sighting, 0, gap_ns / 2);

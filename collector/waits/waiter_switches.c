@@ -11,13 +11,14 @@ void waiter_adopt_sighting(struct waiter *waiter, uint64_t time_ns)
     if (!waiter->early.sighting || waiter->early.time_ns > time_ns)
         return;
     struct sighting *sighting = TAKE(waiter->early.sighting);
-    if (waiter->sighting || waiter->early.time_ns < waiter->began_ns ||
+    if (waiter->early.time_ns < waiter->began_ns ||
         (waiter->state != WAITER_BLOCKED && waiter->state != WAITER_UNKNOWN)) {
         sighting_release(sighting);
         return;
     }
-    waiter->sighting = sighting;
-    waiter->stands_for_ns = waiter->early.gap_ns;
+    if (!waiter->sighting)
+        waiter->stands_for_ns = waiter->early.gap_ns;
+    waiter_set_sighting(waiter, sighting, waiter->early.time_ns);
 }
 
 static void end_wait(struct waiter *waiter, uint64_t time_ns)
@@ -69,7 +70,7 @@ void waiter_look(struct waiter *waiter, const struct watched_thread *watched)
     waiter->has_switched = false;
     bool is_first = !waiter->times.arrivals;
     struct blocked_call call;
-    if (waiter->sighting || waiter->early.sighting || !may_wait_unseen ||
+    if (!waiter_needs_sighting(waiter, now_ns) || waiter->early.sighting || !may_wait_unseen ||
         !thread_probe_times(&waiter->probe, &waiter->times))
         return;
     if (is_first)
