@@ -54,6 +54,18 @@ static void read_kernel_chain(struct cursor *in, struct raw_sample *sample)
         sample->kernel_depth++;
 }
 
+void perf_record_read_stack(struct cursor *in, struct raw_sample *sample)
+{
+    uint64_t room = cursor_u64(in);
+    sample->stack.address = sample->registers.value[REGISTER_SP];
+    if (room) {
+        sample->stack.bytes = cursor_bytes(in, room);
+        uint64_t copied = cursor_u64(in);
+        sample->stack.size = MIN(room, copied);
+        sample->stack_is_full = copied == room;
+    }
+}
+
 static void report_sample(const struct record_reader *reader, struct cursor in,
                           struct tracker *tracker)
 {
@@ -77,14 +89,7 @@ static void report_sample(const struct record_reader *reader, struct cursor in,
             register_set(&sample.registers, sampled_registers[i].id, cursor_u64(&in));
     sample.registers.interrupted = true;
 
-    uint64_t room = cursor_u64(&in);
-    sample.stack.address = sample.registers.value[REGISTER_SP];
-    if (room) {
-        sample.stack.bytes = cursor_bytes(&in, room);
-        uint64_t copied = cursor_u64(&in);
-        sample.stack.size = MIN(room, copied);
-        sample.stack_is_full = copied == room;
-    }
+    perf_record_read_stack(&in, &sample);
     if (in.failed)
         return;
     if (sampled && sampled->is_for_waits)

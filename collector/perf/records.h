@@ -10,6 +10,9 @@ void perf_records_configure(struct perf_event_attr *attributes, bool whole_stack
 
 uint64_t perf_record_time_ns(const struct perf_ring *ring);
 
+/* The part of a sample that follows its registers. */
+void perf_record_read_stack(struct cursor *in, struct raw_sample *sample);
+
 struct sampled_event {
     const struct perf_event *event;
     uint32_t number; /* from 1 */

@@ -172,8 +172,8 @@ void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     if (!thread || thread->exited_ns)
         return;
     tracker_apply_requests(tracker, time_ns);
-    if (tracker->waits.on_exit)
-        tracker->waits.on_exit(tracker->waits.context, thread, time_ns);
+    tracker_catch_up_calls(tracker, time_ns);
+    tracker_tell_thread_end(tracker, thread, time_ns);
     thread_end_tasks(thread, 0, time_ns, tracker->recorder);
     tracker->short_threads += !thread->is_sampled_running;
     process_end_thread(process, thread, time_ns);
@@ -187,9 +187,9 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     if (!process)
         return;
     if (is_exec) {
-        if (tracker->waits.on_exit)
-            map_for_each(entry, &process->threads)
-                tracker->waits.on_exit(tracker->waits.context, entry->value, time_ns);
+        tracker_catch_up_calls(tracker, time_ns);
+        map_for_each(entry, &process->threads)
+            tracker_tell_thread_end(tracker, entry->value, time_ns);
         /* The thread goes on, and has been counted. JDK 8's launcher execs itself again. */
         tracker->commons.new_threads -= process->threads.count > 0;
         char *agent_absence = TAKE(process->agent.absence);
@@ -209,6 +209,7 @@ void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
     struct process *process = find_process(tracker, pid, time_ns);
     if (!process)
         return;
+    tracker_catch_up_calls(tracker, time_ns);
     process_map(process, mapping);
     notice_runtime(tracker, process);
 }
@@ -300,15 +301,23 @@ void tracker_record(struct tracker *tracker, struct process *process, struct thr
         tracker_on_loss(tracker, sample.raw->time_ns, COUNT_LOST_BACKLOG, 1);
 }
 
+struct thread *tracker_admit(struct tracker *tracker, const struct raw_sample *sample,
+                             struct process **process)
+{
+    *process =
+        tracker_is_paused(tracker) ? NULL : find_process(tracker, sample->pid, sample->time_ns);
+    if (!*process || (*process)->awaits_exec)
+        return NULL;
+    struct thread *thread = process_thread(*process, sample->tid, sample->time_ns);
+    return is_from_second_source(thread, sample) ? NULL : thread;
+}
+
 void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
 {
     tracker_apply_requests(tracker, sample->time_ns);
-    struct process *process =
-        tracker_is_paused(tracker) ? NULL : find_process(tracker, sample->pid, sample->time_ns);
-    if (!process || process->awaits_exec)
-        return;
-    struct thread *thread = process_thread(process, sample->tid, sample->time_ns);
-    if (is_from_second_source(thread, sample))
+    struct process *process;
+    struct thread *thread = tracker_admit(tracker, sample, &process);
+    if (!thread)
         return;
     if (!thread->is_sampled_running && process->jvm.library_address)
         touch_stack(process, sample);

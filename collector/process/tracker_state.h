@@ -18,6 +18,7 @@ struct tracker {
     struct tracker_follower follower;
     bool is_following;          /* it is catching up */
     struct wait_listener waits; /* all zeroes if there is none */
+    struct call_listener calls; /* likewise */
 
     uint64_t drain;
     uint64_t drain_ns;
@@ -36,5 +37,6 @@ struct tracker {
 };
 
 void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
+void tracker_tell_thread_end(struct tracker *tracker, struct thread *thread, uint64_t time_ns);
 void tracker_record_pause(struct tracker *tracker, uint64_t until_ns);
 void tracker_forget_process(struct tracker *tracker, struct process *process);

@@ -34,8 +34,29 @@ void tracker_on_switch_sample(struct tracker *tracker, const struct raw_sample *
         tracker->waits.on_switch_sample(tracker->waits.context, process, thread, sample);
 }
 
+void tracker_set_call_listener(struct tracker *tracker, const struct call_listener *listener)
+{
+    tracker->calls = *listener;
+}
+
+void tracker_catch_up_calls(struct tracker *tracker, uint64_t until_ns)
+{
+    if (tracker->calls.catch_up)
+        tracker->calls.catch_up(tracker->calls.context, until_ns);
+}
+
+void tracker_tell_thread_end(struct tracker *tracker, struct thread *thread, uint64_t time_ns)
+{
+    if (tracker->waits.on_exit)
+        tracker->waits.on_exit(tracker->waits.context, thread, time_ns);
+    if (tracker->calls.on_thread_end)
+        tracker->calls.on_thread_end(tracker->calls.context, thread);
+}
+
 void tracker_cut_waits(struct tracker *tracker, uint64_t time_ns)
 {
+    if (tracker->calls.on_cut)
+        tracker->calls.on_cut(tracker->calls.context);
     if (tracker->waits.on_cut)
         tracker->waits.on_cut(tracker->waits.context, time_ns);
 }

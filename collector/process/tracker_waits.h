@@ -19,6 +19,23 @@ struct wait_listener {
 
 void tracker_set_wait_listener(struct tracker *tracker, const struct wait_listener *listener);
 
+/* A source that adds up system calls, and records the sums later. */
+struct call_listener {
+    /* Takes in the calls until then, before a task, a pause, a mapping or an exit changes things.
+     */
+    void (*catch_up)(void *context, uint64_t until_ns);
+    /* These two record what it holds: of one thread, or of all. */
+    void (*on_thread_end)(void *context, const struct thread *thread);
+    void (*on_cut)(void *context);
+    void *context;
+};
+
+void tracker_set_call_listener(struct tracker *tracker, const struct call_listener *listener);
+void tracker_catch_up_calls(struct tracker *tracker, uint64_t until_ns);
+/* The sample's thread and process; NULL for a sample that does not count. */
+struct thread *tracker_admit(struct tracker *tracker, const struct raw_sample *sample,
+                             struct process **process);
+
 /* Carries out the pauses, marks and tasks until then. */
 void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns);
 
