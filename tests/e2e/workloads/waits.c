@@ -1,0 +1,188 @@
+/*
+ * Waits in several ways at once for SECONDS, and prints how long each kept its thread off its CPU.
+ * With `idle THREADS SECONDS`, that many threads do nothing for so long.
+ * With `blocked` instead, it blocks for ever in calls that a signal or a stop would end.
+ */
+#include <alloca.h>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+
+#define OWN_FRAME __attribute__((noinline))
+
+static uint64_t end_ns;
+static volatile int calls;
+static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
+static sem_t held, done;
+static int journal;
+
+static uint64_t off_cpu_ns(void)
+{
+    return monotonic_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* The time that the thread was ready to run while others had the CPUs. */
+static uint64_t queued_ns(void)
+{
+    char text[96] = {0}, *rest;
+    int fd = open("/proc/thread-self/schedstat", O_RDONLY);
+    if (read(fd, text, sizeof(text) - 1) <= 0)
+        abort();
+    close(fd);
+    strtoull(text, &rest, 10);
+    return strtoull(rest, NULL, 10);
+}
+
+static uint64_t timed(void (*step)(void))
+{
+    uint64_t start_ns = off_cpu_ns();
+    step();
+    return off_cpu_ns() - start_ns;
+}
+
+OWN_FRAME static void take_mutex(void)
+{
+    pthread_mutex_lock(&ledger_lock);
+    pthread_mutex_unlock(&ledger_lock);
+    calls++;
+}
+
+OWN_FRAME static void long_nap(void)
+{
+    sleep_ns(30 * NS_PER_MS);
+    calls++;
+}
+
+OWN_FRAME static void short_nap(void)
+{
+    sleep_ns(NS_PER_MS);
+    calls++;
+}
+
+OWN_FRAME static void sync_journal(void)
+{
+    fsync(journal);
+    calls++;
+}
+
+static void *hold(void *unused)
+{
+    for (;;) {
+        pthread_mutex_lock(&ledger_lock);
+        sem_post(&held);
+        sleep_ns(40 * NS_PER_MS);
+        pthread_mutex_unlock(&ledger_lock);
+        sem_wait(&done);
+    }
+    return unused;
+}
+
+static void *contend(void *unused)
+{
+    uint64_t waited_ns = 0;
+    while (monotonic_ns() < end_ns) {
+        sem_wait(&held);
+        waited_ns += timed(take_mutex);
+        sem_post(&done);
+    }
+    printf("take_mutex %f\n", (double)waited_ns / 1e9);
+    return unused;
+}
+
+static void *nap(void *unused)
+{
+    uint64_t long_ns = 0, short_ns = 0;
+    while (monotonic_ns() < end_ns) {
+        long_ns += timed(long_nap);
+        for (int i = 0; i < 15; i++)
+            short_ns += timed(short_nap);
+    }
+    printf("long_nap %f\nshort_nap %f\n", (double)long_ns / 1e9, (double)short_ns / 1e9);
+    return unused;
+}
+
+static void *write_journal(void *unused)
+{
+    static char block[64 << 10];
+    uint64_t waited_ns = 0, start_ns = queued_ns();
+    journal = open("journal", O_WRONLY | O_CREAT, 0600);
+    while (monotonic_ns() < end_ns && pwrite(journal, block, sizeof(block), 0) > 0)
+        waited_ns += timed(sync_journal);
+    printf("sync_journal %f\nsync_queued %f\n", (double)waited_ns / 1e9,
+           (double)(queued_ns() - start_ns) / 1e9);
+    return unused;
+}
+
+static void *await_events(void *unused)
+{
+    struct epoll_event event;
+    epoll_wait(epoll_create1(0), &event, 1, -1);
+    perror("epoll_wait");
+    return unused;
+}
+
+/* Its frame grows at run time, and is reached only through the frame pointer. */
+OWN_FRAME static void receive(int fd)
+{
+    size_t size = 20000 + calls;
+    recv(fd, alloca(size), size, 0);
+    perror("recv");
+}
+
+static void await_reply(void)
+{
+    struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof(address);
+    int server = socket(AF_INET, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
+    if (bind(server, &address, size) || listen(server, 1) || getsockname(server, &address, &size) ||
+        connect(client, &address, size) ||
+        setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 3600},
+                   sizeof(struct timeval)))
+        abort();
+    printf("%d ready\n", ntohs(address.sin_port));
+    fflush(stdout);
+    receive(client);
+}
+
+/* Never returns before the program ends. */
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+int main(int count, char **arguments)
+{
+    pthread_t threads[4];
+    if (count > 1 && strcmp(arguments[1], "blocked") == 0) {
+        pthread_create(threads, NULL, await_events, NULL);
+        await_reply();
+        return 1;
+    }
+    if (count > 3 && strcmp(arguments[1], "idle") == 0) {
+        pthread_attr_t small;
+        pthread_attr_init(&small);
+        pthread_attr_setstacksize(&small, 64 << 10);
+        for (long i = strtol(arguments[2], NULL, 10); i > 0; i--)
+            pthread_create(threads, &small, idle, NULL);
+        sleep_ns((uint64_t)(strtod(arguments[3], NULL) * 1e9));
+        return 0;
+    }
+    end_ns = monotonic_ns() + (uint64_t)(strtod(count > 1 ? arguments[1] : "1", NULL) * 1e9);
+    sem_init(&held, 0, 0);
+    sem_init(&done, 0, 0);
+    void *(*const bodies[])(void *) = {hold, contend, nap, write_journal};
+    for (int i = 0; i < 4; i++)
+        pthread_create(&threads[i], NULL, bodies[i], NULL);
+    for (int i = 1; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    return 0;
+}
