@@ -72,9 +72,13 @@ export class App {
         return { filters: labels.length ? { ...filters, [facet]: labels } : filters };
     }
 
-    get isFiltered() {
+    get filterCount() {
         const { time, stack, filters } = this.state;
-        return time !== null || stack >= 0 || Object.keys(filters).length > 0;
+        return Number(time !== null) + Number(stack >= 0) + Object.keys(filters).length;
+    }
+
+    get isFiltered() {
+        return this.filterCount > 0;
     }
 
     get metric() {

@@ -89,6 +89,17 @@ bool criteria_init(struct criteria *criteria, struct catalog *catalog, const str
     return true;
 }
 
+struct criteria criteria_of_metric(struct catalog *catalog)
+{
+    bool *passes = alloc_zeroed(catalog->classes.count, sizeof(bool));
+    for (size_t id = 0; id < catalog->classes.count; id++) {
+        const struct sample_class *class = catalog_class(catalog, id);
+        passes[id] = class->traits.wait != WAIT_IDLE &&
+                     metric_includes(&catalog->selection.metric, catalog->result, class->metric);
+    }
+    return (struct criteria){catalog, passes, .until_us = UINT64_MAX};
+}
+
 void criteria_deinit(struct criteria *criteria)
 {
     free(criteria->passes_class);

@@ -24,6 +24,8 @@ struct criteria {
 /* A failure is a usage error. Needs criteria_deinit() even then. */
 bool criteria_init(struct criteria *criteria, struct catalog *catalog, const struct facets *facets,
                    const struct web_request *request, struct error *error);
+/* What a page starts with: the samples of the query's metric, without idle waits. */
+struct criteria criteria_of_metric(struct catalog *catalog);
 void criteria_deinit(struct criteria *criteria);
 
 bool criteria_scan(const struct criteria *criteria, classed_visitor *visit, void *context,

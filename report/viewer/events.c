@@ -102,16 +102,18 @@ static size_t put_series(const struct reading_row *readings, size_t count, size_
                          struct packet *packet)
 {
     uint64_t previous_us = 0;
-    for (size_t first = 0; first < count; first += stride) {
-        size_t end = MIN(first + stride, count);
+    size_t points = 0;
+    for (size_t first = 0; first < count; first += stride, points++) {
+        size_t end = first;
         __uint128_t sum = 0;
-        for (size_t i = first; i < end; i++)
-            sum += readings[i].value;
+        do
+            sum += readings[end++].value;
+        while (end < count && end - first < stride);
         packet_put(packet, readings[end - 1].time_us - previous_us);
         packet_put(packet, (uint64_t)(sum / (end - first)));
         previous_us = readings[end - 1].time_us;
     }
-    return (count + stride - 1) / stride;
+    return points;
 }
 
 static void write_readings(const struct catalog *catalog, size_t limit, struct packet *packet)

@@ -140,7 +140,7 @@ export function filterBar(app) {
                     app.update(app.filtered(facet, [])),
                 ),
             ),
-            app.isFiltered &&
+            app.filterCount > 1 &&
                 button("Clear", () => app.update(NO_FILTERS), {
                     class: "quiet",
                     title: "Remove all filters (x)",

@@ -155,8 +155,9 @@ static void write_hottest_assembly(struct dataset *dataset, const struct profile
 
 bool listings_write_hottest(struct dataset *dataset, struct packet *packet, struct error *error)
 {
+    CLEANUP(criteria_deinit) struct criteria criteria = criteria_of_metric(&dataset->catalog);
     CLEANUP(profile_deinit) struct profile profile;
-    if (!profile_init(&profile, dataset->catalog.result, dataset->query, error))
+    if (!sum_profile(&profile, &criteria, error))
         return false;
     write_hottest_sources(dataset, packet);
     write_hottest_assembly(dataset, &profile, packet);

@@ -231,8 +231,11 @@ def test_the_difference_of_two_results(page, prof, way):
     assert [box[0] for box in (more, same, less)] == ["parse", "same", "gone"]
     red_over_blue = [box[2][0] - box[2][2] for box in (more, same, less)]
     assert red_over_blue[0] > 50 and abs(red_over_blue[1]) < 20 and red_over_blue[2] < -50
-    for view in VIEWS:
-        assert "parse" in page.click("nav a", view).texts("main")[0]
+    page.click_at(".flame canvas", 0.97, ROW_OF_FLAMES * 2 + 9).press("s")
+    page.click(".segments button", "Both")
+    assert page.texts("h2.subject") == ["gone"]
+    for view in ("Summary", "Top-down", "Caller/callee", "Timeline"):
+        assert "−0.200s" in page.click("nav a", view).texts(SHOWN)[0], view
 
 
 def test_no_view_is_wider_than_a_phone(page, shop_url):
@@ -251,6 +254,14 @@ def test_nonsense_in_the_url_and_an_empty_selection(page, shop_url):
     page.open(shop_url, "thread=nobody&time=5:6")
     for number in "1234567":
         assert page.press(number).texts(".amount strong") == ["0.000s"]
+
+
+@both_ways
+def test_a_result_without_samples(page, prof, way):
+    page.open(open_viewer(prof, way, "-r", planted(prof, "empty", "0").path))
+    assert page.texts(".tile strong")[:2] == ["2.000s", "0.000s"]
+    for number in "234567":
+        assert page.press(number).texts(".amount") == ["CPU Time 0.000s in 0 samples"]
 
 
 @pytest.fixture(scope="module")

@@ -163,9 +163,8 @@ TEST(marks_and_the_longest_spans_stay)
     events_write(&viewer->datasets[0], 2, &packet);
     assert_int_equal(header_number(&packet, "omittedSpans"), SAMPLES - 2);
     CLEANUP(number_list_deinit) number_list values = read_column(&packet, "spans");
-    assert_int_equal(values.count, 12);
-    assert_int_equal(values.items[2], SPAN_MARK);
-    assert_int_equal(values.items[7], SAMPLES - 1);
+    assert_true(values.count == 12 && values.items[2] == SPAN_MARK &&
+                values.items[7] == SAMPLES - 1);
 }
 
 int main(void)

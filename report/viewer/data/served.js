@@ -66,6 +66,7 @@ function servedSource(result, packet, functions) {
             return { text: (await ask("source", { result, file })).text("source") };
         },
         async assembly(selection, fn) {
+            if (!model.sitesOf(fn).length) return { bodies: [], note: "It has no code here." };
             const answer = await ask("assembly", { ...criteria(selection), function: ownId(fn) });
             return answer.header.assembly;
         },

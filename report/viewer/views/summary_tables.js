@@ -77,7 +77,11 @@ export function adviceList(table) {
 function itemRows(table) {
     return itemsOf(table).map(({ id, depth, cells }) => {
         const isFigure = table.columns.some((column) => column.id === "value" && column.isNumber);
-        const name = element("th", { scope: "row", style: { "--level": depth } }, cells.name);
+        const name = element(
+            "th",
+            { scope: "row", title: cells.name, style: { "--level": depth } },
+            cells.name,
+        );
         const rest = isFigure
             ? [
                   element("td", { class: "number" }, cells.value),
