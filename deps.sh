@@ -35,6 +35,9 @@ test   command  mpirun.openmpi            openmpi-bin           -
 test   module   ompi                      libopenmpi-dev        -
 test   command  mpirun.mpich              mpich                 -
 test   module   mpich                     libmpich-dev          -
+test   command  gfortran                  gfortran              gcc-gfortran
+test   file     /usr/share/doc/libomp-dev libomp-dev            -
+test   module   tbb                       libtbb-dev            tbb-devel
 test   python   pytest                    python3-pytest        python3-pytest
 test   python   xdist                     python3-pytest-xdist  python3-pytest-xdist
 test   python   selenium                  python3-selenium      python3-selenium

@@ -36,10 +36,10 @@ class Workloads:
         return [jdk.java, *flags, "-cp", self.classes(name), name, *arguments]
 
     @functools.cache
-    def program(self, source, *flags, output=None):
+    def program(self, source, *flags, output=None, compiler=None):
         """Compiles a .c or .cpp file at -O2 without frame pointers, unless `flags` differ."""
         path = self._new_folder(source) / (output or Path(source).stem)
-        compiler = require_tool("cc" if source.endswith(".c") else "g++")
+        compiler = require_tool(compiler or ("cc" if source.endswith(".c") else "g++"))
         run([compiler, "-O2", "-g", "-fomit-frame-pointer", "-pthread", "-D_GNU_SOURCE",
              f"-I{CHECKOUT}", SOURCES / source, *flags, "-o", path])
         return path
