@@ -35,6 +35,7 @@ test   command  mpirun.openmpi            openmpi-bin           -
 test   module   ompi                      libopenmpi-dev        -
 test   command  mpirun.mpich              mpich                 -
 test   module   mpich                     libmpich-dev          -
+lint   module   mpich                     libmpich-dev          -
 test   command  gfortran                  gfortran              gcc-gfortran
 test   file     /usr/share/doc/libomp-dev libomp-dev            -
 test   module   tbb                       libtbb-dev            tbb-devel

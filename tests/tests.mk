@@ -51,6 +51,9 @@ LINT_FLAGS = $(BASE_FLAGS) $(MODULE_FLAGS) $(JNI_FLAGS)
 # Programs to be profiled export functions that no header declares.
 $(BUILD)/lint/samples/%.ok: LINT_FLAGS += -Wno-missing-prototypes
 $(BUILD)/lint/tests/%.ok: LINT_FLAGS += -Wno-missing-prototypes
+$(BUILD)/lint/tests/e2e/workloads/regions.ok: LINT_FLAGS += -fopenmp
+$(BUILD)/lint/tests/e2e/workloads/uneven_ranks.ok: LINT_FLAGS += \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I mpich))
 
 lint:
 	@$(DEPS) check lint
