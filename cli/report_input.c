@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "cli/result_location.h"
 #include "cli/search_dirs.h"
+#include "report/roster.h"
 #include "result/directory.h"
 #include "result/merge.h"
 
@@ -25,6 +26,12 @@ struct result *report_input_open_dir(const char *dir, struct error *error)
     struct result *result = result_open(dir, error);
     if (!result)
         return NULL;
+    CLEANUP(roster_deinit) struct roster roster = roster_of(result);
+    AUTO_FREE char *losses = roster_describe_losses(&roster);
+    if (losses) {
+        message_warning("in %s, %s", dir, losses);
+        return result;
+    }
     bool is_closed = true;
     array_for_each(part, &result->parts)
         is_closed &= part->closed;

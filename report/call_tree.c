@@ -48,6 +48,7 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile,
                 add_child(tree, node_of_visit[visit->caller], keys->of_frame[frame], walk.origin);
             struct call_node *node = call_tree_node(tree, node_of_visit[i]);
             node->self += visit->self;
+            node->by_use[cpu_use_kind(walk.origin.use)] += visit->self;
             node->count += visit->count;
             node->total += visit->total;
             frame_vote_cast(&node->vote, profile->result, frame, visit->total);

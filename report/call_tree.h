@@ -9,8 +9,9 @@ struct call_node {
     uint64_t key;
     uint64_t self;
     uint64_t total;
-    uint64_t count;         /* goes with `self` */
-    struct frame_vote vote; /* below the origin levels */
+    uint64_t count;             /* goes with `self` */
+    uint64_t by_use[USE_COUNT]; /* the parts of `self` */
+    struct frame_vote vote;     /* below the origin levels */
     struct origin origin;
 };
 

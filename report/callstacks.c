@@ -2,6 +2,7 @@
 #include "report/call_tree.h"
 #include "report/ranking.h"
 #include "report/report.h"
+#include "report/use_columns.h"
 
 enum {
     /* Stacks share no rows, so a large profile would take gigabytes. */
@@ -16,7 +17,8 @@ enum {
     VALUE_NAME,
     VALUE_DEPTH,
     VALUE_SELF,
-    VALUE_COUNT,
+    VALUE_USES,
+    VALUE_COUNT = VALUE_USES + USE_COUNT,
 };
 
 struct chain {
@@ -79,22 +81,24 @@ static bool keep_heaviest(struct chains *chains, const struct call_tree *tree, s
     return rows <= MOST_ROWS;
 }
 
-static void add_columns(struct sheet *sheet, const struct metric *metric)
+static void add_columns(struct sheet *sheet, const struct profile *profile)
 {
-    const struct column columns[VALUE_COUNT] = {
+    const struct column columns[VALUE_USES] = {
         [VALUE_FUNCTION] = {"function", "Function", IN_CSV, .is_key = true},
         [VALUE_FUNCTION_LABEL] = {"function", "Function", IN_TEXT, .is_key = true},
         [VALUE_CALLER] = {"caller", "Function Stack", IN_CSV, .is_key = true},
         [VALUE_CALLER_LABEL] = {"caller", "Function Stack", IN_TEXT, .is_key = true},
         [VALUE_NAME] = {"name", "Function", IN_DATA, .is_key = true},
         [VALUE_DEPTH] = {"depth", "Depth", IN_DATA, .is_key = true},
-        [VALUE_SELF] = {"self", metric->title, .audience = IN_ALL},
+        [VALUE_SELF] = {"self", profile->metric.title, .audience = IN_ALL},
     };
-    sheet_add_values(sheet, columns, VALUE_COUNT);
+    sheet_add_values(sheet, columns, VALUE_USES);
+    use_columns_add(sheet, VALUE_USES, profile);
     sheet_add_function_details(sheet, IN_CSV | IN_DATA);
 }
 
-static struct row *add_row(struct sheet *sheet, uint32_t frame, uint32_t depth, struct cell self)
+static struct row *add_row(struct sheet *sheet, uint32_t frame, uint32_t depth, struct cell self,
+                           const uint64_t *by_use)
 {
     struct subject subject = {.frame = frame};
     struct cell values[VALUE_COUNT] = {
@@ -105,6 +109,7 @@ static struct row *add_row(struct sheet *sheet, uint32_t frame, uint32_t depth, 
     values[depth ? VALUE_CALLER : VALUE_FUNCTION] = values[VALUE_NAME];
     values[depth ? VALUE_CALLER_LABEL : VALUE_FUNCTION_LABEL] =
         field_cell(sheet->describer, FIELD_FUNCTION_LABEL, subject);
+    use_columns_fill(values + VALUE_USES, by_use);
     return sheet_add_row(sheet, &subject, values);
 }
 
@@ -112,11 +117,14 @@ static struct row *add_row(struct sheet *sheet, uint32_t frame, uint32_t depth, 
 static void add_chain(struct sheet *sheet, const struct call_tree *tree,
                       const struct metric *metric, const struct chain *chain, bool is_first)
 {
-    uint32_t id = call_tree_node(tree, chain->node)->parent;
+    static const uint64_t none[USE_COUNT];
+    const struct call_node *leaf = call_tree_node(tree, chain->node);
+    uint32_t id = leaf->parent;
     for (uint32_t depth = 1; id; depth++, id = call_tree_node(tree, id)->parent) {
         struct cell self = metric_cell(metric, depth == 1 ? chain->weight : 0);
-        add_row(sheet, call_tree_node(tree, id)->vote.frame, depth, self)->starts_paragraph =
-            depth == 1 && !is_first;
+        add_row(sheet, call_tree_node(tree, id)->vote.frame, depth, self,
+                depth == 1 ? leaf->by_use : none)
+            ->starts_paragraph = depth == 1 && !is_first;
     }
 }
 
@@ -134,10 +142,11 @@ static void build(struct report *report, const struct profile *profile, const st
     array_sort(&chains, by_place);
 
     CLEANUP(sheet_deinit) struct sheet sheet = report_add_sheet(report, "frame", profile);
-    add_columns(&sheet, &profile->metric);
+    add_columns(&sheet, profile);
     for (size_t place = 0, next = 0; place < ranking.count; place++) {
         const struct rank *rank = &ranking.items[place];
-        add_row(&sheet, rank->subject.frame, 0, metric_cell(&profile->metric, rank->self))
+        add_row(&sheet, rank->subject.frame, 0, metric_cell(&profile->metric, rank->self),
+                rank->by_use)
             ->starts_paragraph = place > 0;
         for (size_t first = next; next < chains.count && chains.items[next].place == place; next++)
             add_chain(&sheet, &tree, &profile->metric, &chains.items[next], next == first);
@@ -151,6 +160,6 @@ const struct report_type report_callstacks = {
     .help = "Each hot function with the chains of callers that lead to it.",
     .group_keys = KEY_BIT(KEY_FUNCTION),
     .by_default = {.keys = {KEY_FUNCTION}, .count = 1},
-    .abilities = CAN_CUT_AT_SHARE,
+    .abilities = CAN_CUT_AT_SHARE | SHOWS_CPU_USE,
     .build = build,
 };

@@ -3,6 +3,7 @@
 
 #include "report/ranking.h"
 #include "report/report.h"
+#include "report/use_columns.h"
 
 enum {
     VALUE_SELF,
@@ -10,7 +11,8 @@ enum {
     VALUE_PERCENT,
     VALUE_CUMULATIVE,
     VALUE_TOTAL,
-    VALUE_COUNT,
+    VALUE_USES,
+    VALUE_COUNT = VALUE_USES + USE_COUNT,
 };
 
 static bool has_totals(const struct grouping *grouping)
@@ -35,6 +37,7 @@ static void add_columns(struct sheet *sheet, const struct profile *profile,
     const struct metric *metric = &profile->metric;
     sheet_add_keys(sheet, &query->grouping);
     add_value(sheet, VALUE_SELF, "self", metric->title);
+    use_columns_add(sheet, VALUE_USES, profile);
     if (profile->has_counts)
         add_value(sheet, VALUE_OCCURRENCES, "count", metric->count_title);
     sheet_add_details(sheet, &query->grouping, IN_ALL);
@@ -52,7 +55,7 @@ static void add_rows(struct sheet *sheet, const struct profile *profile,
     uint64_t sum = 0;
     array_for_each(rank, ranking) {
         sum += rank->self;
-        const struct cell values[VALUE_COUNT] = {
+        struct cell values[VALUE_COUNT] = {
             [VALUE_SELF] = metric_cell(&profile->metric, rank->self),
             [VALUE_OCCURRENCES] = cell_number(CELL_COUNT, rank->count),
             [VALUE_PERCENT] = cell_percent(rank->self, profile->total),
@@ -60,6 +63,7 @@ static void add_rows(struct sheet *sheet, const struct profile *profile,
             [VALUE_TOTAL] =
                 profile->has_stacks ? metric_cell(&profile->metric, rank->total) : EMPTY_CELL,
         };
+        use_columns_fill(values + VALUE_USES, rank->by_use);
         sheet_add_row(sheet, &rank->subject, values);
     }
 }
@@ -164,6 +168,6 @@ const struct report_type report_hotspots = {
     .help = "Functions, or other groups, by the time spent in them or by another metric.",
     .group_keys = ALL_KEYS,
     .by_default = {.keys = {KEY_FUNCTION}, .count = 1},
-    .abilities = CAN_SORT | IS_RANKING | CAN_CUT_AT_SHARE | CAN_COMPARE,
+    .abilities = CAN_SORT | IS_RANKING | CAN_CUT_AT_SHARE | CAN_COMPARE | SHOWS_CPU_USE,
     .build = build,
 };

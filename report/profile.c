@@ -12,6 +12,7 @@ enum {
 
 struct tally {
     struct profile *profile;
+    const struct selection *selection;
     unsigned sample_keys;       /* the KEY_BITs of the traits to keep */
     uint32_t *origin_of_thread; /* without traits */
     /* Most stacks occur in one origin, which gets by without hashing. */
@@ -46,10 +47,11 @@ static unsigned choose_sample_keys(const struct grouping *grouping)
 static uint32_t origin_of_sample(struct tally *tally, const struct sample_row *sample)
 {
     uint32_t id = tally->origin_of_thread[sample->thread];
-    if (!tally->sample_keys)
+    unsigned use = selected_use(tally->selection, sample);
+    if (!tally->sample_keys && !use)
         return id;
     struct origin origin = {profile_origin(tally->profile, id).thread,
-                            traits_of_sample(sample, tally->sample_keys)};
+                            traits_of_sample(sample, tally->sample_keys), use};
     return row_table_intern(&tally->profile->origins, &origin);
 }
 
@@ -64,6 +66,7 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
         profile->sample_count += taken;
         profile->samples_by_flags[sample->flags % FLAG_COMBINATIONS] += taken;
         profile->total += sample->weight;
+        profile->by_use[cpu_use_kind(selected_use(tally->selection, sample))] += sample->weight;
         profile->has_counts |= sample->count > 0;
 
         if (!sample->weight)
@@ -126,6 +129,7 @@ bool profile_init(struct profile *profile, const struct result *result, const st
     size_t stack_count = result_row_count(result, TABLE_STACKS);
     struct tally tally = {
         .profile = profile,
+        .selection = &selection,
         .sample_keys = choose_sample_keys(&query->grouping),
         .origin_of_thread = choose_origins(profile, &query->grouping),
         .first_of_stack = alloc_zeroed(stack_count, sizeof(struct stack_weight)),

@@ -10,6 +10,7 @@
 struct origin {
     uint32_t thread;      /* the one that stands for its group */
     struct traits traits; /* those that the query groups by */
+    uint32_t use;         /* if the query asks: see report/cpu_use.h */
 };
 
 struct stack_weight {
@@ -26,6 +27,7 @@ struct profile {
     struct row_table origins;
     ARRAY(struct stack_weight) weights; /* none is 0; ordered by origin */
     uint64_t total;
+    uint64_t by_use[USE_COUNT];
     uint64_t sample_count;
     bool has_counts;
     bool hid_idle_waits;

@@ -45,6 +45,7 @@ struct query {
     enum loop_mode loop_mode;
 
     /* What is made of them. */
+    bool tells_uses_apart;     /* see report/cpu_use.h */
     struct grouping grouping;  /* empty for the default */
     size_t limit;              /* the most rows; 0 for the default */
     double cumulative_percent; /* a ranking ends once its rows reach this share; 0 for never */

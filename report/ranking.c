@@ -10,6 +10,7 @@ struct group_sums {
     uint64_t self;
     uint64_t count;
     uint64_t total;
+    uint64_t by_use[USE_COUNT];
     struct frame_vote as_leaf;
     struct frame_vote as_caller;
 };
@@ -77,6 +78,7 @@ static void sum_groups(struct row_table *groups, const struct profile *profile,
                 sums = row_table_at(groups, recent[group]);
             }
             sums->self += visit->self;
+            sums->by_use[cpu_use_kind(walk.origin.use)] += visit->self;
             sums->count += visit->count;
             if (visit->self)
                 frame_vote_cast(&sums->as_leaf, result, frame, visit->self);
@@ -123,9 +125,9 @@ struct ranking ranking_compute(const struct profile *profile, const struct group
             .thread = sums->thread,
             .traits = sums->traits,
         };
-        array_push(&named, (struct named_rank){{subject, sums->self, sums->count, sums->total},
-                                               field_cell(describer, name, subject),
-                                               id});
+        struct rank rank = {subject, sums->self, sums->count, .total = sums->total};
+        memcpy(rank.by_use, sums->by_use, sizeof(rank.by_use));
+        array_push(&named, (struct named_rank){rank, field_cell(describer, name, subject), id});
     }
     array_sort(&named, compare_ranks);
 

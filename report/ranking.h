@@ -8,6 +8,7 @@ struct rank {
     uint64_t self;
     uint64_t count; /* goes with `self` */
     uint64_t total; /* a sample counts once, however often the group occurs in its stack */
+    uint64_t by_use[USE_COUNT]; /* the parts of `self` */
 };
 
 struct ranking {

@@ -11,6 +11,7 @@ enum report_ability {
     IS_RANKING = 2, /* a limit keeps the first rows, however they are sorted */
     CAN_CUT_AT_SHARE = 4,
     CAN_COMPARE = 8,
+    SHOWS_CPU_USE = 16,
 };
 
 struct report_type {

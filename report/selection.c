@@ -15,6 +15,8 @@ bool selection_init(struct selection *selection, const struct result *result,
     for (uint32_t id = 1; id < count; id++)
         selection->is_wanted_metric[id] =
             query->takes_all_metrics || metric_includes(&selection->metric, result, id);
+    if (query->tells_uses_apart)
+        selection->use_of_stack = cpu_use_find(result);
     stack_map_init(&selection->stacks, result, query);
     sieve_init(&selection->sieve, result, query);
     return true;
@@ -25,6 +27,7 @@ void selection_deinit(struct selection *selection)
     if (!selection->is_wanted_metric)
         return;
     free(selection->is_wanted_metric);
+    free(selection->use_of_stack);
     stack_map_deinit(&selection->stacks);
     sieve_deinit(&selection->sieve);
 }
@@ -68,6 +71,9 @@ static void select_samples(void *context, const struct sample_row *samples, size
         *sample = samples[i];
         if (!selection->is_wanted_metric[sample->metric] || !cut_to_time(scan, sample))
             continue;
+        if (selection->use_of_stack)
+            sample->flags = sample->flags % SAMPLE_BIT(SELECTED_USE_SHIFT) |
+                            (uint32_t)selection->use_of_stack[sample->stack] << SELECTED_USE_SHIFT;
         if (selection->stacks.of_stack)
             sample->stack = selection->stacks.of_stack[sample->stack];
         if (!sieve_passes(&selection->sieve, sample->stack, sample->thread,

@@ -101,14 +101,16 @@ static const char *throttled(const struct summary *summary)
 static const char *mostly_waiting(const struct summary *summary)
 {
     uint64_t collecting = collecting_ns(&summary->times);
+    uint64_t cpu = summary->times.cpu / MAX(summary->rank_count, (size_t)1);
     if (collecting < NS_PER_S || result_has_metric(summary->result, METRIC_WAIT_TIME) ||
-        summary->times.cpu > collecting / 5 || summary_target_is(summary, "system") ||
+        cpu > collecting / 5 || summary_target_is(summary, "system") ||
         !knows_all_cpu_time(summary) || build_daemon(summary) || throttled(summary))
         return NULL;
     return describer_format(summary->describer,
-                            "The threads mostly waited: together they kept one CPU busy for %s of "
+                            "The threads mostly waited: %s kept one CPU busy for %s of "
                             "the time%s. Hotspots show only the time spent running.",
-                            percent(summary, summary->times.cpu, collecting),
+                            summary->rank_count ? "the average rank" : "together they",
+                            percent(summary, cpu, collecting),
                             summary->times.paused ? " outside pauses" : "");
 }
 
@@ -224,6 +226,22 @@ static const char *partial_stacks(const struct summary *summary)
                             FUNCTION_BROKEN);
 }
 
+static const char *imbalance(const struct summary *summary)
+{
+    return summary->imbalance_advice;
+}
+
+static const char *spinning(const struct summary *summary)
+{
+    uint64_t spin = summary->profile->by_use[USE_SPIN];
+    if (imbalance(summary) || !has_share(summary, spin, 25))
+        return NULL;
+    return describer_format(summary->describer,
+                            "%s of the sampled time went to waiting busily, at barriers, for locks "
+                            "or for messages. The callstacks report shows who waited.",
+                            percent(summary, spin, summary->profile->total));
+}
+
 static const struct rule {
     const char *id;
     const char *name;
@@ -233,6 +251,8 @@ static const struct rule {
     {"build-daemon", "Daemon", build_daemon, true},
     {"throttled", "CPU quota", throttled, false},
     {"mostly-waiting", "Waiting", mostly_waiting, true},
+    {"imbalance", "Imbalance", imbalance, true},
+    {"spinning", "Spin time", spinning, true},
     {"few-samples", "Few samples", few_samples, false},
     {"lost-samples", "Lost samples", lost_samples, false},
     {"hidden-kernel", "Kernel time", hidden_kernel, true},

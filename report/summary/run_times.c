@@ -54,7 +54,7 @@ static uint64_t period_ns(const struct profile *profile)
 }
 
 /* A timer is steadier than chance, so one standard deviation of a random count is a wide margin. */
-static bool exceeds_sampling_error(uint64_t gap, uint64_t expected, uint64_t period)
+bool exceeds_sampling_error(uint64_t gap, uint64_t expected, uint64_t period)
 {
     return (double)gap > fmax(sqrt((double)expected * (double)period), 2.0 * (double)period);
 }

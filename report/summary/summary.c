@@ -2,6 +2,7 @@
 #include "report/summary/summary.h"
 
 #include "common/text.h"
+#include "report/use_columns.h"
 #include "result/vocabulary.h"
 
 enum {
@@ -57,6 +58,17 @@ bool summary_is_minor_rank(const struct summary *summary, size_t row, uint64_t w
            !is_at_least_percent(weight, whole, NOTABLE_PERCENT);
 }
 
+static struct item describe_use(const struct summary *summary, enum cpu_use use)
+{
+    const struct profile *profile = summary->profile;
+    uint64_t weight = summary->has_cpu_time ? profile->by_use[use] : 0;
+    bool is_notable = summary->has_cpu_time &&
+                      (use_is_notable(profile, USE_SPIN) || use_is_notable(profile, USE_OVERHEAD));
+    return (struct item){use_names[use].id,    use_names[use].title,
+                         cell_seconds(weight), cell_percent(weight, summary->times.sampled),
+                         .depth = 1,           .is_minor = !is_notable};
+}
+
 static void add_overview(struct summary *summary)
 {
     const struct run_times *times = &summary->times;
@@ -68,6 +80,9 @@ static void add_overview(struct summary *summary)
         {"elapsed-time", "Elapsed Time", .value = cell_seconds(times->elapsed)},
         {"cpu-time", "CPU Time", cell_seconds(times->cpu),
          .is_minor = !summary->has_cpu_time && !times->cpu},
+        describe_use(summary, USE_EFFECTIVE),
+        describe_use(summary, USE_SPIN),
+        describe_use(summary, USE_OVERHEAD),
         {"sampled-time", "Sampled", cell_seconds(times->sampled), .depth = 1, .is_minor = !has_gap},
         {"unsampled-time", "Unsampled", cell_seconds(unsampled),
          .detail = has_gap ? "in no table; see Collection Quality" : NULL, .depth = 1,
@@ -84,6 +99,7 @@ static void add_overview(struct summary *summary)
 static bool add_sections(struct summary *selected, struct summary *run, struct error *error)
 {
     add_overview(run);
+    summary_add_job(run);
     if (!summary_add_metrics(selected, error))
         return false;
     summary_add_functions(selected);
@@ -117,7 +133,7 @@ static bool gather(struct report *report, const struct result *result, const str
 
     struct summary run = selected;
     struct query all = {run.has_cpu_time ? METRIC_CPU_TIME : profile.metric.name,
-                        .grouping = query->grouping};
+                        .tells_uses_apart = true, .grouping = query->grouping};
     CLEANUP(profile_deinit) struct profile whole = {0};
     if (query_is_filtered(query) || query->call_stack_mode != CALL_STACK_ALL ||
         !text_equals(all.metric, profile.metric.name)) {
@@ -138,5 +154,6 @@ const struct report_type report_summary = {
     .name = "summary",
     .help = "The run on one page: its times, top functions, quality and platform.",
     .by_default = {.keys = {KEY_THREAD_KIND, KEY_PROCESS, KEY_TASK}, .count = 3},
+    .abilities = SHOWS_CPU_USE,
     .gather = gather,
 };

@@ -20,6 +20,8 @@ struct run_times {
 struct run_times
 run_times_compute(const struct profile *profile); /* of CPU time, if there is any */
 
+bool exceeds_sampling_error(uint64_t gap, uint64_t expected, uint64_t period);
+
 struct activity_split {
     uint64_t weights[ACTIVITY_COUNT];
     uint64_t interpreted; /* a part of ACTIVITY_JAVA */
@@ -38,6 +40,10 @@ struct summary {
     struct run_times times;
     struct activity_split split;
     size_t limit; /* 0 if none was asked for */
+    /* From summary_add_job(). */
+    size_t rank_count;
+    size_t host_count;
+    const char *imbalance_advice;
 };
 
 /* `kind` is a value of FACT_TARGET. */
@@ -63,6 +69,7 @@ void section_add(struct table *section, struct item item);
 
 bool summary_add_metrics(struct summary *summary, struct error *error);
 bool summary_add_sources(struct summary *summary, struct error *error);
+void summary_add_job(struct summary *summary);
 void summary_add_functions(struct summary *summary);
 void summary_add_totals(struct summary *summary);
 void summary_add_marks(struct summary *summary);

@@ -14,6 +14,14 @@ static void expect(bool succeeded, const struct error *error)
         fail_msg("%s", error->message);
 }
 
+void builder_next_part(struct result_builder *builder)
+{
+    struct error error = {0};
+    result_writer_destroyp(&builder->writer);
+    builder->writer = result_writer_create(builder->dir, ANCHOR_UNIX_NS, &error);
+    expect(builder->writer, &error);
+}
+
 struct result_builder builder_start(const char *dir)
 {
     char temporary[] = "/tmp/prof-test-XXXXXX";
@@ -22,8 +30,7 @@ struct result_builder builder_start(const char *dir)
     struct result_builder builder = {.dir = result_directory_create(&name, &error),
                                      .output.fd = SINK_MEMORY};
     expect(builder.dir, &error);
-    builder.writer = result_writer_create(builder.dir, ANCHOR_UNIX_NS, &error);
-    expect(builder.writer, &error);
+    builder_next_part(&builder);
     return builder;
 }
 

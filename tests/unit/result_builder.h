@@ -35,6 +35,8 @@ struct code {
 
 /* `dir` is NULL for a temporary one. */
 struct result_builder builder_start(const char *dir);
+/* Leaves the part as it is, closed or not, and starts another. */
+void builder_next_part(struct result_builder *builder);
 /* Deletes the result too. */
 void builder_deinit(struct result_builder *builder);
 

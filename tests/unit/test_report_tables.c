@@ -7,6 +7,9 @@
     ((struct query){METRIC_CPU_TIME,                                                               \
                     .grouping = {{__VA_ARGS__}, COUNT_OF(((enum key_id[]){__VA_ARGS__}))}})
 
+#define USES "CPU Time:Effective Time,CPU Time:Spin Time,CPU Time:Overhead Time,"
+#define NO_WASTE "0.000000,0.000000,"
+
 static struct result_builder example(void)
 {
     struct result_builder builder = builder_start(NULL), *b = &builder;
@@ -41,11 +44,13 @@ TEST(hotspots_count_recursion_once_and_keep_overloads_apart)
     BUILDER builder = example();
     assert_string_equal(
         csv(&builder, &report_hotspots, DEFAULT_QUERY),
-        "Function,CPU Time,Module,Function (Full),Source File,Start Address,% of CPU Time,"
+        "Function,CPU Time," USES "Module,Function (Full),Source File,Start Address,% of CPU Time,"
         "Total Time\r\n"
-        "A.f,0.500000,[Compiled Java code],A.f(int),p/A.java,,50.000000,0.550000\r\n"
-        "memcpy,0.300000,libc.so.6,memcpy,,0x1f0,30.000000,0.300000\r\n"
-        "A.f,0.200000,[Compiled Java code],A.f(long),p/A.java,,20.000000,0.200000\r\n");
+        "A.f,0.500000,0.500000," NO_WASTE
+        "[Compiled Java code],A.f(int),p/A.java,,50.000000,0.550000\r\n"
+        "memcpy,0.300000,0.300000," NO_WASTE "libc.so.6,memcpy,,0x1f0,30.000000,0.300000\r\n"
+        "A.f,0.200000,0.200000," NO_WASTE
+        "[Compiled Java code],A.f(long),p/A.java,,20.000000,0.200000\r\n");
 }
 
 TEST(a_function_lists_its_lines_hottest_first)
@@ -58,7 +63,8 @@ TEST(a_function_lists_its_lines_hottest_first)
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
         "<prof-report version=\"1\" report=\"hotspots\">\n"
         "  <hotspots metric=\"cpu-time\" unit=\"s\" total=\"1.000000\">\n"
-        "    <function name=\"A.f\" self=\"0.500000\" module=\"[Compiled Java code]\" "
+        "    <function name=\"A.f\" self=\"0.500000\" effective-time=\"0.500000\" "
+        "spin-time=\"0.000000\" overhead-time=\"0.000000\" module=\"[Compiled Java code]\" "
         "full-name=\"A.f(int)\" kind=\"java\" file=\"p/A.java\" percent=\"50.000000\" "
         "total=\"0.550000\">\n"
         "      <line number=\"11\" self=\"0.400000\"/>\n"
@@ -71,32 +77,38 @@ TEST(a_function_lists_its_lines_hottest_first)
 TEST(each_key_groups_as_it_says)
 {
     BUILDER builder = example();
-    assert_string_equal(csv(&builder, &report_hotspots, BY(KEY_THREAD)),
-                        "Thread,CPU Time,TID,Thread Kind,Process,PID,% of CPU Time\r\n"
-                        "worker (TID: 8),0.500000,8,application,java A,7,50.000000\r\n"
-                        "GC Thread#0 (TID: 10),0.250000,10,GC,java A,7,25.000000\r\n"
-                        "worker (TID: 9),0.250000,9,application,java A,7,25.000000\r\n");
+    assert_string_equal(
+        csv(&builder, &report_hotspots, BY(KEY_THREAD)),
+        "Thread,CPU Time," USES "TID,Thread Kind,Process,PID,% of CPU Time\r\n"
+        "worker (TID: 8),0.500000,0.500000," NO_WASTE "8,application,java A,7,50.000000\r\n"
+        "GC Thread#0 (TID: 10),0.250000,0.250000," NO_WASTE "10,GC,java A,7,25.000000\r\n"
+        "worker (TID: 9),0.250000,0.250000," NO_WASTE "9,application,java A,7,25.000000\r\n");
     assert_string_equal(csv(&builder, &report_hotspots, BY(KEY_PROCESS)),
-                        "Process,CPU Time,PID,% of CPU Time\r\njava A,1.000000,7,100.000000\r\n");
-    assert_string_equal(csv(&builder, &report_hotspots, BY(KEY_MODULE)),
-                        "Module,CPU Time,Module Path,% of CPU Time,Total Time\r\n"
-                        "[Compiled Java code],0.600000,,60.000000,0.650000\r\n"
-                        "libc.so.6,0.300000,/lib/libc.so.6,30.000000,0.300000\r\n"
-                        "[Interpreted Java code],0.100000,,10.000000,0.750000\r\n");
+                        "Process,CPU Time," USES
+                        "PID,% of CPU Time\r\njava A,1.000000,1.000000," NO_WASTE
+                        "7,100.000000\r\n");
+    assert_string_equal(
+        csv(&builder, &report_hotspots, BY(KEY_MODULE)),
+        "Module,CPU Time," USES "Module Path,% of CPU Time,Total Time\r\n"
+        "[Compiled Java code],0.600000,0.600000," NO_WASTE ",60.000000,0.650000\r\n"
+        "libc.so.6,0.300000,0.300000," NO_WASTE "/lib/libc.so.6,30.000000,0.300000\r\n"
+        "[Interpreted Java code],0.100000,0.100000," NO_WASTE ",10.000000,0.750000\r\n");
     assert_string_equal(csv(&builder, &report_hotspots, BY(KEY_THREAD_KIND, KEY_TIER)),
-                        "Thread Kind,Tier,CPU Time,% of CPU Time\r\n"
-                        "application,C2,0.400000,40.000000\r\n"
-                        "GC,native,0.250000,25.000000\r\n"
-                        "application,C1,0.200000,20.000000\r\n"
-                        "application,interpreted,0.100000,10.000000\r\n"
-                        "application,native,0.050000,5.000000\r\n");
-    assert_string_equal(csv(&builder, &report_hotspots, BY(KEY_SOURCE_LINE)),
-                        "Source Line,CPU Time,Source File,Function,Module,% of CPU Time,"
-                        "Total Time\r\n"
-                        "11,0.400000,p/A.java,A.f,[Compiled Java code],40.000000,0.450000\r\n"
-                        ",0.300000,,memcpy,libc.so.6,30.000000,0.300000\r\n"
-                        "20,0.200000,p/A.java,A.f,[Compiled Java code],20.000000,0.200000\r\n"
-                        "10,0.100000,p/A.java,A.f,[Interpreted Java code],10.000000,0.100000\r\n");
+                        "Thread Kind,Tier,CPU Time," USES "% of CPU Time\r\n"
+                        "application,C2,0.400000,0.400000," NO_WASTE "40.000000\r\n"
+                        "GC,native,0.250000,0.250000," NO_WASTE "25.000000\r\n"
+                        "application,C1,0.200000,0.200000," NO_WASTE "20.000000\r\n"
+                        "application,interpreted,0.100000,0.100000," NO_WASTE "10.000000\r\n"
+                        "application,native,0.050000,0.050000," NO_WASTE "5.000000\r\n");
+    assert_string_equal(
+        csv(&builder, &report_hotspots, BY(KEY_SOURCE_LINE)),
+        "Source Line,CPU Time," USES "Source File,Function,Module,% of CPU Time,"
+        "Total Time\r\n"
+        "11,0.400000,0.400000," NO_WASTE "p/A.java,A.f,[Compiled Java code],40.000000,0.450000\r\n"
+        ",0.300000,0.300000," NO_WASTE ",memcpy,libc.so.6,30.000000,0.300000\r\n"
+        "20,0.200000,0.200000," NO_WASTE "p/A.java,A.f,[Compiled Java code],20.000000,0.200000\r\n"
+        "10,0.100000,0.100000," NO_WASTE
+        "p/A.java,A.f,[Interpreted Java code],10.000000,0.100000\r\n");
 }
 
 static const char *text(struct result_builder *builder, const struct report_type *type,
@@ -215,7 +227,8 @@ TEST(a_sample_without_a_stack_or_a_thread_still_counts)
     builder_finish(&builder, US_PER_S);
     assert_string_equal(builder_collapse(&builder, DEFAULT_QUERY), "[unknown] 3000\nf 1000\n");
     assert_contains(csv(&builder, &report_hotspots, DEFAULT_QUERY),
-                    "\n[unknown],0.003000,[unknown],[unknown],,,75.000000,0.003000\r\nf,");
+                    "\n[unknown],0.003000,0.003000," NO_WASTE
+                    "[unknown],[unknown],,,75.000000,0.003000\r\nf,");
 }
 
 TEST(without_stacks_no_total_is_claimed)
@@ -225,7 +238,7 @@ TEST(without_stacks_no_total_is_claimed)
     SAMPLE(&builder, 10, FRAME(&builder, "f", .module = "/a"));
     builder_finish(&builder, US_PER_S);
     assert_contains(csv(&builder, &report_hotspots, DEFAULT_QUERY),
-                    "\nf,0.010000,a,f,,,100.000000,\r\n");
+                    "\nf,0.010000,0.010000," NO_WASTE "a,f,,,100.000000,\r\n");
     for (size_t i = 0; report_type_at(i) != &report_timeline; i++)
         assert_contains(text(&builder, report_type_at(i), DEFAULT_QUERY),
                         "Stacks were not collected");
