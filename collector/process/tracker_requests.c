@@ -93,6 +93,7 @@ void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns)
     tracker_catch_up(tracker, until_ns);
     for (struct request request;
          request_queue_take(&tracker->commons.requests, until_ns, &request);) {
+        tracker_catch_up_calls(tracker, request.time_ns);
         apply(tracker, &request);
         free(request.name);
     }
