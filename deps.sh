@@ -37,6 +37,7 @@ test   command  mpirun.mpich              mpich                 -
 test   module   mpich                     libmpich-dev          -
 lint   module   mpich                     libmpich-dev          -
 test   command  gfortran                  gfortran              gcc-gfortran
+lint   file     /usr/share/doc/libomp-dev libomp-dev            -
 test   file     /usr/share/doc/libomp-dev libomp-dev            -
 test   module   tbb                       libtbb-dev            tbb-devel
 test   python   pytest                    python3-pytest        python3-pytest
