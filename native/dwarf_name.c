@@ -37,7 +37,7 @@ static const struct children *children_of(struct dwarf_parents *parents, Dwarf_D
 }
 
 /* Goes down from the unit, each time into the last child that starts at or before `die`. */
-static bool find_parent(struct dwarf_parents *parents, Dwarf_Die *die, Dwarf_Die *parent)
+bool dwarf_parents_find(struct dwarf_parents *parents, Dwarf_Die *die, Dwarf_Die *parent)
 {
     Dwarf_Die holder;
     if (!dwarf_diecu(die, &holder, NULL, NULL))
@@ -113,10 +113,10 @@ static void spell_qualified(struct speller *speller, Dwarf_Die *die)
     Dwarf_Die declaration = declaration_of(die), parent;
     if (++speller->visits > VISIT_LIMIT)
         return;
-    bool has_parent = find_parent(speller->parents, &declaration, &parent);
+    bool has_parent = dwarf_parents_find(speller->parents, &declaration, &parent);
     while (has_parent && dwarf_tag(&parent) == DW_TAG_lexical_block) {
         Dwarf_Die block = parent;
-        has_parent = find_parent(speller->parents, &block, &parent);
+        has_parent = dwarf_parents_find(speller->parents, &block, &parent);
     }
     if (has_parent) {
         spell_qualified(speller, &parent);
@@ -217,7 +217,8 @@ bool dwarf_name_needs_spelling(struct dwarf_parents *parents, Dwarf_Die *functio
     Dwarf_Die declaration = declaration_of(function), unit, parent;
     if (!dwarf_diecu(function, &unit, NULL, NULL) || !is_cplusplus_with_types(&unit))
         return false;
-    if (find_parent(parents, &declaration, &parent) && dwarf_tag(&parent) != DW_TAG_namespace)
+    if (dwarf_parents_find(parents, &declaration, &parent) &&
+        dwarf_tag(&parent) != DW_TAG_namespace)
         return true;
     return !dwarf_hasattr_integrate(function, DW_AT_external) &&
            !dwarf_hasattr_integrate(function, DW_AT_artificial);
@@ -235,4 +236,18 @@ void dwarf_name_spell(struct dwarf_parents *parents, Dwarf_Die *function,
     buffer_printf(speller.out, "%s(", buffer_text(&name->name));
     spell_parameters(&speller, &declaration, &separator, false);
     buffer_append_byte(speller.out, ')');
+}
+
+bool dwarf_name_spell_fortran(struct dwarf_parents *parents, Dwarf_Die *function,
+                              struct function_name *name)
+{
+    Dwarf_Die unit;
+    int language = dwarf_diecu(function, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
+    if (language != DW_LANG_Fortran77 && language != DW_LANG_Fortran90 &&
+        language != DW_LANG_Fortran95 && language != DW_LANG_Fortran03 &&
+        language != DW_LANG_Fortran08)
+        return false;
+    spell_qualified(&(struct speller){.parents = parents, .out = &name->name}, function);
+    buffer_append_text(&name->full_name, buffer_text(&name->name));
+    return true;
 }

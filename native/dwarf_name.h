@@ -15,8 +15,13 @@ struct dwarf_parents {
 };
 
 void dwarf_parents_deinit(struct dwarf_parents *parents);
+/* False for a DIE at the top of its unit. */
+bool dwarf_parents_find(struct dwarf_parents *parents, Dwarf_Die *die, Dwarf_Die *parent);
 
 /* False for other languages, `main` and `extern "C"`, and where DWARF has too little to go by. */
 bool dwarf_name_needs_spelling(struct dwarf_parents *parents, Dwarf_Die *function);
 void dwarf_name_spell(struct dwarf_parents *parents, Dwarf_Die *function,
                       struct function_name *name);
+/* `module::procedure::internal`. False for other languages. */
+bool dwarf_name_spell_fortran(struct dwarf_parents *parents, Dwarf_Die *function,
+                              struct function_name *name);

@@ -8,6 +8,7 @@
 #include "native/dwarf_name.h"
 #include "native/dwarf_unit.h"
 #include "native/elf_sections.h"
+#include "native/openmp_region.h"
 #include "native/source_path.h"
 
 struct dwarf_source {
@@ -165,16 +166,32 @@ static void name_function(struct dwarf_source *source, struct dwarf_unit *unit, 
                           struct function_name *name)
 {
     const char *linkage = linkage_name(origin), *plain = dwarf_diename(origin);
+    if (plain && !openmp_is_region(origin) &&
+        dwarf_name_spell_fortran(&source->parents, origin, name))
+        return;
     if (linkage && function_name_from_symbol(name, linkage))
         return;
     function_name_deinit(name);
-    if (plain && !linkage && dwarf_name_needs_spelling(&source->parents, origin)) {
+    if (plain && !linkage && !openmp_is_region(origin) &&
+        dwarf_name_needs_spelling(&source->parents, origin)) {
         dwarf_name_spell(&source->parents, origin, name);
         return;
     }
     const char *symbol = symbol_of(source, unit, origin);
     if (symbol || plain)
         function_name_from_symbol(name, symbol ? symbol : plain);
+}
+
+static bool name_region(struct dwarf_source *source, struct dwarf_unit *unit, Dwarf_Die *origin,
+                        struct function_name *name)
+{
+    struct openmp_region region;
+    if (!openmp_region_find(&source->parents, unit, origin, &region))
+        return false;
+    AUTO_FREE char *place = string_format("%s:%d", path_base_name(region.file), region.line);
+    name_function(source, unit, &region.owner, name);
+    function_name_mark_region(name, region.construct, place);
+    return true;
 }
 
 /* It depends on the origin alone, so a function is the same one whether it is inlined or not. */
@@ -186,7 +203,8 @@ static const struct native_function *describe(struct dwarf_source *source, struc
     if (function)
         return function;
     CLEANUP(function_name_deinit) struct function_name name = {0};
-    name_function(source, unit, &origin, &name);
+    if (!name_region(source, unit, &origin, &name))
+        name_function(source, unit, &origin, &name);
     function = NEW(struct native_function);
     function->name = keep(source, buffer_text(&name.name));
     function->full_name = keep(source, buffer_text(&name.full_name));
@@ -248,8 +266,12 @@ void dwarf_source_resolve(struct dwarf_source *source, uint64_t vaddr, struct na
         array_push(&out->list, location);
     while (index != NO_SCOPE) {
         struct dwarf_scope *scope = &unit->scopes.items[index];
-        location.function = *describe(source, unit, &scope->die);
         index = scope->caller;
+        /* Clang makes two functions of one OpenMP region. */
+        if (index != NO_SCOPE && openmp_is_region(&unit->scopes.items[index].die) &&
+            openmp_is_region(&scope->die))
+            continue;
+        location.function = *describe(source, unit, &scope->die);
         if (index == NO_SCOPE)
             location.function.start_vaddr = scope->entry_vaddr;
         if (index == NO_SCOPE || location.function.name[0])

@@ -1,5 +1,6 @@
 #include "native/function_name.h"
 
+#include <ctype.h>
 #include <setjmp.h>
 
 /* Or libiberty.h declares basename() in a way that clashes with glibc's. */
@@ -99,13 +100,49 @@ static bool demangle(const char *mangled, int options, struct buffer *text)
                           text));
 }
 
-bool function_name_from_symbol(struct function_name *name, const char *symbol)
+/* gfortran writes `__module_MOD_procedure`. */
+static bool demangle_fortran(const char *symbol, struct function_name *name)
 {
-    AUTO_FREE char *base = string_format("%.*s", (int)length_without_clone(symbol), symbol);
+    static const char prefix[] = "__", separator[] = "_MOD_";
+    const char *module = text_starts_with(symbol, prefix) ? symbol + strlen(prefix) : "";
+    const char *end = islower((unsigned char)*module) ? strstr(module, separator) : NULL;
+    if (!end || !end[strlen(separator)])
+        return false;
+    AUTO_FREE char *text =
+        string_format("%.*s::%s", (int)(end - module), module, end + strlen(separator));
+    buffer_append_text(&name->name, text);
+    buffer_append_text(&name->full_name, text);
+    return true;
+}
+
+static bool name_plain_function(struct function_name *name, const char *base)
+{
+    if (demangle_fortran(base, name))
+        return true;
     bool is_mangled = demangle(base, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP, &name->full_name);
     if (!is_mangled)
         buffer_append_text(&name->full_name, base);
     if (!is_mangled || !demangle(base, DMGL_ANSI | DMGL_RET_DROP, &name->name))
         buffer_append_text(&name->name, base);
     return is_mangled;
+}
+
+void function_name_mark_region(struct function_name *name, const char *construct, const char *place)
+{
+    buffer_printf(&name->name, "$omp$%s@%s", construct, place);
+    buffer_printf(&name->full_name, "$omp$%s@%s", construct, place);
+}
+
+bool function_name_from_symbol(struct function_name *name, const char *symbol)
+{
+    AUTO_FREE char *base = string_format("%.*s", (int)length_without_clone(symbol), symbol);
+    char *region = strstr(base, GCC_REGION_MARK);
+    if (!region)
+        return name_plain_function(name, base);
+    /* Without a line, the compiler's number tells the regions of a function apart. */
+    AUTO_FREE char *place = string_format("#%s", region + strlen(GCC_REGION_MARK));
+    *region = '\0';
+    name_plain_function(name, base);
+    function_name_mark_region(name, "parallel", place);
+    return true;
 }

@@ -15,7 +15,6 @@ TEST(c_names_lose_their_version_and_clone_suffix)
 {
     expect_names("memcpy@@GLIBC_2.14", "memcpy", NULL);
     expect_names("parse.isra.0.cold", "parse", "parse [clone .isra.0.cold]");
-    expect_names("main._omp_fn.0", "main._omp_fn.0", NULL);
     expect_names("main.partition", "main.partition", NULL);
     expect_names("i", "i", NULL); /* not `int` */
     expect_names("_Zebra", "_Zebra", NULL);
@@ -38,6 +37,16 @@ TEST(rust_names_lose_their_hash)
     expect_names("_RNvNtCs1234_3app4tree4walk", "app::tree::walk", NULL);
 }
 
+TEST(fortran_procedures_and_openmp_regions_are_readable)
+{
+    expect_names("__physics_MOD_step.constprop.0", "physics::step",
+                 "physics::step [clone .constprop.0]");
+    expect_names("__physics_MOD_", "__physics_MOD_", NULL);
+    expect_names("__physics_MOD_step._omp_fn.1", "physics::step$omp$parallel@#1", NULL);
+    expect_names("_ZL7computei._omp_fn.0", "compute$omp$parallel@#0",
+                 "compute(int)$omp$parallel@#0");
+}
+
 TEST(a_name_that_would_explode_stays_mangled)
 {
     /* Each parameter is a pair of the one before. */
@@ -55,6 +64,7 @@ int main(void)
         cmocka_unit_test(c_names_lose_their_version_and_clone_suffix),
         cmocka_unit_test(cplusplus_names_come_with_and_without_parameters),
         cmocka_unit_test(rust_names_lose_their_hash),
+        cmocka_unit_test(fortran_procedures_and_openmp_regions_are_readable),
         cmocka_unit_test(a_name_that_would_explode_stays_mangled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
