@@ -6,6 +6,8 @@ API_CLASSES := $(BUILD)/obj/agent/classes
 
 all: $(API_HEADER) $(API_JAR)
 
+include $(wildcard agent/*/*.mk)
+
 # Not fortified, since musl has none of those functions and a preload must not fail there.
 $(AGENT_OBJECTS): PART_FLAGS = $(JNI_FLAGS) -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE
 

@@ -68,6 +68,7 @@ struct sample_memory {
 enum sample_record_type {
     /* The data of a sample are the registers, by their DWARF numbers, and then the stack. */
     SAMPLE_CPU_TIME = 1,
+    SAMPLE_ALLOCATION, /* see allocation_wire.h */
 
     SAMPLE_THREAD_BEGIN = 64,
     SAMPLE_THREAD_END, /* with its last name, if that is known */
@@ -77,6 +78,8 @@ enum sample_record_type {
      */
     SAMPLE_MAPS,
     SAMPLE_CHANNEL_OPENED, /* named by its token: see agent_wire.h */
+    SAMPLE_FREED,          /* the allocation whose id is `weight` */
+    SAMPLE_COLLECTED,      /* a garbage collection has ended */
 };
 
 /* Followed by the name, which is padded to 8 bytes, and the data. */
