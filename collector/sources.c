@@ -88,7 +88,8 @@ bool sources_init(struct sources *sources, struct target *target, struct error *
         return false;
     array_push(&sources->all, sampler);
     if (collection_wants_waits(target->options)) {
-        struct source *waits = wait_source_create(target, text_equals(sources->mode, "hw"), error);
+        struct source *waits =
+            wait_source_create(target, text_equals(sources->mode, "hw") ? sampler : NULL, error);
         if (!waits)
             return false;
         array_push(&sources->all, waits);

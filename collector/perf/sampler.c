@@ -160,3 +160,13 @@ struct source *perf_sampler_create(const struct perf_options *options, struct er
     sampler->start_ns = monotonic_ns();
     return &sampler->source;
 }
+
+void perf_sampler_report_switches(struct source *sampler, bool is_on)
+{
+    perf_streams_report_switches(&((struct perf_sampler *)sampler)->streams, is_on);
+}
+
+bool perf_sampler_samples_switches(const struct source *sampler)
+{
+    return !((const struct perf_sampler *)sampler)->streams.clock.exclude_kernel;
+}

@@ -26,3 +26,7 @@ struct perf_options {
 };
 
 struct source *perf_sampler_create(const struct perf_options *options, struct error *error);
+
+/* These two are for a sampler that `reports_switches`, as it does at first. */
+void perf_sampler_report_switches(struct source *sampler, bool is_on);
+bool perf_sampler_samples_switches(const struct source *sampler);

@@ -21,7 +21,7 @@ enum {
     MAX_ALL_RINGS_SIZE = 256 << 20,
     RECORD_OVERHEAD = 512,
     PERIOD_DETUNING = 97,
-    SWITCH_PERIOD = 503,
+    SWITCH_PERIOD = 101,
     MAX_ATTACH_PASSES = 4,
     /* What every PMU can count at once. A group that needs more would never run. */
     MAX_GROUP_SIZE = 4,
@@ -159,7 +159,7 @@ static struct perf_event_attr event_attributes(const struct perf_streams *stream
     attributes.exclude_kernel |= event->selector.exclude_kernel;
     attributes.sample_period = event->period;
     /* Many PMUs refuse it, and the rest is the clock's to report. */
-    attributes.exclude_idle = attributes.context_switch = 0;
+    attributes.exclude_idle = 0;
     attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task =
         0;
     return attributes;
@@ -173,6 +173,8 @@ static bool add_events(struct perf_streams *streams, struct cpu_stream *stream, 
     array_for_each(sampled, &streams->events) {
         const struct perf_event *event = sampled->event;
         struct perf_event_attr attributes = event_attributes(streams, event);
+        attributes.context_switch = sampled->is_for_waits;
+        attributes.disabled |= sampled->is_for_waits && streams->switches_are_off;
         bool may_join = group_size && group_size < MAX_GROUP_SIZE && !event->starts_group &&
                         group_needs_counters == perf_event_needs_counter(event);
         int fd = may_join ? open_event(streams, attributes, tid, cpu, group_fd) : -1;
@@ -197,19 +199,35 @@ static void drop_partial_set(const struct perf_streams *streams, struct cpu_stre
         close(stream->fds.items[--stream->fds.count]);
 }
 
-/* Very short waits are over before they can be looked at, so the kernel copies a few's stacks. */
-static void sample_switches(struct perf_streams *streams)
+/*
+ * An event of their own reports the switches, so that it can be turned off. Very short waits are
+ * over before they can be looked at, so where it may, it has the stacks of a few copied.
+ */
+static void add_switch_event(struct perf_streams *streams)
 {
-    static const struct perf_event switches = {
+    static const struct perf_event sampling = {
         .selector = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES},
         .period = SWITCH_PERIOD,
         .factor = 1,
         .starts_group = true,
     };
-    if (streams->options.reports_switches && !streams->clock.exclude_kernel &&
-        streams->events.count == streams->options.events.count)
+    static const struct perf_event reporting = {
+        .selector = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY},
+        .starts_group = true,
+    };
+    if (streams->options.reports_switches && streams->events.count == streams->options.events.count)
         array_push(&streams->events,
-                   (struct sampled_event){&switches, streams->events.count + 1, 1, true});
+                   (struct sampled_event){streams->clock.exclude_kernel ? &reporting : &sampling,
+                                          streams->events.count + 1, 1, true});
+}
+
+void perf_streams_report_switches(struct perf_streams *streams, bool is_on)
+{
+    size_t set_size = streams->events.count + 1;
+    streams->switches_are_off = !is_on;
+    array_for_each(stream, &streams->cpus)
+        for (size_t i = set_size - 1; i < stream->fds.count; i += set_size)
+            ioctl(stream->fds.items[i], is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static bool add_thread(struct perf_streams *streams, pid_t tid, struct error *error)
@@ -218,7 +236,7 @@ static bool add_thread(struct perf_streams *streams, pid_t tid, struct error *er
     bool is_added =
         !is_first || (open_first_clocks(streams, tid, error) && map_rings(streams, error));
     if (is_first && is_added)
-        sample_switches(streams);
+        add_switch_event(streams);
     for (size_t i = 0; is_added && i < streams->cpus.count; i++) {
         struct cpu_stream *stream = &streams->cpus.items[i];
         int cpu = (int)stream->reader.cpu;
@@ -282,7 +300,6 @@ bool perf_streams_init(struct perf_streams *streams, const struct perf_options *
         .disabled = options->scope == PERF_AT_EXEC,
         .enable_on_exec = options->scope == PERF_AT_EXEC,
         .exclude_idle = 1,
-        .context_switch = options->reports_switches,
     };
     perf_records_configure(&streams->clock, options->whole_stacks);
     if (options->scope == PERF_RUNNING)

@@ -17,6 +17,7 @@ struct perf_streams {
     ARRAY(struct sampled_event) events;
     ARRAY(struct cpu_stream) cpus;
     size_t ring_size;
+    bool switches_are_off;
 };
 
 /* Needs perf_streams_deinit() even after a failure. */
@@ -26,6 +27,9 @@ void perf_streams_deinit(struct perf_streams *streams);
 
 /* For PERF_RUNNING. */
 bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct error *error);
+
+/* Only with `reports_switches`. */
+void perf_streams_report_switches(struct perf_streams *streams, bool is_on);
 
 size_t perf_streams_record_size(const struct perf_streams *streams);
 

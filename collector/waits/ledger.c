@@ -77,35 +77,25 @@ static bool is_late(const struct witness *witness)
     return witness->sighting && witness->sighting->is_late;
 }
 
-/* Returns the time that the remaining witnesses may be stretched to. */
-static uint64_t dismiss_needless_witnesses(struct length_class *bin)
+/* Among the late witnesses, or the others. Leaves in the class what they cannot take. */
+static void share_out(struct length_class *bin, bool among_late, share_visitor *visit,
+                      void *context)
 {
-    uint64_t first_hand_ns = 0, all_ns = 0;
-    array_for_each(witness, &bin->witnesses) {
-        all_ns += witness->vouched_ns;
-        first_hand_ns += is_late(witness) ? 0 : witness->vouched_ns;
-    }
-    if (MAX_STRETCH * first_hand_ns >= bin->unseen_ns)
-        array_for_each(witness, &bin->witnesses)
-            if (is_late(witness))
-                witness->time_ns = witness->count = 0;
-    return MAX_STRETCH * all_ns;
-}
-
-/* Leaves in the class what no witness can take. */
-static void share_out(struct length_class *bin, share_visitor *visit, void *context)
-{
-    uint64_t time_ns = MIN(bin->unseen_ns, dismiss_needless_witnesses(bin));
     double time_weight = 0, count_weight = 0;
+    uint64_t vouched_ns = 0;
     array_for_each(witness, &bin->witnesses) {
+        if (is_late(witness) != among_late)
+            continue;
+        vouched_ns += witness->vouched_ns;
         time_weight += witness->time_ns;
         count_weight += witness->count;
     }
+    uint64_t time_ns = MIN(bin->unseen_ns, MAX_STRETCH * vouched_ns);
     if (!time_ns)
         return;
     uint64_t count = (uint64_t)((__uint128_t)bin->unseen_count * time_ns / bin->unseen_ns);
     array_for_each(witness, &bin->witnesses) {
-        if (witness->time_ns == 0)
+        if (is_late(witness) != among_late)
             continue;
         uint64_t share_ns = take_share(&time_ns, &time_weight, witness->time_ns);
         uint64_t share_count = take_share(&count, &count_weight, witness->count);
@@ -122,7 +112,8 @@ void ledger_settle(struct ledger *ledger, share_visitor *visit, void *context)
     uint64_t left_ns = 0, left_count = 0;
     for (struct length_class *bin = ledger->classes; bin < ledger->classes + LENGTH_CLASSES;
          bin++) {
-        share_out(bin, visit, context);
+        share_out(bin, false, visit, context);
+        share_out(bin, true, visit, context);
         left_ns += bin->unseen_ns;
         left_count += bin->unseen_count;
     }

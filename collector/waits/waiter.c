@@ -1,5 +1,6 @@
 #include "collector/waits/waiter.h"
 
+#include "common/cleanup.h"
 #include "common/clock.h"
 
 /* The pieces of a wait grow with its age, so that idle threads take little room. */
@@ -178,9 +179,14 @@ void waiter_cut(struct waiter *waiter, uint64_t time_ns)
     waiter_adopt_sighting(waiter, time_ns);
     waiter_account(waiter, known_until(waiter, time_ns));
     settle(waiter, time_ns);
-    if (waiter->commons->has_switches || !tracker_is_paused(waiter->commons->tracker))
-        return;
     /* It was not polled during the pause. */
+    if (!waiter->commons->has_switches && tracker_is_paused(waiter->commons->tracker))
+        waiter_restart(waiter, time_ns);
+}
+
+void waiter_restart(struct waiter *waiter, uint64_t time_ns)
+{
+    sighting_release(TAKE(waiter->sampled));
     waiter_enter(waiter, WAITER_UNKNOWN, time_ns);
     waiter->looked_ns = time_ns;
     waiter->unexplained_ns = 0;

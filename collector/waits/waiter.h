@@ -6,12 +6,14 @@
 
 #include "collector/waits/ledger.h"
 #include "collector/waits/lookout.h"
+#include "collector/waits/switch_valve.h"
 
 /* What all waiters have in common. */
 struct wait_commons {
     struct tracker *tracker;
     struct lookout *lookout;
-    bool has_switches; /* the kernel reports each; otherwise they are polled for */
+    bool has_switches; /* the kernel reports each, for now; otherwise they are polled for */
+    struct switch_load load;
     bool is_io_only;
     uint64_t round_ns; /* how long it takes, of late, to look at every thread once */
     struct sighting *unseen, *unseen_idle, *queued; /* for time without a stack */
@@ -48,6 +50,7 @@ struct waiter {
         uint64_t gap_ns; /* since the look before */
     } early;
     struct sighting *sampled;
+    uint64_t sampled_ns;
     uint64_t sampled_count; /* the waits that it stands for */
     bool has_switched;      /* since the last look */
 
@@ -68,16 +71,23 @@ void waiter_tidy(struct waiter *waiter, uint64_t now_ns);
 /* Records all up to this time, or during a pause drops it. */
 void waiter_cut(struct waiter *waiter, uint64_t time_ns);
 
+/* Forgets what the thread was doing, and starts from this time. */
+void waiter_restart(struct waiter *waiter, uint64_t time_ns);
+
 /* In waiter_switches.c. A look comes after all the switches from before the previous look. */
 void waiter_on_switch(struct waiter *waiter, uint64_t time_ns, enum switch_kind kind);
-void waiter_on_switch_sample(struct waiter *waiter, struct sighting *sighting, uint64_t count);
-void waiter_on_loss(struct waiter *waiter, uint64_t time_ns);
+void waiter_on_switch_sample(struct waiter *waiter, struct sighting *sighting, uint64_t time_ns,
+                             uint64_t count);
+/* The part of waiter_on_switch() for a waiter that is polled, and gets only some switches. */
+void waiter_follow_sample(struct waiter *waiter, uint64_t time_ns, enum switch_kind kind);
 /* Gives the present wait the early sighting, if that was taken during it and until then. */
 void waiter_adopt_sighting(struct waiter *waiter, uint64_t time_ns);
 void waiter_look(struct waiter *waiter, const struct watched_thread *watched);
 
 /* In waiter_polls.c. Says whether the thread seems to be running. */
 bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched);
+/* After a cut at this time. */
+void waiter_begin_polling(struct waiter *waiter, uint64_t time_ns);
 
 /* For those two files. */
 

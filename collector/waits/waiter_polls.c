@@ -4,6 +4,7 @@
  * witness for half of the gaps before and after it.
  */
 #include "collector/waits/waiter.h"
+#include "common/cleanup.h"
 #include "common/clock.h"
 
 static void account_for_gap(struct waiter *waiter, const struct schedule_times *times,
@@ -18,9 +19,11 @@ static void account_for_gap(struct waiter *waiter, const struct schedule_times *
         queued_ns -= queued_ns / arrivals;
         waiter->was_seen_blocked = true;
     }
+    uint64_t running_ns = times->running_ns - waiter->times.running_ns;
+    waiter->commons->load.switches += arrivals;
+    waiter->commons->load.running_ns += running_ns;
     waiter->queued_ns += queued_ns;
-    waiter->unexplained_ns += (int64_t)(now_ns - waiter->timed_ns - queued_ns -
-                                        (times->running_ns - waiter->times.running_ns));
+    waiter->unexplained_ns += (int64_t)(now_ns - waiter->timed_ns - queued_ns - running_ns);
 }
 
 bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched)
@@ -56,4 +59,16 @@ bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched)
     if (!goes_on)
         ledger_add_witness(&waiter->ledger, waiter->sighting, 0, gap_ns / 2);
     return false;
+}
+
+/* The figures were read for the sighting, and hold for as long as its wait goes on. */
+void waiter_begin_polling(struct waiter *waiter, uint64_t time_ns)
+{
+    sighting_release(TAKE(waiter->early.sighting));
+    if (!waiter->sighting) {
+        waiter_restart(waiter, time_ns);
+        return;
+    }
+    waiter->state = WAITER_BLOCKED;
+    waiter->looked_ns = waiter->timed_ns = time_ns;
 }

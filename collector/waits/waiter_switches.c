@@ -21,43 +21,46 @@ void waiter_adopt_sighting(struct waiter *waiter, uint64_t time_ns)
     waiter_set_sighting(waiter, sighting, waiter->early.time_ns);
 }
 
-static void end_wait(struct waiter *waiter, uint64_t time_ns)
+/* A sample comes just before its switch. */
+void waiter_follow_sample(struct waiter *waiter, uint64_t time_ns, enum switch_kind kind)
 {
-    waiter_adopt_sighting(waiter, time_ns);
-    waiter_account(waiter, time_ns);
-    uint64_t length_ns = time_ns - MIN(time_ns, waiter->began_ns);
-    if (waiter->state != WAITER_BLOCKED)
+    if (!waiter->sampled || kind == SWITCH_BLOCKED)
         return;
-    if (waiter->sighting)
-        ledger_add_witness(&waiter->ledger, waiter->sighting, length_ns, waiter->stands_for_ns);
-    if (waiter->sampled && length_ns < MAX_SAMPLED_WAIT_NS)
-        ledger_add_witness(&waiter->ledger, waiter->sampled, length_ns,
+    uint64_t length_ns = time_ns - waiter->sampled_ns;
+    if (kind == SWITCH_IN && length_ns < MAX_SAMPLED_WAIT_NS)
+        ledger_add_witness(&waiter->ledger, waiter->sampled,
+                           waiter->commons->has_switches ? length_ns : 0,
                            length_ns * waiter->sampled_count);
+    sighting_release(TAKE(waiter->sampled));
 }
 
 void waiter_on_switch(struct waiter *waiter, uint64_t time_ns, enum switch_kind kind)
 {
     waiter->has_switched = true;
+    waiter_follow_sample(waiter, time_ns, kind);
     if (kind != SWITCH_IN) {
+        if (waiter->state == WAITER_RUNNING && time_ns > waiter->began_ns) {
+            waiter->commons->load.switches++;
+            waiter->commons->load.running_ns += time_ns - waiter->began_ns;
+        }
         waiter_enter(waiter, kind == SWITCH_BLOCKED ? WAITER_BLOCKED : WAITER_PREEMPTED, time_ns);
         return;
     }
-    end_wait(waiter, time_ns);
-    sighting_release(TAKE(waiter->sampled));
+    waiter_adopt_sighting(waiter, time_ns);
+    waiter_account(waiter, time_ns);
+    if (waiter->sighting && waiter->state == WAITER_BLOCKED)
+        ledger_add_witness(&waiter->ledger, waiter->sighting, time_ns - waiter->began_ns,
+                           waiter->stands_for_ns);
     waiter_enter(waiter, WAITER_RUNNING, time_ns);
 }
 
-void waiter_on_switch_sample(struct waiter *waiter, struct sighting *sighting, uint64_t count)
+void waiter_on_switch_sample(struct waiter *waiter, struct sighting *sighting, uint64_t time_ns,
+                             uint64_t count)
 {
     sighting_release(waiter->sampled);
     waiter->sampled = sighting;
+    waiter->sampled_ns = time_ns;
     waiter->sampled_count = count;
-}
-
-void waiter_on_loss(struct waiter *waiter, uint64_t time_ns)
-{
-    sighting_release(TAKE(waiter->sampled));
-    waiter_enter(waiter, WAITER_UNKNOWN, time_ns);
 }
 
 void waiter_look(struct waiter *waiter, const struct watched_thread *watched)

@@ -39,6 +39,8 @@ struct wait_source {
     struct map waiters; /* by tid */
     struct jvm_watches jvms;
     struct concurrency concurrency;
+    struct switch_valve valve;
+    bool has_polled;
     uint64_t start_ns, drained_ns, tidied_ns;
     size_t cpu_count;
 
@@ -76,6 +78,10 @@ static void on_switch(void *context, UNUSED struct process *process, struct thre
 {
     struct wait_source *waits = context;
     struct waiter *waiter = waiter_of(waits, thread);
+    if (!waits->commons.has_switches) {
+        waiter_follow_sample(waiter, time_ns, kind);
+        return;
+    }
     size_t others = waits->concurrency.running - (waiter->state == WAITER_RUNNING);
     concurrency_set(&waits->concurrency, others + (kind == SWITCH_IN), time_ns);
     waiter_on_switch(waiter, time_ns, kind);
@@ -87,7 +93,7 @@ static void on_switch_sample(void *context, struct process *process, struct thre
     struct wait_source *waits = context;
     waiter_on_switch_sample(waiter_of(waits, thread),
                             lookout_unwind(waits->commons.lookout, process, thread, sample),
-                            sample->measure.weight);
+                            sample->time_ns, sample->measure.weight * waits->valve.burst_ratio);
 }
 
 static void on_thread_exit(void *context, struct thread *thread, uint64_t time_ns)
@@ -121,7 +127,7 @@ static void on_loss(void *context, uint64_t time_ns)
         return;
     map_for_each(entry, &waits->waiters) {
         waiter_account(entry->value, waits->drained_ns);
-        waiter_on_loss(entry->value, time_ns);
+        waiter_restart(entry->value, time_ns);
     }
     concurrency_set(&waits->concurrency, 0, time_ns);
 }
@@ -226,6 +232,30 @@ static void let_go(struct wait_source *waits)
     array_deinit(&waits->round);
 }
 
+static void describe(const struct source *source, struct recorder *recorder)
+{
+    const struct wait_source *waits = (const struct wait_source *)source;
+    bool has_switches = waits->commons.has_switches && !waits->has_polled;
+    recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_WAIT_TIMING,
+                      has_switches ? "switches" : "polling");
+}
+
+/* The valve has just opened or closed. */
+static void change_timing(struct wait_source *waits, uint64_t now_ns)
+{
+    on_cut(waits, now_ns);
+    waits->commons.has_switches = !waits->commons.has_switches;
+    waits->has_polled = true;
+    describe(&waits->source, tracker_recorder(waits->commons.tracker));
+    concurrency_set(&waits->concurrency, 0, now_ns);
+    map_for_each(entry, &waits->waiters) {
+        if (waits->commons.has_switches)
+            waiter_restart(entry->value, monotonic_ns());
+        else
+            waiter_begin_polling(entry->value, now_ns);
+    }
+}
+
 static void drain(struct source *source, struct tracker *tracker, uint64_t now_ns, bool is_last)
 {
     struct wait_source *waits = (struct wait_source *)source;
@@ -239,6 +269,9 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
         let_go(waits);
         return;
     }
+    if (switch_valve_adjust(&waits->valve, &waits->commons.load, now_ns) !=
+        waits->commons.has_switches)
+        change_timing(waits, now_ns);
     if (tracker_is_paused(tracker))
         waits->round_began_ns = now_ns;
     else if (now_ns >= waits->next_look_ns)
@@ -254,13 +287,6 @@ static uint64_t patience_ns(const struct source *source)
     return tracker_is_paused(waits->commons.tracker)
                ? UINT64_MAX
                : waits->next_look_ns - MIN(now_ns, waits->next_look_ns);
-}
-
-static void describe(const struct source *source, struct recorder *recorder)
-{
-    bool has_switches = ((const struct wait_source *)source)->commons.has_switches;
-    recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_WAIT_TIMING,
-                      has_switches ? "switches" : "polling");
 }
 
 static struct sighting *create_marker(struct tracker *tracker, const char *name,
@@ -290,7 +316,7 @@ static void destroy(struct source *source)
     free(waits);
 }
 
-struct source *wait_source_create(const struct target *target, bool has_switches,
+struct source *wait_source_create(const struct target *target, struct source *perf_sampler,
                                   struct error *error)
 {
     static const struct source_type type = {drain, destroy, patience_ns, .describe = describe};
@@ -305,12 +331,13 @@ struct source *wait_source_create(const struct target *target, bool has_switches
     waits->commons = (struct wait_commons){
         .tracker = tracker,
         .lookout = lookout_create(tracker, options->collect_stacks),
-        .has_switches = has_switches,
+        .has_switches = perf_sampler != NULL,
         .is_io_only = !(options->analyses & ANALYSIS_THREADING),
         .unseen = create_marker(tracker, FUNCTION_UNSEEN_WAIT, WAIT_OTHER),
         .unseen_idle = create_marker(tracker, FUNCTION_UNSEEN_WAIT, WAIT_IDLE),
         .queued = create_marker(tracker, FUNCTION_CPU_WAIT, WAIT_CPU),
     };
+    switch_valve_init(&waits->valve, perf_sampler);
     waits->cpu_count = get_nprocs();
     waits->start_ns = waits->drained_ns = waits->round_began_ns = monotonic_ns();
     waits->concurrency.changed_ns = waits->concurrency.recorded_ns = waits->start_ns;

@@ -10,8 +10,8 @@ static inline bool collection_wants_waits(const struct collection_options *optio
 }
 
 /*
- * It is drained after the sampler. With `has_switches`, that reports context switches to the
- * tracker. Without ANALYSIS_THREADING, only WAIT_IO is recorded.
+ * It is drained after the sampler. If that is perf_event's, it is given, and
+ * `reports_switches`. Without ANALYSIS_THREADING, only WAIT_IO is recorded.
  */
-struct source *wait_source_create(const struct target *target, bool has_switches,
+struct source *wait_source_create(const struct target *target, struct source *perf_sampler,
                                   struct error *error);
