@@ -56,7 +56,7 @@ def random_result(make, seed):
 
 def as_numbers(attributes):
     numeric = {"self", "total", "percent", "line", "tid", "pid", "depth", "number", "start", "end",
-               "children", "index"}
+               "children", "index", "effective-time", "spin-time", "overhead-time"}
     return {key: float(value) if key in numeric else value for key, value in attributes.items()}
 
 
