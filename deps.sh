@@ -89,6 +89,8 @@ TEST_JDKS='8 11 17 21 25'
 TOOLS='
 folder       proof                                    packages
 ittapi       lib/libittnotify.a                       --no-deps ittapi-static
+python       bin/python3                              python=3.13
+dotnet       lib/dotnet/dotnet                        dotnet-sdk=10
 apptainer    bin/apptainer                            apptainer
 sysroot      x86_64-conda-linux-gnu/sysroot           sysroot_linux-64=2.17
 pprof        bin/go                                   go-nocgo=1.23

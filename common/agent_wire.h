@@ -13,6 +13,7 @@
 #include "common/sample_wire.h"
 
 #define AGENT_LIBRARY "libprofagent.so"
+#define AGENT_JIT_LIBRARY "libprofjit.so" /* beside it */
 #define AGENT_CHANNEL_PREFIX "prof-agent-"
 #define AGENT_OPTION_CHANNEL "channel"     /* the token */
 #define AGENT_OPTION_COLLECTOR "collector" /* its pid, as the target sees it */
@@ -82,6 +83,12 @@ enum agent_record_type {
      */
     AGENT_TASK_BEGIN, /* tid, depth, name */
     AGENT_TASK_END,   /* tid, depth */
+
+    /*
+     * From iJIT_NotifyEvent(): address, size, name, source file and module. Then, to the end, the
+     * offset at which a stretch of the code ends, and its line.
+     */
+    AGENT_JIT_CODE,
 };
 
 struct agent_record_header {

@@ -38,6 +38,7 @@
 #define FACT_JAVA_UNSAMPLED "allocation.java-unsampled"     /* which JVM's were not, and why */
 #define FACT_NATIVE_UNSAMPLED "allocation.native-unsampled" /* why malloc was not sampled */
 #define FACT_LIVE_LEFT_OUT "allocation.live-left-out" /* what `live` does not count, in words */
+#define FACT_JIT_HINT "jit.hint" /* which runtime's functions have no names, and the remedy */
 #define FACT_LABEL_PREFIX "label."
 
 /* Facts about a process. */
