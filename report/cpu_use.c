@@ -10,6 +10,10 @@
 #include "common/text.h"
 #include "report/naming.h"
 
+enum {
+    MAX_PATTERNS = 24
+};
+
 enum role {
     IS_PROGRAM, /* effective, even if a runtime has called it */
     WAITS,      /* spin, with all that it calls but the program */
@@ -30,7 +34,7 @@ static const struct pattern_row {
     enum subject_kind subject;
     enum role role;
     bool is_mpi;
-    const char *patterns[24];
+    const char *patterns[MAX_PATTERNS];
 } rows[] = {
     /* MPI. A leading P, of the profiling interface, is left out too. */
     {FUNCTIONS,
@@ -103,9 +107,11 @@ struct meaning {
 static struct meaning look_up(enum subject_kind subject, const char *name)
 {
     for (const struct pattern_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        for (const char *const *next = row->patterns; row->subject == subject && *next; next++)
-            if ((**next == *name || **next == '?') && fnmatch(*next, name, 0) == 0)
+        for (size_t i = 0; row->subject == subject && i < MAX_PATTERNS && row->patterns[i]; i++) {
+            const char *pattern = row->patterns[i];
+            if ((*pattern == *name || *pattern == '?') && fnmatch(pattern, name, 0) == 0)
                 return (struct meaning){row->role, row->is_mpi};
+        }
     }
     return (struct meaning){IS_PROGRAM, false};
 }
