@@ -280,3 +280,10 @@ def test_a_page_says_when_it_shortens_call_paths(page, tangle, way):
         page.drag(".overview", 0.4, 0.45)
         assert page.texts(".caveat") == [""]
         assert_same_functions(page, tangle, "-time-filter", parse_qs(page.fragment)["time"][0])
+
+
+def test_the_summary_shows_the_ranks(page, shop, shop_url):
+    ranks = shop.json("summary")["ranks"]["rows"]
+    shown = page.open(shop_url).rows("[data-id=ranks] tr")[1:]
+    assert [int(row[0]) for row in shown] == [rank["rank"] for rank in ranks] and len(ranks) == 2
+    assert page.rows("[data-id=job] [data-id=slowest-rank]")[0][1] == shown[0][0]

@@ -19,6 +19,8 @@ const SHOWN_OTHERWISE = [
     "split",
 ];
 
+const OF_A_JOB = ["job", "ranks"];
+
 const RANKED_FACETS = {
     object: "Top Objects",
     process: "Top Processes",
@@ -51,13 +53,14 @@ export function summaryView(app) {
                 scope && element("span", { class: "faint scope" }, scope),
             ),
             adviceList(table("advice")),
+            ...summary.filter(({ id }) => OF_A_JOB.includes(id)).map((t) => tableCard(t, scope)),
             hotspotsCard(app),
             applicationCard(app),
             splitCard(app),
             !app.isComparison && cpuCard(app),
             ...Object.entries(RANKED_FACETS).map(([facet, title]) => facetCard(app, facet, title)),
             ...summary
-                .filter(({ id }) => !SHOWN_OTHERWISE.includes(id))
+                .filter(({ id }) => !SHOWN_OTHERWISE.includes(id) && !OF_A_JOB.includes(id))
                 .map((other) => tableCard(other, scope)),
         );
     }
