@@ -70,7 +70,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 
 install: all
 	install -D -m 755 $(PROGRAM) '$(ROOT)/bin/prof'
-	install -D -m 644 $(AGENT) '$(ROOT)/lib/libprofagent.so'
+	install -D -m 644 -t '$(ROOT)/lib' $(AGENT) $(MALLOC_LIBRARY)
 	install -D -m 644 -t '$(ROOT)/share/prof' $(SHARE)/report.xsd $(API_JAR) $(VSIX) LICENSE
 	install -D -m 644 $(API_HEADER) '$(ROOT)/include/prof.h'
 	install -D -m 644 -t '$(ROOT)/share/prof/samples' $(SAMPLE_FILES) $(SAMPLES)/*.class
@@ -78,12 +78,13 @@ install: all
 
 uninstall:
 	rm -f '$(ROOT)/bin/prof' '$(ROOT)/lib/libprofagent.so' '$(ROOT)/include/prof.h'
+	rm -f '$(ROOT)/lib/libprofmalloc.so'
 	rm -rf '$(ROOT)/share/prof'
 
 # Only what the build makes, in case BUILD names a folder that holds more.
 clean:
 	rm -rf $(addprefix $(BUILD)/,obj lint sanitized tests demo) $(PROGRAM) $(AGENT) $(SHARE)
-	rm -f $(API_HEADER)
+	rm -f $(API_HEADER) $(MALLOC_LIBRARY)
 	@rmdir $(addprefix $(BUILD)/,bin include lib share) $(BUILD) 2>/dev/null || true
 
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/allocation/java_allocations.h"
 #include "agent/channel_memory.h"
 #include "agent/libc_support.h"
 #include "agent/sampler/jvm_sampler.h"
@@ -126,8 +127,10 @@ static void *watch_collector(void *argument)
     serve_collector(channel);
     pthread_mutex_lock(&lock);
     pid_t started_pid = channel->role == CHANNEL_STANDALONE ? channel->address.collector_pid : 0;
+    struct channel_address address = channel->address;
     release(channel);
     pthread_mutex_unlock(&lock);
+    java_allocations_stop(&address);
     if (started_pid && adopts_orphans())
         waitpid(started_pid, NULL, 0);
     return NULL;

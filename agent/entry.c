@@ -2,10 +2,12 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "agent/allocation/java_allocations.h"
 #include "agent/channel.h"
 #include "agent/events.h"
 #include "agent/libc_support.h"
 #include "agent/standalone/standalone.h"
+#include "common/allocation_wire.h"
 
 /*
  * The kernel stops copying a stack at a page that was never touched, and the JVM starts up under a
@@ -45,7 +47,8 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
     struct channel_address address;
     if (channel_address_parse(options, &address)) {
         /* Without the agent the collector reads the JVM from outside, and says so. */
-        serve_collector(vm, &address, 0);
+        if (serve_collector(vm, &address, 0) && getenv(MALLOC_VARIABLE))
+            java_allocations_start(vm, &address);
         return JNI_OK;
     }
     struct problem problem = {0};
@@ -69,6 +72,7 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
         hold_own_copy_open();
         if (!serve_collector(vm, &address, AGENT_LOADED_LATE))
             return JNI_ERR;
+        java_allocations_start(vm, &address);
     } else if (!standalone_start(vm, options, AGENT_LOADED_LATE, &problem)) {
         return problem.is_usage ? CODE_USAGE : CODE_FAILED;
     }

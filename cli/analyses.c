@@ -22,6 +22,9 @@ static const struct analysis analyses[] = {
      .bits = ANALYSIS_THREADING},
     {{"concurrency", NULL}, .new_name = "threading"},
     {{"locksandwaits", NULL}, .new_name = "threading"},
+    {{"memory-consumption", "Who allocates, in the Java heap and by malloc, and what stays live."},
+     .short_name = "mc",
+     .bits = ANALYSIS_MEMORY},
     {{"uarch-exploration", "Hardware counters for each function: CPI and miss rates."},
      .short_name = "ue",
      .bits = ANALYSIS_UARCH},
@@ -49,7 +52,7 @@ static struct choice collector_at(size_t index)
 const struct choices analysis_types = {
     .noun = "analysis type",
     .at = analysis_at,
-    .planned = (const char *const[]){"io", "memory-consumption", NULL},
+    .planned = (const char *const[]){"io", NULL},
 };
 
 const struct choices collector_types = {.noun = "collector", .at = collector_at};
@@ -106,6 +109,10 @@ static bool prepare_events(struct collection_options *options, struct error *err
 
 bool analyses_prepare(struct collection_options *options, struct error *error)
 {
+    if (options->analyses & ANALYSIS_MEMORY && !options->collect_stacks) {
+        error_usage(error, "memory-consumption finds who allocates in the stack");
+        return error_hint(error, "leave out -knob enable-stack-collection=false");
+    }
     return !(options->analyses & (ANALYSIS_EVENTS | ANALYSIS_UARCH)) ||
            prepare_events(options, error);
 }

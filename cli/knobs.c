@@ -11,6 +11,7 @@
 #include "common/text.h"
 
 #define DEFAULT_PERIOD_NS (10 * NS_PER_MS)
+#define DEFAULT_ALLOCATION_INTERVAL (512 << 10)
 #define DEFAULT_HW_PERIOD_NS NS_PER_MS
 
 static const struct choices sampling_modes = {
@@ -109,6 +110,20 @@ static bool set_events(UNUSED const char *name, const char *value,
     return error_hint(error, "use -collect-with runsa");
 }
 
+static bool set_allocation_interval(const char *name, const char *value,
+                                    struct collection_options *options, struct error *error)
+{
+    if (!(options->analyses & ANALYSIS_MEMORY)) {
+        error_usage(error, "-collect %s takes no %s", options->analysis, name);
+        return error_hint(error, "use -collect memory-consumption");
+    }
+    uint64_t bytes;
+    if (!value_parse_integer(name, value, 1 << 10, 1 << 30, &bytes, error))
+        return error_hint(error, "the interval is in bytes");
+    options->allocation_interval = bytes;
+    return true;
+}
+
 static const struct knob knobs[] = {
     {
         .option.name = "sampling-interval",
@@ -149,6 +164,13 @@ static const struct knob knobs[] = {
         .option.argument = "EVENT[:sa=N],...",
         .option.help = "For runsa and uarch-exploration: events to sample, each after N of it.",
         .set = set_events,
+    },
+    {
+        .option.name = "allocation-interval",
+        .option.argument = "BYTES",
+        .option.help =
+            "For memory-consumption: bytes allocated between samples, on average. Default 524288.",
+        .set = set_allocation_interval,
     },
 };
 
@@ -201,6 +223,8 @@ bool knobs_apply(const struct arguments *arguments, struct collection_options *o
     options->agent_policy = AGENT_AUTO;
     options->collect_stacks = true;
     options->per_cpu = false;
+    options->allocation_interval =
+        options->analyses & ANALYSIS_MEMORY ? DEFAULT_ALLOCATION_INTERVAL : 0;
 
     bool ignored[COUNT_OF(ignored_knobs)] = {0};
     const char *setting;

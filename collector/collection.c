@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "collector/process/tracker_allocations.h"
 #include "collector/record/settings.h"
 #include "collector/series.h"
 #include "collector/sources.h"
@@ -193,8 +194,11 @@ static struct stop obey_user(struct collection *collection)
     }
     tracker_cut_waits(collection->tracker, now_ns);
     flush(collection, now_ns);
+    bool has_aside = tracker_conclude_aside(collection->tracker, now_ns);
     if (!series_begin_snapshot(series, &error))
         answer(collection, series_dir(series), &error);
+    if (has_aside)
+        recorder_restart_segment(series->recorder, now_ns);
     return (struct stop){0};
 }
 
@@ -380,6 +384,7 @@ bool collection_run(const struct collection_options *options,
         .runtime_mode = options->runtime_mode,
         .max_open_files = hard_file_limit() / 4,
     });
+    tracker_order_allocations(collection.tracker, options->allocation_interval);
     collection.target =
         (struct target){options, observer, collection.tracker, .signals = &collection.signals};
     bool succeeded = target_init(&collection.target, error);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/allocation/java_allocations.h"
 #include "agent/events.h"
 #include "agent/perf_map.h"
 #include "agent/standalone/collector.h"
@@ -54,5 +55,7 @@ bool standalone_start(JavaVM *vm, const char *options, uint32_t features, struct
     options_deinit(&parsed);
     if (started)
         events_enable();
+    if (started && running_options)
+        java_allocations_start(vm, &running_address);
     return started;
 }

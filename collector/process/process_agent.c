@@ -36,7 +36,8 @@ static void on_record(void *context, const struct agent_record_header *header, s
 
 static void connect_to_agent(struct process *process)
 {
-    process->agent.link = agent_link_connect(process->memory.pid, process->commons->agent_token);
+    process->agent.link = agent_link_connect_ordering(
+        process->memory.pid, process->commons->agent_token, process->commons->allocation_interval);
     if (!process->agent.link)
         return;
     process->described_segment = 0;
