@@ -22,6 +22,9 @@ static const struct analysis analyses[] = {
      .bits = ANALYSIS_THREADING},
     {{"concurrency", NULL}, .new_name = "threading"},
     {{"locksandwaits", NULL}, .new_name = "threading"},
+    {{"io", "Disk and network waits and bytes, with system metrics."},
+     .short_name = "io",
+     .bits = ANALYSIS_IO},
     {{"memory-consumption", "Who allocates, in the Java heap and by malloc, and what stays live."},
      .short_name = "mc",
      .bits = ANALYSIS_MEMORY},
@@ -52,7 +55,6 @@ static struct choice collector_at(size_t index)
 const struct choices analysis_types = {
     .noun = "analysis type",
     .at = analysis_at,
-    .planned = (const char *const[]){"io", NULL},
 };
 
 const struct choices collector_types = {.noun = "collector", .at = collector_at};

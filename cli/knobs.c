@@ -124,6 +124,17 @@ static bool set_allocation_interval(const char *name, const char *value,
     return true;
 }
 
+static bool set_bandwidth(const char *name, const char *value, struct collection_options *options,
+                          struct error *error)
+{
+    if (!value_parse_boolean(name, value, &options->collect_memory_bandwidth, error))
+        return false;
+    if (!options->collect_memory_bandwidth || options->analyses & ANALYSIS_IO)
+        return true;
+    error_usage(error, "%s goes with -collect io", name);
+    return error_hint(error, "add io to the list, as in -collect hotspots,io");
+}
+
 static const struct knob knobs[] = {
     {
         .option.name = "sampling-interval",
@@ -171,6 +182,12 @@ static const struct knob knobs[] = {
         .option.help =
             "For memory-consumption: bytes allocated between samples, on average. Default 524288.",
         .set = set_allocation_interval,
+    },
+    {
+        .option.name = "collect-memory-bandwidth",
+        .option.argument = "BOOL",
+        .option.help = "For io: record main memory's traffic, from uncore counters. Default false.",
+        .set = set_bandwidth,
     },
 };
 
