@@ -46,6 +46,27 @@ static bool begin_file(struct client *client, const char *name, struct error *er
     return client->file >= 0 || error_system(error, "create %s", path);
 }
 
+/* ssh makes its stderr non-blocking, which is ours too, and after `2>&1` also our stdout. */
+static bool write_patiently(int fd, const struct buffer *bytes)
+{
+    for (size_t done = 0; done < bytes->size;) {
+        ssize_t written = write(fd, bytes->data + done, bytes->size - done);
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            return false;
+        done += MAX(written, 0);
+    }
+    return true;
+}
+
+/* After `| head` the target's writes fail, as they would here. The result still comes. */
+static void relay_output(struct client *client, int fd)
+{
+    if (!write_patiently(fd, &client->message) && errno == EPIPE)
+        link_send(&client->link, MESSAGE_UNREAD, &(uint8_t){fd}, 1);
+}
+
 static bool take_message(struct client *client, struct error *error)
 {
     enum message_type type;
@@ -62,9 +83,7 @@ static bool take_message(struct client *client, struct error *error)
         return true;
     case MESSAGE_STDOUT:
     case MESSAGE_STDERR:
-        /* That nobody reads it is no reason to lose the result. */
-        file_write_all(type == MESSAGE_STDOUT ? STDOUT_FILENO : STDERR_FILENO, body->data,
-                       body->size);
+        relay_output(client, type == MESSAGE_STDOUT ? STDOUT_FILENO : STDERR_FILENO);
         return true;
     case MESSAGE_FILE:
         return begin_file(client, buffer_text(body), error);

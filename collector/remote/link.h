@@ -18,6 +18,7 @@ enum message_type {
     MESSAGE_START,
     MESSAGE_INPUT, /* empty at its end; the next waits for MESSAGE_INPUT_TAKEN */
     MESSAGE_SIGNAL,
+    MESSAGE_UNREAD,   /* nobody reads a stream any more; its descriptor, as one byte */
     MESSAGE_RECEIVED, /* the result has arrived, so it can be deleted there */
     /* To here. */
     MESSAGE_PLACE, /* of the result there */

@@ -117,6 +117,8 @@ static void obey(struct server *server)
         closep(&server->collector.in);
     else if (type == MESSAGE_SIGNAL && body->size == 1)
         kill(server->collector.pid, body->data[0]);
+    else if (type == MESSAGE_UNREAD && body->size == 1)
+        closep(body->data[0] == STDOUT_FILENO ? &server->collector.out : &server->collector.err);
 }
 
 /* Returns the collector's wait status. */

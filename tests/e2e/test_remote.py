@@ -108,6 +108,25 @@ def test_arguments_streams_and_status_pass_unchanged(prof, remote):
     assert "$(id) '" in prof.open("r000hs").report("summary")
 
 
+def piped(prof, remote, reader, *target):
+    """What `reader` prints, when it is given the stdout and the stderr of a collection."""
+    command = [prof.path, "-collect=hotspots", "-q", "-no-summary", remote.option, "--", *target]
+    process = run(["sh", "-c", f'"$@" 2>&1 | {reader}', "-", *command], cwd=prof.cwd,
+                  env=remote.env)
+    prof.open("r000hs").assert_whole()
+    return process.stdout
+
+
+def test_a_slow_reader_gets_all_the_output(prof, remote):
+    slow = "{ head -c 1 >/dev/null; sleep 1; tr -dc '\\0' | wc -c; }"
+    script = "printf x; head -c 3000000 /dev/zero"
+    assert piped(prof, remote, slow, "sh", "-c", script) == "3000000\n"
+
+
+def test_a_reader_that_leaves_ends_a_target_that_writes(prof, remote):
+    assert piped(prof, remote, "grep -m 1 -x y", "yes") == "y\n"
+
+
 def start_endless(prof, remote):
     # Its input is never read, and must not hold up the signal.
     process = remote.start(prof, "--", "sh", "-c", "echo pid $$; while :; do :; done",
