@@ -8,7 +8,7 @@ import pytest
 
 from harness.attaching import (Resident, agent_state, assert_spinning, assert_whole_and_named,
                                profile)
-from harness.images import distribution, make_package, old_glibc
+from harness.images import distribution, make_package, old_glibc, package_folder
 from harness.jdks import find_jdk
 from harness.needs import require_perf_event, require_tool
 from harness.process import children_of, run
@@ -129,9 +129,11 @@ def test_a_program_on_musl(prof, run_on, mode):
     assert stacks.through("main", "spin").share_of(stacks) > 0.9, stacks
 
 
-def test_the_deb(unpacked, tmp_path):
+def test_the_deb(tmp_path):
     require_tool("dpkg-shlibdeps")
-    [package] = make_package("deb", unpacked.parent).glob("prof_*.deb")
+    with package_folder() as packages:
+        make_package("deb")
+        package = max(packages.glob("prof_*.deb"), key=lambda path: path.stat().st_mtime)
     depends = run(["dpkg-deb", "--field", package, "Depends"]).stdout
     assert "libc6 (>=" in depends and "libdw1" in depends
 

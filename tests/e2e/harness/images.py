@@ -1,6 +1,9 @@
 """The tarball, and root file systems for containers, made from what this machine has."""
 
+import contextlib
+import fcntl
 import functools
+import os
 import re
 import shutil
 from pathlib import Path
@@ -8,9 +11,10 @@ from pathlib import Path
 from harness import BUILD, CHECKOUT
 from harness.jdks import fetched_tool, find_jdk
 from harness.needs import require_tool
-from harness.process import run
+from harness.process import TIMEOUT, run
 
 PATH = "/opt/prof/bin:/opt/jre/bin:/bin"
+PACKAGES = BUILD / "dist"
 SAMPLES = BUILD / "share/prof/samples"
 
 
@@ -19,11 +23,29 @@ def old_glibc():
     return fetched_tool("sysroot", "x86_64-conda-linux-gnu/sysroot")
 
 
-def make_package(goal, folder):
-    """`make dist` or `make deb` of the build under test as it is, into this folder."""
+@contextlib.contextmanager
+def package_folder():
+    """The build's dist/, which test files that run side by side take turns at."""
+    PACKAGES.mkdir(exist_ok=True)
+    folder = os.open(PACKAGES, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield PACKAGES
+    finally:
+        os.close(folder)
+
+
+def make_package(goal):
+    """`make dist` or `make deb` of the build under test as it is. Hold package_folder()."""
     run(["make", "-C", CHECKOUT, "-j2", "--assume-old=all", goal, f"BUILD={BUILD}",
-         f"DIST={folder}", f"SYSROOT={old_glibc()}"], env={"MAKEFLAGS": ""})
-    return folder
+         f"SYSROOT={old_glibc()}"], env={"MAKEFLAGS": ""}, timeout=3 * TIMEOUT)
+
+
+def is_current(product):
+    inputs = [CHECKOUT / "dist.mk", *CHECKOUT.glob("cli/dist/*"),
+              *(path for part in ("bin", "lib", "share") for path in (BUILD / part).rglob("*"))]
+    return product.exists() and all(path.stat().st_mtime <= product.stat().st_mtime
+                                    for path in inputs)
 
 
 def copy_into(root, source, place=None):
@@ -56,7 +78,13 @@ def jre_root(public_folder):
 
 @functools.cache
 def distribution(public_folder):
-    """The folder that `make dist` fills, with the tarball unpacked in it as prof/."""
-    folder = make_package("dist", public_folder / "dist")
-    run(["tar", "-C", folder, "-xf", *folder.glob("*.tar.gz")])
+    """A copy of what `make dist` makes, with the tarball unpacked in it as prof/."""
+    folder = public_folder / "dist"
+    with package_folder() as packages:
+        if not is_current(packages / ".dockerignore"):  # which is written last
+            make_package("dist")
+        tarball = max(packages.glob("*.tar.gz"), key=os.path.getmtime)
+        for name in (tarball.name, "Dockerfile", ".dockerignore", "prof.def"):
+            copy_into(folder, packages / name, name)
+    run(["tar", "-C", folder, "-xf", folder / tarball.name])
     return folder
