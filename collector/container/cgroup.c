@@ -1,6 +1,7 @@
 #include "collector/container/cgroup.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "collector/container/mounts.h"
 #include "common/cleanup.h"
@@ -50,9 +51,24 @@ int cgroup_open(const struct cgroup *group)
     return handle < 0 ? -1 : openat(handle, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
+int cgroup_open_container(pid_t pid, const char *controller, const char *container_id)
+{
+    CLEANUP(cgroup_deinit) struct cgroup group;
+    char *id = cgroup_init(&group, pid, controller) ? strstr(group.path, container_id) : NULL;
+    if (!id)
+        return -1;
+    *strchrnul(id, '/') = '\0';
+    return cgroup_open(&group);
+}
+
+/* The folder may be in another's mount namespace, where anything can be mounted over it. */
 char *cgroup_read(int folder_fd, const char *name)
 {
-    return file_read_text("/proc/self/fd/%d/%s", folder_fd, name);
+    AUTO_CLOSE int fd = openat(folder_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return file_read_text("/proc/self/fd/%d", fd);
 }
 
 /* No quota is "max 100000" in version 2, and -1 in version 1. */

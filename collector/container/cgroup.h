@@ -17,6 +17,8 @@ void cgroup_deinit(struct cgroup *group);
 bool cgroup_go_up(struct cgroup *group);
 /* A descriptor of its folder, or -1. */
 int cgroup_open(const struct cgroup *group);
+/* The same for the outermost group that is named after a container, which may have made more. */
+int cgroup_open_container(pid_t pid, const char *controller, const char *container_id);
 /* The text of a file in that folder, or NULL. Free it. */
 char *cgroup_read(int folder_fd, const char *name);
 

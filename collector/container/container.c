@@ -9,6 +9,10 @@
 #include "common/file.h"
 #include "common/text.h"
 
+enum {
+    REMEMBERED_NAMES = 256
+};
+
 /* What holds for this process, and so for most others. An id is empty if there is none. */
 static struct {
     uint64_t mount_namespace;
@@ -104,12 +108,42 @@ bool container_is_other(pid_t pid)
            !(container_of(getpid(), &ours) && text_equals(theirs.id, ours.id));
 }
 
+/*
+ * A name is read once for all of a container's processes. That is costly, and cannot be done
+ * through one that has just ended, which would then seem to be in a container of its own.
+ */
+static char *remembered_name(const struct container *container, pid_t pid)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct {
+        struct container container;
+        char *name;
+    } known[REMEMBERED_NAMES];
+    static size_t count;
+
+    char *name = NULL;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; !name && i < COUNT_OF(known); i++)
+        if (known[i].name && text_equals(known[i].container.id, container->id))
+            name = string_copy(known[i].name);
+    if (!name && (name = container_name(container, pid))) {
+        size_t oldest = count++ % COUNT_OF(known);
+        free(known[oldest].name);
+        known[oldest].container = *container;
+        known[oldest].name = string_copy(name);
+    }
+    pthread_mutex_unlock(&lock);
+    return name;
+}
+
 char *container_label(pid_t pid)
 {
     struct container container;
     if (!container_of(pid, &container))
         return NULL;
-    AUTO_FREE char *name = container_name(&container, pid);
+    /* The number that stands in for Apptainer's id is soon given to another. */
+    AUTO_FREE char *name =
+        container.is_apptainer ? container_name(&container, pid) : remembered_name(&container, pid);
     return name ? text_printable(name)
                 : string_format("%.*s", CONTAINER_SHORT_ID_LENGTH, container.id);
 }

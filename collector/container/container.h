@@ -25,7 +25,10 @@ bool container_is_other(pid_t pid);
 
 /* `pid` is a process in it. NULL if no name can be read; otherwise any bytes, to be freed. */
 char *container_name(const struct container *container, pid_t pid);
-/* The name of a process's container, or else its short id; NULL for none. Printable; free it. */
+/*
+ * The name that a process's container had when it was first asked for, or else its short id; NULL
+ * for none. Printable; free it.
+ */
 char *container_label(pid_t pid);
 
 /* The id in the text of /proc/PID/cgroup. */

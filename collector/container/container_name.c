@@ -106,6 +106,12 @@ static char *name_in_podman_storage(const char *id, pid_t monitor, const char *b
     return NULL;
 }
 
+static bool is_inside(pid_t pid, const char *id)
+{
+    struct container container;
+    return container_of(pid, &container) && text_equals(container.id, id);
+}
+
 /* Each of its processes descends from a monitor, conmon, which is told the id and the name. */
 static char *name_in_podman(const char *id, pid_t pid)
 {
@@ -113,7 +119,7 @@ static char *name_in_podman(const char *id, pid_t pid)
     for (int i = 0; i < MAX_GENERATIONS && (pid = procfs_parent(pid)) > 0; i++) {
         read_words(pid, "cmdline", &command_line);
         const char *monitored = option_value(&command_line, "-c");
-        if (!monitored || !text_equals(monitored, id))
+        if (!monitored || !text_equals(monitored, id) || is_inside(pid, id))
             continue;
         char *name = name_in_podman_storage(id, pid, option_value(&command_line, "-b"));
         return name ? name : copy_name(option_value(&command_line, "-n"));

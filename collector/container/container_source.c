@@ -23,13 +23,7 @@ int container_source_open_cgroup(const struct target *target)
     const struct container *container = &target->options->container;
     if (!container->id[0] || container->is_apptainer || target->options->per_cpu)
         return -1;
-    CLEANUP(cgroup_deinit) struct cgroup group;
-    char *id =
-        cgroup_init(&group, target->pid, "perf_event") ? strstr(group.path, container->id) : NULL;
-    if (!id)
-        return -1;
-    *strchrnul(id, '/') = '\0';
-    return cgroup_open(&group);
+    return cgroup_open_container(target->pid, "perf_event", container->id);
 }
 
 static bool add_process(const struct sources *sources, pid_t pid, struct error *error)

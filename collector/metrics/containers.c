@@ -14,19 +14,6 @@ struct watched_container {
     int cpu_folder, memory_folder;
 };
 
-/* The outermost group that is named after the container, which may have made more inside. */
-static int open_group(const struct container *container, pid_t pid, const char *controller)
-{
-    CLEANUP(cgroup_deinit) struct cgroup group;
-    if (!cgroup_init(&group, pid, controller))
-        return -1;
-    char *id = strstr(group.path, container->id);
-    if (!id)
-        return -1;
-    *strchrnul(id, '/') = '\0';
-    return cgroup_open(&group);
-}
-
 void containers_look_at(struct containers *containers, struct metric_pass *pass, pid_t pid)
 {
     const char *groups = pass_file(pass, "/proc/%d/cgroup", pid);
@@ -36,11 +23,11 @@ void containers_look_at(struct containers *containers, struct metric_pass *pass,
     array_for_each(known, &containers->all)
         if (text_equals(known->container.id, found.container.id))
             return;
-    AUTO_CLOSE int cpu_folder = open_group(&found.container, pid, "cpuacct");
+    AUTO_CLOSE int cpu_folder = cgroup_open_container(pid, "cpuacct", found.container.id);
     if (cpu_folder < 0 || !(found.label = container_label(pid)))
         return;
     found.cpu_folder = take_fd(&cpu_folder);
-    found.memory_folder = open_group(&found.container, pid, "memory");
+    found.memory_folder = cgroup_open_container(pid, "memory", found.container.id);
     array_push(&containers->all, found);
 }
 

@@ -11,8 +11,11 @@ from harness.attaching import (ContainerName, agent_copies, agent_state, assert_
                                make_jar, profile, refusal, start_attach, stop, unique_name,
                                wait_for_cpu, wait_for_start)
 from harness.checks import without
+from harness.needs import require
 from harness.process import children_of
-from harness.runtimes import Apptainer, Docker, Podman, RootlessPodman
+from harness.runtimes import (Apptainer, Docker, Podman, RootlessApptainer, RootlessPodman,
+                              descendants, name_of)
+from harness.stripped import assert_named, objcopy, unstripped
 
 ENDLESS = ["java", "MatrixMultiplication", *["3000"] * 4]
 OFTEN = {"seconds": 0.5, "interval_ms": 0.5}
@@ -26,8 +29,8 @@ def runtime_fixture(kind):
     return started
 
 
-docker, podman, rootless, apptainer = map(runtime_fixture,
-                                          [Docker, Podman, RootlessPodman, Apptainer])
+docker, podman, rootless, apptainer, rootless_apptainer = map(
+    runtime_fixture, [Docker, Podman, RootlessPodman, Apptainer, RootlessApptainer])
 
 
 @pytest.fixture(params=["docker", "podman", "rootless", "apptainer"])
@@ -103,6 +106,30 @@ def test_read_only_and_another_user(prof, engine):
     assert_whole_and_named(result)
 
 
+def test_apptainer_of_an_ordinary_user(prof, user_prof, rootless_apptainer):
+    """Its root is read-only, as an image always is."""
+    with rootless_apptainer.start(*ENDLESS, options=["--containall"]) as container:
+        pid = find_warm_jvm(container)
+        results = [profile(who, pid, name=ContainerName(container.name), **OFTEN)
+                   for who in (prof, user_prof)]
+        assert_silent(container)
+    for result in results:
+        assert_whole_and_named(result)
+        assert containers_in(result) == {container.name}
+
+
+def test_apptainer_with_its_image_on_fuse(prof, apptainer):
+    """As an ordinary user has it by default."""
+    require(os.path.exists("/dev/fuse"), "this machine has no FUSE device")
+    with apptainer.start(*ENDLESS, options=["--containall", "--userns"]) as container:
+        pid = find_warm_jvm(container)
+        assert any(name_of(each).startswith("squashfuse") for each in descendants(container.pid))
+        result = profile(prof, pid, name=ContainerName(container.name), **OFTEN)
+        assert_silent(container)
+    assert_whole_and_named(result)
+    assert containers_in(result) == {container.name}
+
+
 def test_an_ordinary_user_and_their_rootless_container(user_prof, rootless):
     with rootless.start(*ENDLESS) as container:
         result = profile(user_prof, find_warm_jvm(container), name=ContainerName(container.name),
@@ -119,6 +146,34 @@ def test_a_program_in_a_volume(prof, docker):
     result.process.wait()
     stacks = result.stacks("-group-by", "process").through("matrix*")
     assert_whole_and_named(result, stacks, calls=("main", "multiply_naive"))
+
+
+def test_symbols_are_added_after_the_container_has_gone(prof, podman, workloads):
+    program = objcopy("--strip-all", unstripped(workloads), prof.cwd / "app/inlined")
+    with podman.start("sleep", 600, volumes={"/out": program.parent}) as container:
+        podman.first_pid(container)
+        result = wait_for_start(start_attach(prof, ContainerName(container.name)))
+        podman.call("exec", container.name, "/out/inlined")
+    result.process.wait()
+    program.unlink()
+    assert result.stacks().through("outer").seconds == 0
+    objcopy("--only-keep-debug", unstripped(workloads), prof.cwd / "symbols/inlined.debug")
+    prof.run("-finalize", "-r", result.path, "-search-dir", "symbols")
+    assert_named(result.stacks("-group-by", "process").through("inlined*"))
+
+
+def test_a_process_inside_cannot_pass_for_podmans_monitor(prof, podman):
+    (prof.cwd / "script").write_text("./matrix 4000 & echo started; wait\n")
+    pose = ("until [ -e /out/go ]; do sleep 0.05; done; read id </out/id; "
+            'exec sh /out/script -c "$id" -n another')
+    with podman.start("sh", "-c", pose, volumes={"/out": prof.cwd}) as container:
+        podman.first_pid(container)
+        (prof.cwd / "id").write_text(podman.id_of(container) + "\n")
+        (prof.cwd / "go").touch()
+        container.wait_for("started")
+        [pid] = children_of(podman.first_pid(container))
+        result = profile(prof, pid, seconds=0.05)
+    assert containers_in(result) == {container.name}
 
 
 class TestWholeContainer:

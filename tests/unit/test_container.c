@@ -125,6 +125,14 @@ static void test_a_quota_of_version_1(UNUSED void **state)
     assert_added(&quota, (struct throttling){3, 2, 1000});
 }
 
+static void test_a_link_in_place_of_a_groups_file_is_not_followed(UNUSED void **state)
+{
+    put("linked", NULL);
+    put("elsewhere", "50000 100000\n");
+    assert_int_equal(symlink("../elsewhere", "linked/cpu.max"), 0);
+    assert_true(quota_of("/linked").cpus == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +140,7 @@ int main(void)
         cmocka_unit_test(test_the_mount_that_shows_a_path),
         cmocka_unit_test(test_the_tightest_quota_of_version_2),
         cmocka_unit_test(test_a_quota_of_version_1),
+        cmocka_unit_test(test_a_link_in_place_of_a_groups_file_is_not_followed),
     };
     return cmocka_run_group_tests(tests, fixture_folder_create, fixture_folder_remove);
 }

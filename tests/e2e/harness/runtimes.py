@@ -214,6 +214,8 @@ class RootlessPodman(Podman):
 
 
 class Apptainer(Runtime):
+    exec_options = ("--drop-caps=CAP_SYS_RESOURCE",)
+
     def set_up(self):
         program = fetched_tool("apptainer", "bin/apptainer")
         folders = [f"APPTAINER_{name}DIR={self.folder}" for name in ("CACHE", "CONFIG", "TMP")]
@@ -228,9 +230,9 @@ class Apptainer(Runtime):
         os.link(image or self.image, self.folder / name)
         binds = [f"--bind={source}:{place}" for place, source in (volumes or {}).items()]
         return Container(self, name, [
-            *self.client, "exec", "--drop-caps=CAP_SYS_RESOURCE", "--net", "--network=none",
+            *self.client, "exec", *self.exec_options, "--net", "--network=none",
             "--no-home", "--no-mount=cwd", "--pwd=/app", f"--env=PREPEND_PATH={PATH}", *binds,
-            *options, self.folder / name, *command], cwd="/")
+            *options, self.folder / name, *command], cwd="/", user=self.user)
 
     def first_pid(self, container):
         return container.pid
@@ -238,3 +240,16 @@ class Apptainer(Runtime):
     def remove(self, container):
         container.send_signal(signal.SIGTERM)
         container.wait(None)
+
+
+class RootlessApptainer(Apptainer):
+    """In a user namespace. It unpacks the image, since /dev/fuse may be root's alone."""
+
+    exec_options = ("--unsquash",)
+
+    def set_up(self):
+        super().set_up()
+        self.user = pwd.getpwnam("nobody")
+        for path in (self.folder, *self.folder.rglob("*")):
+            os.chown(path, self.user.pw_uid, self.user.pw_gid)
+        self.client[1:1] = [f"HOME={self.folder}"]
