@@ -11,7 +11,7 @@ from harness.attaching import (agent_state, assert_whole_and_named, make_jar, pr
                                wait_for_cpu)
 from harness.images import distribution
 from harness.jdks import find_jdk
-from harness.process import Process, wait_until
+from harness.process import Process, children_of, wait_until
 from harness.profiler import Prof, Result
 from harness.runtimes import IMAGE, Apptainer, Docker, Podman
 
@@ -140,9 +140,26 @@ class TestLookingOut:
                                                     (["SYS_PTRACE"], "sw")])
     def test_a_jvm_of_the_host(self, prof, engine, image, jvm, capabilities, mode):
         options = ["--pid=host", *(f"--cap-add={name}" for name in capabilities)]
-        with engine.start("-collect", "hotspots", *OFTEN, "-r", "/result", "-target-process",
-                          jvm.name, options=options, image=image) as collector:
-            run_for_a_second(collector, jvm.pid)
+        self.assert_reaches(prof, engine, image, jvm.name, jvm.pid, options, mode)
+
+    @pytest.mark.parametrize("engine", [Podman], indirect=True, ids=["Podman"])
+    def test_the_only_jvm_of_the_host_is_called_java(self, prof, engine, image):
+        """Other tests run JVMs too, so this host is a pid namespace, with a /tmp of its own."""
+        jar = make_jar(prof.cwd, prof.samples, "MatrixMultiplication")
+        nobody = pwd.getpwnam("nobody")
+        script = 'exec <"$0" && mount -t tmpfs none /tmp && cd /tmp && cat >app.jar && exec "$@"'
+        with Process(["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script, jar,
+                      "setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}",
+                      "--clear-groups", find_jdk(17).java, "-jar", "app.jar", *ENDLESS]) as host:
+            host.wait_for("Multiplying")
+            [pid] = children_of(host.pid)
+            options = [f"--pid=ns:/proc/{pid}/ns/pid", *SYS_ADMIN, "--cap-add=SYS_PTRACE"]
+            self.assert_reaches(prof, engine, image, "java", pid, options, "hw")
+
+    def assert_reaches(self, prof, engine, image, name, pid, options, mode):
+        with engine.start("-collect", "hotspots", *OFTEN, "-r", "/result", "-target-process", name,
+                          options=options, image=image) as collector:
+            run_for_a_second(collector, pid)
             engine.call("stop", collector.name)
             collector.wait()
             engine.call("cp", f"{collector.name}:/result", prof.cwd)

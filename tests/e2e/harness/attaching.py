@@ -10,7 +10,6 @@ import zipfile
 from pathlib import Path
 
 from harness.checks import calling, finished
-from harness.margins import least_share
 from harness.needs import require_perf_event
 from harness.process import Process, is_alive, wait_until
 from harness.profiler import Result
@@ -121,13 +120,16 @@ def assert_spinning(result):
 
 
 def assert_whole_and_named(result, stacks=None, calls=MATRIX_CALLS):
-    """That the hot calls have their names, and that 99% of all the stacks reach their root."""
+    """That the hot calls have their names, and that 99% of all the stacks reach their root.
+
+    Nearly all do, so that limit needs no margin for chance.
+    """
     stacks = stacks or result.stacks()
     assert calling(stacks, *calls).share_of(stacks) > 0.2, stacks
     samples = sum(map(int, re.findall(r"saved (\d+) samples", result.process.stderr)))
     samples = int(samples * stacks.share_of(result.stacks()))
     assert samples >= 100, result.process
-    assert finished(stacks).share_of(stacks) >= least_share(0.99, samples), stacks.unfinished()
+    assert finished(stacks).share_of(stacks) >= 0.99, stacks.unfinished()
 
 
 def private_installation(prof):
