@@ -9,6 +9,7 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/text.h"
 #include "common/worker.h"
 #include "report/monitor/monitor.h"
 #include "report/monitor/peer_log.h"
@@ -71,10 +72,28 @@ static void warn_of_blind_trigger(const struct trigger *trigger,
                                : trigger->metric->absence);
 }
 
+static bool names_processes(const struct trigger *trigger)
+{
+    return text_starts_with(trigger->metric->name, "process.") &&
+           !text_equals(trigger->subject, "*");
+}
+
+static bool is_named_by_a_trigger(const void *request, const struct system_reading *reading)
+{
+    array_for_each(trigger, &((const struct monitor_request *)request)->triggers)
+        if (names_processes(trigger) && trigger_watches(trigger, reading))
+            return true;
+    return false;
+}
+
 static void read_metrics(struct worker *worker, void *context)
 {
     struct session *session = context;
     CLEANUP(metrics_destroyp) struct metrics *metrics = metrics_create(METRICS_ALL, "");
+    array_for_each(trigger, &session->request->triggers)
+        if (names_processes(trigger))
+            metrics_include_processes(
+                metrics, (struct reading_filter){is_named_by_a_trigger, session->request});
     uint64_t start_ns = monotonic_ns(), last_ns = start_ns;
     metrics_read(metrics, start_ns);
     while (

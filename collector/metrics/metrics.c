@@ -48,6 +48,11 @@ void metrics_destroy(struct metrics *metrics)
     free(metrics);
 }
 
+void metrics_include_processes(struct metrics *metrics, struct reading_filter filter)
+{
+    metrics->pass.more_processes = filter;
+}
+
 const struct system_readings *metrics_read(struct metrics *metrics, uint64_t now_ns)
 {
     pass_begin(&metrics->pass, now_ns);

@@ -22,11 +22,19 @@ enum metric_group {
 /* Every metric there is, in the order in which to show them; NULL past the last. */
 const struct system_metric *system_metric_at(size_t index);
 
+struct reading_filter {
+    bool (*accepts)(const void *context, const struct system_reading *reading);
+    const void *context;
+};
+
 struct metrics;
 
 /* `root` is put before /proc and /sys, and must outlive the reader; "" for this machine's. */
 struct metrics *metrics_create(unsigned groups, const char *root);
 void metrics_destroy(struct metrics *metrics);
+
+/* Has each process that `filter` accepts read too, though it is idle or not among the top. */
+void metrics_include_processes(struct metrics *metrics, struct reading_filter filter);
 
 /*
  * A rate is the mean since the previous call, so the first call yields none. `now_ns` is

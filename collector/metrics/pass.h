@@ -3,10 +3,10 @@
 
 #include <stdint.h>
 
+#include "collector/metrics/metrics.h"
 #include "common/array.h"
 #include "common/buffer.h"
 #include "common/map.h"
-#include "common/system_reading.h"
 
 enum {
     THOROUGH_PERIOD = 60
@@ -20,6 +20,7 @@ struct metric_pass {
     struct system_readings readings;
     struct buffer file;
     struct map counters;
+    struct reading_filter more_processes; /* all zeroes for none */
 };
 
 struct metric_source {

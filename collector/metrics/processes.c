@@ -45,7 +45,7 @@ struct watched_process {
     uint64_t cpu_ns;
     double values[MEMORY + 1];
     char command[64];
-    char *subject; /* made when it is first among the top */
+    char *subject; /* made when it is first needed */
 };
 
 struct process_state {
@@ -156,15 +156,28 @@ static int by_value(const void *a, const void *b, void *metric)
     return COMPARE(fmax((*second)->values[index], 0), fmax((*first)->values[index], 0));
 }
 
+static bool is_asked_for(struct metric_pass *pass, struct watched_process *process, size_t metric)
+{
+    const struct reading_filter *filter = &pass->more_processes;
+    if (!filter->accepts)
+        return false;
+    /* One that has not run has kept its name. */
+    const char *subject = process->subject && process->values[CPU] == 0 ? process->subject
+                                                                        : subject_of(pass, process);
+    AUTO_FREE char *printable = subject ? text_printable(subject) : NULL;
+    return printable && filter->accepts(filter->context,
+                                        &(struct system_reading){&metrics[metric], printable, 0});
+}
+
 static void add_top(struct process_state *state, struct metric_pass *pass, size_t metric)
 {
     if (state->all.count)
         qsort_r(state->all.items, state->all.count, sizeof(*state->all.items), by_value, &metric);
-    for (size_t i = 0; i < MIN(state->all.count, (size_t)TOP_COUNT); i++) {
+    for (size_t i = 0; i < state->all.count; i++) {
         struct watched_process *process = state->all.items[i];
-        const char *subject = process->values[metric] > 0 ? subject_of(pass, process) : NULL;
-        if (subject)
-            pass_add(pass, &metrics[metric], subject, process->values[metric]);
+        bool is_top = i < TOP_COUNT && process->values[metric] > 0;
+        if (is_top ? subject_of(pass, process) != NULL : is_asked_for(pass, process, metric))
+            pass_add(pass, &metrics[metric], process->subject, process->values[metric]);
     }
 }
 

@@ -12,8 +12,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from harness import BUILD  # noqa: E402
+from harness.checks import run_under  # noqa: E402
 from harness.monitoring import Monitor  # noqa: E402
-from harness.process import Process  # noqa: E402
+from harness.process import Process, children_of  # noqa: E402
 from harness.profiler import Prof  # noqa: E402
 
 CPU_LIMIT_PERCENT = 0.5
@@ -21,6 +22,8 @@ GROWTH_LIMIT_KB = 256
 HISTORY_LENGTH = 1800  # samples, after which the monitor forgets as much as it learns
 FASTEST_INTERVAL_MS = 50
 CROWD = ["sh", "-c", "for i in $(seq 500); do sleep 1000 & done; echo up; wait"]
+AMID_NEW_NAMES = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "sh", "-c",
+                  'while :; do sleep 0.1; done & exec "$@"', "-"]
 
 
 def cpu_seconds(pid):
@@ -48,8 +51,10 @@ def cpu_percent(monitor, wait, seconds):
 
 
 @contextlib.contextmanager
-def started(interval_ms):
+def started(interval_ms, *launcher):
     with tempfile.TemporaryDirectory() as folder, Prof(BUILD, Path(folder)) as prof:
+        if launcher:
+            run_under(prof, *launcher)
         monitor = Monitor(prof, interval_ms=interval_ms)
         monitor.wait_for_samples(2)
         yield monitor
@@ -71,12 +76,14 @@ def measure_cpu(seconds):
 
 
 def measure_memory(samples):
-    with started(FASTEST_INTERVAL_MS) as monitor:
+    """The history holds each name in it, so the monitor is alone with a steady supply of them."""
+    with started(FASTEST_INTERVAL_MS, *AMID_NEW_NAMES) as monitor:
+        [pid] = children_of(monitor.process.pid)
         sizes = []
         for goal in (samples, 2 * samples):
             while monitor.samples(2**62)["next"] < goal:
                 watch(monitor, 1, 0.1)
-            sizes.append(resident_kb(monitor.process.pid))
+            sizes.append(resident_kb(pid))
     print(f"monitor memory: {sizes[0]} kB after {samples} samples, {sizes[1]} kB after twice as "
           f"many (limit +{GROWTH_LIMIT_KB} kB)")
     return sizes[1] - sizes[0] <= GROWTH_LIMIT_KB

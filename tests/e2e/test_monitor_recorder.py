@@ -4,8 +4,9 @@ import signal
 from pathlib import Path
 
 from harness import jdks
+from harness.attaching import unique_name
 from harness.monitoring import Monitor, own_disk
-from harness.needs import require_perf_event
+from harness.needs import require_perf_event, require_tool
 from harness.process import wait_until
 
 
@@ -39,6 +40,15 @@ def test_a_burst_of_writes_trips_the_trigger_and_the_capture_shows_the_writer(
         monitor.process.send_signal(signal.SIGINT)
         monitor.process.wait()
     prof.open("flight").assert_whole()
+
+
+def test_a_trigger_sees_a_process_that_is_idle_and_small(prof):
+    program = prof.cwd / unique_name("idle-")
+    program.symlink_to(require_tool("sleep"))
+    trigger = f"process.cpu:{program.name}<0.001% for 1s"
+    monitor = recorder(prof, 0.2, "-trigger", trigger, "--", program, 1000)
+    monitor.wait_for("saved the capture")
+    assert captures_of(monitor)[0]["reason"].startswith(f"{trigger}, on {program.name} (")
 
 
 def test_captures_are_limited_in_rate_and_in_number(prof):

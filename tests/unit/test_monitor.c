@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "common/alloc.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -131,6 +133,21 @@ TEST(subjects_may_come_and_go_and_repeat)
     history_destroy(history);
 }
 
+/* Under a sanitizer, whose heap is its own, the leak check stands in for this. */
+TEST(the_history_stops_growing_though_every_name_is_new)
+{
+    struct history *history = history_create();
+    size_t after_a_lap = 0;
+    for (int number = 1; number <= 4 * HISTORY_LENGTH; number++) {
+        AUTO_FREE char *name = string_format("sh (%05d)", number);
+        history_add(history, number, ONE(process, name, 1));
+        if (number == HISTORY_LENGTH)
+            after_a_lap = mallinfo2().uordblks;
+    }
+    assert_in_range(mallinfo2().uordblks, 0, after_a_lap + 4096);
+    history_destroy(history);
+}
+
 TEST(a_name_stays_one_field_of_text)
 {
     CLEANUP(buffer_deinit) struct buffer out = {0};
@@ -158,6 +175,7 @@ int main(void)
         cmocka_unit_test(a_trigger_watches_the_total_or_the_subjects_it_names),
         cmocka_unit_test(the_history_keeps_gaps_and_forgets_what_is_old),
         cmocka_unit_test(subjects_may_come_and_go_and_repeat),
+        cmocka_unit_test(the_history_stops_growing_though_every_name_is_new),
         cmocka_unit_test(a_name_stays_one_field_of_text),
         cmocka_unit_test(a_peer_is_logged_once_a_minute_for_each_reason),
     };
