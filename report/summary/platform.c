@@ -238,5 +238,8 @@ void summary_add_platform(struct summary *summary)
     add_ring_buffer(section, summary);
     add_labels(section, summary);
     add_jvms(section, summary);
+    if (summary->host_count > 1)
+        add_text(section, "machine", "Machine", "one of the job's hosts; the others may differ",
+                 false);
     add_facts(section, summary->result, machine_facts, COUNT_OF(machine_facts));
 }
