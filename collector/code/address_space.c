@@ -34,6 +34,7 @@ static bool has_file(const struct mapping_event *event)
     return text_equals(event->path, VDSO_PATH) ||
            (event->inode && event->path[0] == '/' && !text_starts_with(event->path, "//anon") &&
             !text_starts_with(event->path, "/dev/zero") &&
+            !text_starts_with(event->path, "/memfd:doublemapper") && /* .NET's code heap */
             !text_starts_with(event->path, "/anon_hugepage"));
 }
 
