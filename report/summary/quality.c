@@ -90,6 +90,11 @@ static void add_losses(struct table *section, const struct summary *summary)
                                        cell_number(CELL_COUNT, records),
                                        .detail = "about compiled code and threads; not samples",
                                        .is_minor = !records});
+    uint64_t calls = result_count(summary->result, COUNT_LOST_IO_CALLS);
+    if (calls)
+        section_add(section,
+                    (struct item){"io-calls-lost", "Lost I/O calls", cell_number(CELL_COUNT, calls),
+                                  .detail = "their bytes are not counted"});
 }
 
 static const char *explain_unseen(const struct summary *summary)
