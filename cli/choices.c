@@ -10,14 +10,6 @@ struct choice choices_at(const struct choices *choices, size_t index)
     return choices->at ? choices->at(index) : choices->items[index];
 }
 
-static bool is_planned(const struct choices *choices, const char *word)
-{
-    for (const char *const *name = choices->planned; name && *name; name++)
-        if (text_equals(*name, word))
-            return true;
-    return false;
-}
-
 bool choices_find(const struct choices *choices, const char *word, size_t *index,
                   struct error *error)
 {
@@ -33,10 +25,6 @@ bool choices_find(const struct choices *choices, const char *word, size_t *index
     }
 
     AUTO_FREE char *all = word_list_join(&listed, "");
-    if (is_planned(choices, word)) {
-        error_usage(error, "%s '%s' is not available in this version", choices->noun, word);
-        return error_hint(error, "use %s", all);
-    }
     error_usage(error, "unknown %s '%s'", choices->noun, word);
     CLEANUP(word_list_deinit) struct word_list nearest = suggest_nearest(word, &listed);
     if (!nearest.count)

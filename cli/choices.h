@@ -15,7 +15,6 @@ struct choices {
     const char *noun; /* what one of them is, for messages: "format" */
     const struct choice *items;
     struct choice (*at)(size_t index);
-    const char *const *planned; /* reserved for later versions; NULL-terminated, or NULL */
 };
 
 struct choice choices_at(const struct choices *choices, size_t index);

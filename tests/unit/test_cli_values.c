@@ -45,7 +45,6 @@ static const struct choices fruits = {
     .items =
         (const struct choice[]){
             {"apple", ""}, {"blood-orange", ""}, {"cherry", ""}, {"pomme", NULL}, {0}},
-    .planned = (const char *const[]){"durian", NULL},
 };
 
 static void assert_refused(const char *word, const char *message, const char *hint)
@@ -64,7 +63,6 @@ TEST(a_wrong_choice_gets_the_nearest)
     assert_refused("APPLE", "unknown fruit", "did you mean apple?");
     assert_refused("orange", "unknown fruit", "did you mean blood-orange?");
     assert_refused("kiwi", "unknown fruit", "use apple, blood-orange or cherry");
-    assert_refused("durian", "not available in this version", "use apple, blood-orange or cherry");
 
     char long_word[500] = {0};
     memset(long_word, 'x', sizeof(long_word) - 1);
