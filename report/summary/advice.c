@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "report/summary/summary.h"
 #include "result/vocabulary.h"
 
@@ -134,7 +135,10 @@ static const char *remedy_for_few_samples(const struct summary *summary)
 static const char *few_samples(const struct summary *summary)
 {
     uint64_t count = summary->profile->sample_count;
-    if (count >= ENOUGH_SAMPLES)
+    /* These are samples of CPU time, of which a run that is about another metric may have few. */
+    CLEANUP(metric_list_deinit) struct metric_list metrics = metric_list_of(summary->result);
+    if (count >= ENOUGH_SAMPLES ||
+        !text_equals(metrics.items[0].name, summary->profile->metric.name))
         return NULL;
     const char *remedy = remedy_for_few_samples(summary);
     if (!count)
