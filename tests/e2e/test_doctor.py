@@ -8,6 +8,7 @@ from harness.attaching import private_installation
 from harness.checks import run_under, set_ulimit
 from harness.jdks import system_jdk
 from harness.needs import perf_event_paranoid, require_perf_event, require_root, require_tool
+from harness.software import refusing
 
 
 def examine(prof, **options):
@@ -63,7 +64,7 @@ def test_perf_event_is_refused(prof):
 
 
 def test_a_seccomp_filter(prof, workloads):
-    run_under(prof, workloads.program("without_vm_readv.c"))
+    run_under(prof, *refusing(workloads, "process_vm_readv"))
     assert " a seccomp filter" in examine(prof)["Surroundings"][1]
 
 

@@ -12,6 +12,7 @@ from harness.checks import (OFTEN, assert_share, calling, finished, run_under, s
 from harness.jdks import system_jdk
 from harness.needs import require, require_root, require_tool
 from harness.process import run
+from harness.software import READING_CALLS, refusing
 from harness.stacks import Stacks
 
 
@@ -177,7 +178,7 @@ def test_a_jvm_with_unknown_tables(prof, workloads, old, new, problem):
 
 
 def test_a_jvm_whose_memory_cannot_be_read(prof, workloads):
-    run_under(prof, workloads.program("without_vm_readv.c"))
+    run_under(prof, *refusing(workloads, *READING_CALLS))
     result = prof.collect(workloads.java(system_jdk(), "Stages", 0.25, flags=["-Xbatch"]),
                           knobs=OFTEN)
     assert_named_by_the_agent(result, "its memory cannot be read")
