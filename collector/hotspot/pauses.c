@@ -77,7 +77,7 @@ static uint64_t find_collector_counter(struct pauses *pauses, int index, const c
     return jvm_find_counter(pauses->jvm, full_name);
 }
 
-/* They are all there once the JVM has the one for the end of its start-up. */
+/* They are all there once the JVM has noted the end of its start-up. */
 static bool find_counters(struct pauses *pauses)
 {
     struct hotspot *jvm = pauses->jvm;
@@ -89,7 +89,7 @@ static bool find_counters(struct pauses *pauses)
     pauses->next_search_ns = monotonic_ns() + pauses->search_pause_ns;
     pauses->search_pause_ns += pauses->search_pause_ns / 4;
     target_memory_refresh(jvm->memory);
-    if (!jvm_find_counter(jvm, "sun.rt.vmInitDoneTime") ||
+    if (!target_read_word(jvm->memory, jvm_find_counter(jvm, "sun.rt.vmInitDoneTime")) ||
         !(addresses[COUNTER_TIME] = jvm_find_counter(jvm, "sun.rt.safepointTime")))
         return false;
     addresses[COUNTER_COUNT] = jvm_find_counter(jvm, "sun.rt.safepoints");

@@ -9,8 +9,6 @@
 enum {
     CLASS_RATIO = 4,
     MAX_STRETCH = 4,
-    /* A wait that was sure to be seen still speaks a little for those that a failed look missed. */
-    LEAST_SHARE = 16,
 };
 
 static struct length_class *class_of(struct ledger *ledger, uint64_t length_ns)
@@ -53,13 +51,13 @@ static struct witness *find_witness(struct length_class *bin, struct sighting *s
 void ledger_add_witness(struct ledger *ledger, struct sighting *sighting, uint64_t length_ns,
                         uint64_t time_ns)
 {
-    struct length_class *bin = class_of(ledger, length_ns);
-    struct witness *witness = find_witness(bin, sighting);
-    time_ns = MAX(time_ns, length_ns);
-    uint64_t others_ns = MAX(time_ns - length_ns, length_ns / LEAST_SHARE);
-    witness->vouched_ns += time_ns;
-    witness->time_ns += (double)others_ns;
-    witness->count += length_ns ? (double)others_ns / (double)length_ns : 0;
+    /* A wait that was sure to be seen speaks for no other. */
+    if (time_ns <= length_ns)
+        return;
+    struct witness *witness = find_witness(class_of(ledger, length_ns), sighting);
+    double others_ns = (double)(time_ns - length_ns);
+    witness->time_ns += others_ns;
+    witness->count += length_ns ? others_ns / (double)length_ns : 0;
 }
 
 /* Takes a part of what is left, so that rounding loses nothing. */
@@ -77,20 +75,31 @@ static bool is_late(const struct witness *witness)
     return witness->sighting && witness->sighting->is_late;
 }
 
+struct sighting *ledger_witness_at(struct ledger *ledger, uint64_t length_ns, uint64_t place)
+{
+    struct sighting *found = NULL;
+    array_for_each(witness, &class_of(ledger, length_ns)->witnesses) {
+        if (!witness->sighting || is_late(witness) || witness->sighting->place != place)
+            continue;
+        if (found)
+            return NULL;
+        found = witness->sighting;
+    }
+    return found;
+}
+
 /* Among the late witnesses, or the others. Leaves in the class what they cannot take. */
 static void share_out(struct length_class *bin, bool among_late, share_visitor *visit,
                       void *context)
 {
     double time_weight = 0, count_weight = 0;
-    uint64_t vouched_ns = 0;
     array_for_each(witness, &bin->witnesses) {
         if (is_late(witness) != among_late)
             continue;
-        vouched_ns += witness->vouched_ns;
         time_weight += witness->time_ns;
         count_weight += witness->count;
     }
-    uint64_t time_ns = MIN(bin->unseen_ns, MAX_STRETCH * vouched_ns);
+    uint64_t time_ns = MIN(bin->unseen_ns, (uint64_t)(MAX_STRETCH * time_weight));
     if (!time_ns)
         return;
     uint64_t count = (uint64_t)((__uint128_t)bin->unseen_count * time_ns / bin->unseen_ns);

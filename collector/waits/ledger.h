@@ -23,8 +23,7 @@ struct ledger {
         uint64_t unseen_count;
         ARRAY(struct witness {
             struct sighting *sighting;
-            uint64_t vouched_ns; /* all that it stands for, its own time included */
-            double time_ns;      /* the unseen part of that */
+            double time_ns; /* of the unseen waits that it stands for */
             double count;
         }) witnesses;
     } classes[LENGTH_CLASSES];
@@ -38,6 +37,9 @@ void ledger_add_unseen(struct ledger *ledger, uint64_t length_ns, uint64_t time_
  */
 void ledger_add_witness(struct ledger *ledger, struct sighting *sighting, uint64_t length_ns,
                         uint64_t time_ns);
+
+/* The one witness that was seen at this place; NULL if there is none, or several differ. */
+struct sighting *ledger_witness_at(struct ledger *ledger, uint64_t length_ns, uint64_t place);
 
 /* The sighting is NULL for time that has no stack. */
 typedef void share_visitor(void *context, const struct sighting *sighting, uint64_t time_ns,

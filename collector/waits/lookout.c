@@ -60,6 +60,7 @@ static struct sighting *conclude(struct lookout *lookout, struct wait_evidence e
         flags = 0;
     }
     return sighting_create((struct sighting){
+        .place = call_place(evidence.call),
         .stack = stack,
         .flags = flags,
         .kind = reason.kind,

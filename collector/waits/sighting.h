@@ -6,7 +6,8 @@
 
 struct sighting {
     unsigned references;
-    uint64_t hash; /* of all that follows */
+    uint64_t place; /* the call_place() that it was in */
+    uint64_t hash;  /* of all that follows */
     struct frame_list stack;
     uint32_t flags;
     enum wait_kind kind;

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "common/error.h"
+#include "common/hash.h"
 
 struct thread_probe {
     pid_t pid, tid;
@@ -27,6 +28,12 @@ struct blocked_call {
     uint64_t arguments[6];
     uint64_t sp, pc; /* 0 for a thread of the kernel's */
 };
+
+/* Equal for the same system call, made by the same code at the same depth. */
+static inline uint64_t call_place(const struct blocked_call *call)
+{
+    return hash_word(hash_word(call->sp) ^ call->pc) + call->number;
+}
 
 enum probe_answer {
     PROBE_FAILED, /* with errno */

@@ -58,6 +58,7 @@ struct waiter {
 
     /* With polling. */
     uint64_t timed_ns;
+    uint64_t place;         /* of this wait */
     int64_t unexplained_ns; /* neither running, nor queued, nor in a wait while it was seen */
     bool was_seen_blocked;  /* since `settled_ns` */
 };

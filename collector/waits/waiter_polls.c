@@ -7,6 +7,14 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 
+/* A wait that ended while its stack was being read is of a kind with the others at its place. */
+static void add_witness(struct waiter *waiter, uint64_t gap_ns)
+{
+    struct sighting *sighting =
+        waiter->sighting ? waiter->sighting : ledger_witness_at(&waiter->ledger, 0, waiter->place);
+    ledger_add_witness(&waiter->ledger, sighting, 0, gap_ns / 2);
+}
+
 static void account_for_gap(struct waiter *waiter, const struct schedule_times *times,
                             uint64_t now_ns)
 {
@@ -14,7 +22,7 @@ static void account_for_gap(struct waiter *waiter, const struct schedule_times *
     uint64_t arrivals = times->arrivals - waiter->times.arrivals;
     if (waiter->state == WAITER_BLOCKED) {
         waiter_account(waiter, waiter->looked_ns);
-        ledger_add_witness(&waiter->ledger, waiter->sighting, 0, (now_ns - waiter->looked_ns) / 2);
+        add_witness(waiter, now_ns - waiter->looked_ns);
         /* The way back to a CPU is part of the wait. */
         queued_ns -= queued_ns / arrivals;
         waiter->was_seen_blocked = true;
@@ -56,8 +64,9 @@ bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched)
     waiter_set_sighting(
         waiter, lookout_read(waiter->commons->lookout, watched, &call, times.arrivals), now_ns);
     waiter->was_seen_blocked = true;
+    waiter->place = call_place(&call);
     if (!goes_on)
-        ledger_add_witness(&waiter->ledger, waiter->sighting, 0, gap_ns / 2);
+        add_witness(waiter, gap_ns);
     return false;
 }
 
