@@ -1,5 +1,6 @@
 /*
- * Waits in several ways at once for SECONDS, and prints how long each kept its thread off its CPU.
+ * Waits in several ways at once for SECONDS, and prints how long each kept its thread off its CPU,
+ * and for how much of that the thread was ready to run.
  * With `idle THREADS SECONDS`, that many threads do nothing for so long.
  * With `blocked` instead, it blocks for ever in calls that a signal or a stop would end.
  */
@@ -41,11 +42,22 @@ static uint64_t queued_ns(void)
     return strtoull(rest, NULL, 10);
 }
 
-static uint64_t timed(void (*step)(void))
+struct times {
+    uint64_t off_cpu_ns, queued_ns;
+};
+
+static void timed(struct times *sum, void (*step)(void))
 {
-    uint64_t start_ns = off_cpu_ns();
+    struct times start = {.queued_ns = queued_ns()};
+    start.off_cpu_ns = off_cpu_ns();
     step();
-    return off_cpu_ns() - start_ns;
+    sum->off_cpu_ns += off_cpu_ns() - start.off_cpu_ns;
+    sum->queued_ns += queued_ns() - start.queued_ns;
+}
+
+static void print(const char *name, struct times sum)
+{
+    printf("%s %f %f\n", name, (double)sum.off_cpu_ns / 1e9, (double)sum.queued_ns / 1e9);
 }
 
 OWN_FRAME static void take_mutex(void)
@@ -87,37 +99,37 @@ static void *hold(void *unused)
 
 static void *contend(void *unused)
 {
-    uint64_t waited_ns = 0;
+    struct times sum = {0};
     while (monotonic_ns() < end_ns) {
         sem_wait(&held);
-        waited_ns += timed(take_mutex);
+        timed(&sum, take_mutex);
         sem_post(&done);
     }
-    printf("take_mutex %f\n", (double)waited_ns / 1e9);
+    print("take_mutex", sum);
     return unused;
 }
 
 static void *nap(void *unused)
 {
-    uint64_t long_ns = 0, short_ns = 0;
+    struct times long_sum = {0}, short_sum = {0};
     while (monotonic_ns() < end_ns) {
-        long_ns += timed(long_nap);
+        timed(&long_sum, long_nap);
         for (int i = 0; i < 15; i++)
-            short_ns += timed(short_nap);
+            timed(&short_sum, short_nap);
     }
-    printf("long_nap %f\nshort_nap %f\n", (double)long_ns / 1e9, (double)short_ns / 1e9);
+    print("long_nap", long_sum);
+    print("short_nap", short_sum);
     return unused;
 }
 
 static void *write_journal(void *unused)
 {
     static char block[64 << 10];
-    uint64_t waited_ns = 0, start_ns = queued_ns();
+    struct times sum = {0};
     journal = open("journal", O_WRONLY | O_CREAT, 0600);
     while (monotonic_ns() < end_ns && pwrite(journal, block, sizeof(block), 0) > 0)
-        waited_ns += timed(sync_journal);
-    printf("sync_journal %f\nsync_queued %f\n", (double)waited_ns / 1e9,
-           (double)(queued_ns() - start_ns) / 1e9);
+        timed(&sum, sync_journal);
+    print("sync_journal", sum);
     return unused;
 }
 
