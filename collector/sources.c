@@ -1,5 +1,6 @@
 #include "collector/sources.h"
 
+#include "collector/allocation/allocations.h"
 #include "collector/container/container_source.h"
 #include "collector/container/quota_source.h"
 #include "collector/perf/sampler.h"
@@ -98,6 +99,11 @@ bool sources_init(struct sources *sources, struct target *target, struct error *
         struct source *container = container_source_create(target, sources);
         array_push(&sources->all, container);
     }
+    if (target->options->analyses & ANALYSIS_MEMORY) {
+        if (!(sources->allocations = allocation_source_create(target, error)))
+            return false;
+        array_push(&sources->all, sources->allocations);
+    }
     struct source *quota = target->pid ? quota_source_create(target->pid) : NULL;
     if (quota)
         array_push(&sources->all, quota);
@@ -114,6 +120,9 @@ void sources_deinit(struct sources *sources)
 
 void sources_drain(struct sources *sources, struct tracker *tracker, uint64_t now_ns, bool is_last)
 {
+    if (sources->allocations)
+        allocation_source_gather(sources->allocations,
+                                 text_equals(sources->mode, "sw") ? sources->all.items[0] : NULL);
     array_for_each(source, &sources->all)
         (*source)->type->drain(*source, tracker, now_ns, is_last);
 }

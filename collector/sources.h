@@ -7,6 +7,7 @@
 struct sources {
     /* Drained in this order. The first also reports forks, exits, names and mappings. */
     ARRAY(struct source *) all;
+    struct source *allocations; /* one of them, or NULL */
     const char *mode;
     char *mode_reason;
 };
