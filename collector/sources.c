@@ -3,6 +3,7 @@
 #include "collector/allocation/allocations.h"
 #include "collector/container/container_source.h"
 #include "collector/container/quota_source.h"
+#include "collector/io/io_sources.h"
 #include "collector/perf/sampler.h"
 #include "collector/software/software.h"
 #include "collector/waits/waits.h"
@@ -95,6 +96,8 @@ bool sources_init(struct sources *sources, struct target *target, struct error *
             return false;
         array_push(&sources->all, waits);
     }
+    if (target->options->analyses & ANALYSIS_IO)
+        io_sources_add(sources, target);
     if (target->options->container.id[0]) {
         struct source *container = container_source_create(target, sources);
         array_push(&sources->all, container);
