@@ -1,6 +1,9 @@
 /* OpenMP threads that wait at a critical section, then at a barrier, and then for more work. */
 #include "common/clock.h"
 
+/* It is linted without -fopenmp. */
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+
 int main(void)
 {
 #pragma omp parallel num_threads(3)
