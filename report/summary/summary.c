@@ -108,6 +108,7 @@ static bool add_sections(struct summary *selected, struct summary *run, struct e
     summary_add_totals(selected);
     summary_add_split(selected);
     summary_add_readings(run);
+    summary_add_threads(run);
     summary_add_marks(run);
     summary_add_quality(run);
     summary_add_platform(run);

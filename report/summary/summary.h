@@ -73,6 +73,7 @@ void summary_add_job(struct summary *summary);
 void summary_add_functions(struct summary *summary);
 void summary_add_totals(struct summary *summary);
 void summary_add_readings(struct summary *summary);
+void summary_add_threads(struct summary *summary);
 void summary_add_marks(struct summary *summary);
 void summary_add_split(struct summary *summary);
 void summary_add_quality(struct summary *summary);
