@@ -18,6 +18,7 @@ from harness.checks import run_under
 from harness.jdks import find_jdk
 from harness.needs import require_root, require_tool
 from harness.process import Process, is_alive, run, state_of, wait_until
+from harness.software import READING_CALLS, refusing
 
 
 @pytest.fixture
@@ -202,7 +203,7 @@ class TestUnreadableMemory:
         require_root()
         hide = 'mount --bind /dev/null "/proc/$(cat target)/mem" && exec "$@"'
         run_under(prof, "unshare", "--mount", "sh", "-c", hide, "sh",
-                  workloads.program("without_vm_readv.c"))
+                  *refusing(workloads, *READING_CALLS))
 
     def attach(self, prof, jvm):
         (prof.cwd / "target").write_text(str(jvm.pid))
