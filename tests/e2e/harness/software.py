@@ -9,6 +9,7 @@ from harness.margins import least_share
 from harness.process import wait_until
 
 SAMPLERS = {"signals": "auto", "ptrace": "off"}  # and the value of java-agent that gets each
+READING_CALLS = ("process_vm_readv", "preadv")  # the second is of /proc/PID/mem
 
 
 def refusing(workloads, *calls):
