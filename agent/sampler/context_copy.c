@@ -35,14 +35,25 @@ static size_t copy_without_kernel(uint8_t *out, uint64_t sp, size_t size, bool h
     return size;
 }
 
+/*
+ * A coroutine's stack can lie below a thread's own data too. The guard page of that thread's stack
+ * is then in between, but the first thread has none there.
+ */
+static bool is_one_stack(pid_t tid, uint64_t root)
+{
+    return root != (uint64_t)pthread_self() || tid != getpid();
+}
+
 /* By the kernel, which stops at a page that cannot be read where we would crash. */
-static size_t copy_stack(uint8_t *out, pid_t tid, uint64_t sp, size_t size, bool has_root)
+static size_t copy_stack(uint8_t *out, pid_t tid, uint64_t sp, size_t size, size_t depth)
 {
     struct iovec to = {out, size}, from = {(void *)sp, size};
     long copied = syscall(SYS_process_vm_readv, tid, &to, 1L, &from, 1L, 0L);
     if (copied >= 0)
         return copied;
-    return errno == EFAULT ? 0 : copy_without_kernel(out, sp, size, has_root);
+    return errno == EFAULT
+               ? 0
+               : copy_without_kernel(out, sp, size, size == depth && is_one_stack(tid, sp + depth));
 }
 
 bool context_copy_send(struct sample_memory *memory, const ucontext_t *context,
@@ -63,7 +74,7 @@ bool context_copy_send(struct sample_memory *memory, const ucontext_t *context,
     if (sample->preamble)
         memcpy(draft.data, sample->preamble, sample->preamble_size);
     context_copy_registers(context, (uint64_t *)(draft.data + sample->preamble_size));
-    size_t copied = copy_stack(draft.data + stack_offset, tid, sp, size, depth != 0);
+    size_t copied = copy_stack(draft.data + stack_offset, tid, sp, size, depth);
     int cpu = sched_getcpu();
     draft.record->cpu = cpu < 0 ? 0 : cpu;
     draft.record->weight = sample->weight;

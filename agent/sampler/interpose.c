@@ -8,8 +8,10 @@
 #include <sys/prctl.h>
 
 #include "agent/libc_support.h"
+#include "agent/sampler/invitation.h"
 #include "agent/sampler/preload.h"
 #include "agent/sampler/sampler.h"
+#include "agent/sampler/signal_stack.h"
 
 #ifndef PR_SET_NO_NEW_PRIVS
 #define PR_SET_NO_NEW_PRIVS 38
@@ -23,6 +25,8 @@ enum function {
     SIGACTION,
     SIGNAL,
     SYSV_SIGNAL,
+    SIGSET,
+    SIGALTSTACK,
     SIGPROCMASK,
     PTHREAD_SIGMASK,
     PTHREAD_CREATE,
@@ -34,19 +38,26 @@ enum function {
 static void *next_function(enum function function)
 {
     static const char *const names[FUNCTION_COUNT] = {
-        "sigaction",       "signal",         "__sysv_signal", "sigprocmask",
-        "pthread_sigmask", "pthread_create", "prctl",         "dlclose"};
+        "sigaction",   "signal",          "__sysv_signal",  "sigset", "sigaltstack",
+        "sigprocmask", "pthread_sigmask", "pthread_create", "prctl",  "dlclose"};
     static void *_Atomic found[FUNCTION_COUNT];
-    /* All at once, which the constructor's own calls see to: a signal handler could not. */
     if (!found[function])
         for (size_t i = 0; i < FUNCTION_COUNT; i++)
             found[i] = dlsym(RTLD_NEXT, names[i]);
     return found[function];
 }
 
+/* The first call may come from a signal handler or a child of vfork, which must not use dlsym. */
+__attribute__((constructor)) static void find_functions(void)
+{
+    DISGUISED;
+    if (getenv("LD_PRELOAD"))
+        next_function(SIGACTION);
+}
+
 #define NEXT(name, function) ((__typeof__(&name))next_function(function))
 
-/* The calling thread gets the mask that it believes it has. The others do with their next call. */
+/* The calling thread gets the mask that it believes it has. The others do when they set one. */
 static void step_aside(void)
 {
     if (!sampler_runs_here())
@@ -74,6 +85,9 @@ static bool change_action(int number, const struct sigaction *action, struct sig
     return true;
 }
 
+/* glibc declares it only for old standards. */
+sighandler_t bsd_signal(int number, sighandler_t handler);
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
@@ -100,6 +114,34 @@ EXPORT sighandler_t signal(int number, sighandler_t handler)
 EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
     return change_handler(SYSV_SIGNAL, number, handler);
+}
+
+EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    return change_handler(SYSV_SIGNAL, number, handler);
+}
+
+EXPORT sighandler_t bsd_signal(int number, sighandler_t handler)
+{
+    return change_handler(SIGNAL, number, handler);
+}
+
+EXPORT sighandler_t sigset(int number, sighandler_t handler)
+{
+    return change_handler(SIGSET, number, handler);
+}
+
+EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
+{
+    bool disables = stack && stack->ss_flags & SS_DISABLE;
+    if (stack && signal_stack_is_too_small(stack))
+        step_aside();
+    int code = NEXT(sigaltstack, SIGALTSTACK)(stack, previous);
+    if (code == 0 && previous)
+        signal_stack_hide(previous);
+    if (code == 0 && disables && sampler_runs_here())
+        signal_stack_restore();
+    return code;
 }
 
 static int change_mask(enum function function, int how, const sigset_t *mask, sigset_t *previous)

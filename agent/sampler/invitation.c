@@ -11,7 +11,7 @@
 /* A filter that a sandbox has added may kill the program for a system call of ours. */
 static bool is_in_sandbox(unsigned collector_filters)
 {
-    char status[4000];
+    static char status[1 << 16]; /* all of the user's groups come before that line */
     int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return prctl(PR_GET_SECCOMP) > 0 && !collector_filters;

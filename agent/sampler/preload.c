@@ -9,6 +9,7 @@
 #include "agent/libc_support.h"
 #include "agent/sampler/invitation.h"
 #include "agent/sampler/sampler.h"
+#include "agent/sampler/signal_stack.h"
 #include "agent/sampler/timers.h"
 #include "common/clock.h"
 
@@ -96,7 +97,10 @@ void preload_add_own_thread(void)
     sigset_t mask;
     if (pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SAMPLE_SIGNAL))
         pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    timers_add_thread((pid_t)syscall(SYS_gettid));
+    if (signal_stack_provide())
+        timers_add_thread((pid_t)syscall(SYS_gettid));
+    else
+        sampler_step_aside();
 }
 
 static void join_collector(bool is_forked)
@@ -135,7 +139,7 @@ __attribute__((constructor)) void preload_start(void)
         return;
     DISGUISED;
     struct invitation accepted;
-    if (!invitation_accept(&accepted, options, AGENT_LIBRARY) ||
+    if (!invitation_accept(&accepted, options, AGENT_LIBRARY) || !signal_stacks_init() ||
         pthread_key_create(&thread_key, remove_own_thread) != 0)
         return;
     invitation = accepted;

@@ -64,7 +64,13 @@ static bool take_signal(void)
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     /* Unlike sigfillset(), this also keeps a cancellation from leaving a record half written. */
     memset(&ours.sa_mask, 0xff, sizeof(ours.sa_mask));
-    return sigaction(SAMPLE_SIGNAL, &ours, NULL) == 0;
+    if (sigaction(SAMPLE_SIGNAL, &ours, NULL) < 0)
+        return false;
+    if (sampler_has_signal())
+        return true;
+    /* ThreadSanitizer wraps a handler and calls it later, when the stack is another. */
+    sigaction(SAMPLE_SIGNAL, &program_action, NULL);
+    return false;
 }
 
 bool sampler_has_signal(void)
@@ -124,7 +130,8 @@ void sampler_step_aside(void)
 
 void sampler_reset_after_fork(void)
 {
-    if (owner_pid == getpid())
+    /* With nothing to undo it makes no system call, which a sandbox might forbid. */
+    if ((state == IDLE && !signal_ring.shared) || owner_pid == getpid())
         return;
     state = IDLE;
     timers_forget();
@@ -135,6 +142,11 @@ void sampler_reset_after_fork(void)
 bool sampler_is_running(void)
 {
     return state == RUNNING;
+}
+
+bool sampler_has_stepped_aside(void)
+{
+    return has_stepped_aside;
 }
 
 bool sampler_runs_here(void)

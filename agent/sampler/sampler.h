@@ -25,6 +25,7 @@ void sampler_step_aside(void);
 void sampler_reset_after_fork(void);
 
 bool sampler_is_running(void);
+bool sampler_has_stepped_aside(void);
 /* Unlike a child of vfork or clone, which sees the same variables. Takes a system call. */
 bool sampler_runs_here(void);
 /* False once the program has put a handler of its own in the place of ours. */

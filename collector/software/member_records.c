@@ -6,7 +6,8 @@
 #define MAX_WEIGHT_NS (3600 * NS_PER_S)
 
 enum {
-    MAX_SENT_MAPS_SIZE = 64 << 20
+    MAX_SENT_MAPS_SIZE = 64 << 20,
+    MAX_CPUS = 8192,
 };
 
 _Static_assert((int)SAMPLE_REGISTER_COUNT == REGISTER_COUNT, "a sample has all registers");
@@ -38,13 +39,13 @@ static void take_sample(struct member *member, const struct sample_record *recor
     if (record->data_size < sizeof(registers.value))
         return;
     memcpy(registers.value, data, sizeof(registers.value));
-    size_t size = record->data_size - sizeof(registers.value);
+    size_t size = MIN(record->data_size - sizeof(registers.value), (size_t)SAMPLE_MAX_STACK_SIZE);
     struct member_thread *thread = member_inner_thread(member, record->tid, record->time_ns);
     struct event *event =
         event_create(EVENT_SAMPLE, record->time_ns, member->pid, thread->tid, size);
     memcpy(event->data, data + sizeof(registers.value), size);
     event->sample = (struct raw_sample){.measure = measure,
-                                        .cpu = record->cpu,
+                                        .cpu = record->cpu < MAX_CPUS ? record->cpu : 0,
                                         .registers = registers,
                                         .stack.size = size,
                                         .stack_is_full = record->stack_is_full};

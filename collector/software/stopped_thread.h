@@ -11,6 +11,7 @@ struct stopped_thread {
     bool is_foreign; /* it runs code of another architecture, and nothing else is known */
     bool has_waited; /* it was only on its way into or out of a wait */
     bool has_execed;
+    uint64_t repeated_size; /* of a read that it has to do again; or 0 */
 };
 
 /* Also sees to it that a call which the stop has interrupted starts again. */

@@ -3,17 +3,24 @@
 #include <errno.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <sys/user.h>
 
+#include "common/alloc.h"
+#include "common/cleanup.h"
 #include "common/macros.h"
 
 enum {
     USER_CODE_SEGMENT = 0x33,
     /* The kernel's own codes for a call that it is about to start again. */
     RESTART_FIRST = 512,
+    RESTART_ALWAYS = 513,
     RESTART_UNLESS_HANDLED = 514,
     RESTART_LAST = 516,
+    MEMORY_DEVICES = 1,
+    MAX_READ_SIZE = 0x7ffff000,
     CALL_IO_URING_ENTER = 426,
     CALL_EPOLL_PWAIT2 = 441,
 };
@@ -38,6 +45,27 @@ static bool is_among(long call, const long *calls, size_t count)
     return count > 0;
 }
 
+/* /dev/zero, /dev/full, /dev/random or /dev/urandom. */
+static bool is_endless_device(pid_t tid, int fd)
+{
+    AUTO_FREE char *path = string_format("/proc/%d/fd/%d", tid, fd);
+    struct stat status;
+    if (stat(path, &status) < 0 || !S_ISCHR(status.st_mode))
+        return false;
+    unsigned device = minor(status.st_rdev);
+    return major(status.st_rdev) == MEMORY_DEVICES && (device == 5 || (device >= 7 && device <= 9));
+}
+
+/* A stop cuts a read of zeroes or random bytes short, and dd would write less. Returns its size. */
+static uint64_t size_of_cut_read(pid_t tid, const struct user_regs_struct *user)
+{
+    bool is_read = user->orig_rax == SYS_read || user->orig_rax == SYS_pread64;
+    uint64_t size = is_read ? user->rdx : user->orig_rax == SYS_getrandom ? user->rsi : 0;
+    size = MIN(size, (uint64_t)MAX_READ_SIZE);
+    bool is_short = user->rax > 0 && user->rax < size;
+    return is_short && (!is_read || is_endless_device(tid, (int)user->rdi)) ? size : 0;
+}
+
 bool stopped_thread_examine(pid_t tid, struct stopped_thread *thread)
 {
     struct user_regs_struct user;
@@ -48,6 +76,9 @@ bool stopped_thread_examine(pid_t tid, struct stopped_thread *thread)
         return true;
 
     long call = (long)user.orig_rax, code = -(long)user.rax;
+    thread->repeated_size = size_of_cut_read(tid, &user);
+    if (thread->repeated_size)
+        ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), -(long)RESTART_ALWAYS);
     /* If a handler of the program's is to run as well, the kernel turns this back into EINTR. */
     if (code == EINTR && is_among(call, calls_that_fail, COUNT_OF(calls_that_fail))) {
         code = RESTART_UNLESS_HANDLED;

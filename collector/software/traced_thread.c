@@ -9,7 +9,13 @@
 #include "common/clock.h"
 #include "common/file.h"
 
+/* One stack cannot stand for more CPU time than this, as it would after prof was stopped. */
+#define MAX_UNSEEN_NS (250 * NS_PER_MS)
+
 enum {
+    MAX_UNSEEN_PERIODS = 4,
+    /* A read that starts again must get to its end, at the pace of the slowest random bytes. */
+    REPEAT_NS_PER_BYTE = 32,
     MAX_REFUSALS = 3,
     MAX_PASSED_WAITS = 8,
     ROOT_MARGIN = 64,
@@ -34,15 +40,28 @@ struct traced_thread *traced_thread_create(pid_t pid, pid_t tid, bool is_new)
     return thread;
 }
 
-bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns, uint64_t now_ns)
+uint64_t traced_thread_look(struct traced_thread *thread, uint64_t period_ns, uint64_t now_ns)
 {
+    bool is_spared = thread->seen_cpu_ns < thread->spared_cpu_ns;
     uint64_t cpu_ns = cpu_time_ns(thread);
-    if (cpu_ns <= thread->seen_cpu_ns)
-        return true;
+    uint64_t unseen_ns = cpu_ns - (is_spared ? thread->sampled_cpu_ns : thread->seen_cpu_ns);
+    thread->has_run = cpu_ns > thread->seen_cpu_ns;
+    if (!thread->has_run)
+        return 0;
     thread->seen_cpu_ns = cpu_ns;
     thread->active_ns = now_ns;
+    if (unseen_ns <= MAX_UNSEEN_NS + MAX_UNSEEN_PERIODS * period_ns)
+        return 0;
+    thread->sampled_cpu_ns += unseen_ns - period_ns;
+    return unseen_ns / period_ns - 1;
+}
+
+bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns)
+{
+    uint64_t cpu_ns = thread->seen_cpu_ns;
     struct process_stat stat;
-    if (cpu_ns < thread->sampled_cpu_ns + period_ns / 2 ||
+    if (!thread->has_run || cpu_ns < thread->sampled_cpu_ns + period_ns / 2 ||
+        cpu_ns < thread->spared_cpu_ns ||
         !procfs_read_thread_stat(thread->pid, thread->tid, &stat) || stat.state != 'R')
         return true;
     if (thread->is_foreign || ptrace(PTRACE_SEIZE, thread->tid, NULL, NULL) < 0) {
@@ -96,6 +115,9 @@ struct event *traced_thread_release(struct traced_thread *thread, const siginfo_
         bool passes = stopped.has_waited && ++thread->passed_waits < MAX_PASSED_WAITS;
         if (!passes && !stopped.is_foreign && !stopped.has_execed)
             event = copy(thread, &stopped, stack_limit);
+        if (stopped.repeated_size)
+            thread->spared_cpu_ns =
+                thread->seen_cpu_ns + stopped.repeated_size * REPEAT_NS_PER_BYTE;
     }
     /* A signal may have come before our request. A group stop takes effect again by itself. */
     bool is_for_signal = stop->si_status >> 8 == 0;

@@ -11,11 +11,13 @@ struct traced_thread {
     pid_t pid, tid;
     uint64_t sampled_cpu_ns; /* its CPU time that samples stand for already */
     uint64_t seen_cpu_ns;
-    uint64_t active_ns; /* when that last grew */
+    uint64_t spared_cpu_ns; /* it is not stopped before it has used this much */
+    uint64_t active_ns;     /* when that last grew */
     uint64_t stack_root;
     uint32_t cpu;
     unsigned refusals, passed_waits; /* in a row */
     bool is_held;                    /* it has been asked to stop */
+    bool has_run;                    /* between the last two looks */
     bool is_foreign;
     bool is_removed;
 };
@@ -23,8 +25,12 @@ struct traced_thread {
 /* For one that is not new, only the time from now on counts. */
 struct traced_thread *traced_thread_create(pid_t pid, pid_t tid, bool is_new);
 
-/* Asks it to stop if it is running and a sample is due. False if it cannot be sampled. */
-bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns, uint64_t now_ns);
+/* Reads its CPU time. Returns how many samples are lost, since the last look was too long ago. */
+uint64_t traced_thread_look(struct traced_thread *thread, uint64_t period_ns, uint64_t now_ns);
+
+/* After a look, asks it to stop if it is running and a sample is due. False if it cannot be
+ * sampled. */
+bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns);
 
 /* Lets a thread that has stopped go on, and returns its sample or NULL. `thread` may be NULL. */
 struct event *traced_thread_release(struct traced_thread *thread, const siginfo_t *stop,

@@ -140,6 +140,17 @@ static bool release_one(struct tracer *tracer, int flags)
     return !tracer->child_has_ended;
 }
 
+static void poll_thread(struct tracer *tracer, struct traced_thread *thread, uint64_t now_ns)
+{
+    uint64_t lost = traced_thread_look(thread, tracer->plan.period_ns, now_ns);
+    bool is_refused = !traced_thread_poll(thread, tracer->plan.period_ns);
+    pthread_mutex_lock(&tracer->lock);
+    tracer->harvest.lost += lost;
+    if (is_refused)
+        tracer->harvest.refused_pid = thread->pid;
+    pthread_mutex_unlock(&tracer->lock);
+}
+
 static void poll_threads(struct tracer *tracer, uint64_t round_ns, uint64_t now_ns)
 {
     size_t turns = 1 + tracer->threads.count * QUIET_POLL_NS / round_ns, index = tracer->round++;
@@ -149,13 +160,10 @@ static void poll_threads(struct tracer *tracer, uint64_t round_ns, uint64_t now_
         bool has_turn = index++ % turns == 0 || now_ns < thread->active_ns + ACTIVE_NS;
         if (thread->is_held)
             continue;
-        if (thread->is_removed) {
+        if (thread->is_removed)
             array_push(&removed.pids, thread->tid);
-        } else if (has_turn && !traced_thread_poll(thread, tracer->plan.period_ns, now_ns)) {
-            pthread_mutex_lock(&tracer->lock);
-            tracer->harvest.refused_pid = thread->pid;
-            pthread_mutex_unlock(&tracer->lock);
-        }
+        else if (has_turn)
+            poll_thread(tracer, thread, now_ns);
         if (thread->is_held && thread->tid != thread->pid)
             reaper_watch(tracer->reaper, thread->tid);
         tracer->held += thread->is_held;

@@ -7,16 +7,19 @@ from pathlib import Path
 import pytest
 
 from harness import jdks
-from harness.attaching import Resident, profile, start_attach, stop, wait_for_cpu, wait_for_start
+from harness.attaching import (Resident, cpu_seconds, profile, start_attach, stop, wait_for_cpu,
+                               wait_for_start)
 from harness.checks import stopped
-from harness.needs import require_tool
+from harness.needs import require_root, require_tool
 from harness.process import Process, is_alive, run, state_of, wait_until
 from harness.software import SAMPLERS, knobs, samplers_of, wait_for_idle_sampler
 from harness.software import sw_fixture  # noqa: F401
+from harness.steering import summary_value
 from harness.workloads import SOURCES
 
 # Those after which the agent must leave the process to ptrace.
-HANDED_OVER = ["own_sigurg", "resets_past_libc", "sandboxes_itself"]
+HANDED_OVER = ["own_sigurg", "resets_past_libc", "sandboxes_itself", "tiny_signal_stack",
+               "own_sigurg_the_old_way"]
 HABITS = ["waits", "own_sigprof", "blocks_all", "resets_all", "execs", "forks", "looks_around",
           "switches_stacks", "gets_signals"]
 
@@ -38,6 +41,23 @@ def test_a_program_notices_nothing(sw, workloads, habit, sampler):
 @pytest.mark.parametrize("habit", HANDED_OVER)
 def test_ptrace_takes_over_from_signals(sw, workloads, habit):
     assert samplers_of(collect_habit(sw, workloads, habit, "signals")) == "signals and ptrace"
+
+
+@pytest.mark.parametrize("habit, sampler", [
+    ("tiny_stacks", "signals"), ("many_threads", "signals"), ("reads_devices", "ptrace")])
+def test_what_only_one_sampler_could_disturb(sw, workloads, habit, sampler):
+    assert sampler in samplers_of(collect_habit(sw, workloads, habit, sampler))
+
+
+def test_a_sandbox_is_seen_behind_a_long_list_of_groups(sw, workloads):
+    require_root()
+    collect_habit(sw, workloads, "sandboxes_with_many_groups", "signals")
+
+
+def test_a_program_whose_handlers_are_wrapped_is_left_to_ptrace(sw, workloads):
+    result = sw.collect([workloads.program("spin.c"), 0.3], knobs=knobs(),
+                        env={"LD_PRELOAD": workloads.library("wrap_handlers.c")})
+    assert samplers_of(result) == "ptrace"
 
 
 def test_a_program_with_address_sanitizer_starts(sw, workloads):
@@ -120,6 +140,23 @@ def test_a_killed_tracer_leaves_its_target_running(sw, spinner):
         result.process.send_signal(signal.SIGKILL)
     result.process.wait(-signal.SIGKILL)
     wait_for_cpu(spinner.pid, 0.05)
+
+
+def test_a_stopped_tracer_counts_the_gap_as_lost(sw, spinner):
+    result = wait_for_start(start_attach(sw, spinner.pid))
+    wait_for_cpu(spinner.pid, 0.05)
+
+    def runs_unseen():
+        with stopped(result.process):
+            if "TracerPid:\t0\n" not in Path(f"/proc/{spinner.pid}/status").read_text():
+                return False
+            wait_for_cpu(spinner.pid, 0.5)
+            return True
+    wait_until(runs_unseen, "a moment when prof holds no thread")
+    wait_for_cpu(spinner.pid, 0.1)
+    stop(result)
+    assert summary_value(result, "quality", "lost") > 450
+    assert result.stacks().seconds < cpu_seconds(spinner.pid) - 0.45
 
 
 def test_job_control_works_under_ptrace(sw, spinner):

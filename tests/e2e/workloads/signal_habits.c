@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -24,6 +26,7 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : err(1, "line %d: %s", __LINE__, #condition))
 #define SECONDS 0.2
+#define PAGE 4096L
 
 static char **arguments;
 static volatile sig_atomic_t expected_signals, other_signals;
@@ -183,6 +186,115 @@ static void switches_stacks(void)
     CHECK(swapcontext(&outside, &inside) == 0);
 }
 
+static void count_down(void)
+{
+    for (int i = 0; i < 1000000; i++)
+        burn_sink = burn_sink * 3 + 1;
+}
+
+/* No signal's frame fits on this coroutine's stack, which has an unreadable page below it. */
+static void *run_on_tiny_stack(void *unused)
+{
+    char *guard = mmap(NULL, 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mprotect(guard + PAGE, PAGE, PROT_READ | PROT_WRITE) == 0);
+    for (double end = thread_seconds() + SECONDS / 4; thread_seconds() < end;) {
+        ucontext_t outside, inside;
+        getcontext(&inside);
+        inside.uc_stack = (stack_t){.ss_sp = guard + PAGE, .ss_size = 512};
+        inside.uc_link = &outside;
+        makecontext(&inside, count_down, 0);
+        CHECK(swapcontext(&outside, &inside) == 0);
+    }
+    return unused;
+}
+
+static void tiny_stacks(void)
+{
+    static char own[64 << 10];
+    stack_t seen;
+    CHECK(sigaltstack(&(stack_t){.ss_sp = own, .ss_size = sizeof(own)}, &seen) == 0);
+    CHECK(seen.ss_flags == SS_DISABLE && !seen.ss_sp);
+    work(SECONDS);
+    CHECK(sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &seen) == 0 && seen.ss_sp == own);
+    pthread_t other;
+    CHECK(pthread_create(&other, NULL, run_on_tiny_stack, NULL) == 0);
+    run_on_tiny_stack(NULL);
+    pthread_join(other, NULL);
+}
+
+/* The old MINSIGSTKSZ, for a handler that never runs. Some kernels refuse it. */
+static void tiny_signal_stack(void)
+{
+    char *guard = mmap(NULL, 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mprotect(guard + PAGE, PAGE, PROT_READ | PROT_WRITE) == 0);
+    CHECK(sigaltstack(&(stack_t){.ss_sp = guard + PAGE, .ss_size = 2048}, NULL) == 0 ||
+          errno == ENOMEM);
+    work(2 * SECONDS);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static int mapping_count(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    int count = 0;
+    for (int next; (next = getc(maps)) != EOF;)
+        count += next == '\n';
+    fclose(maps);
+    return count;
+}
+
+static void many_threads(void)
+{
+    int before = mapping_count();
+    for (int i = 0; i < 100; i++) {
+        pthread_t other;
+        CHECK(pthread_create(&other, NULL, do_nothing, NULL) == 0 &&
+              pthread_join(other, NULL) == 0);
+    }
+    CHECK(mapping_count() < before + 10);
+    work(SECONDS);
+}
+
+static void count_plainly(int number)
+{
+    (void)number;
+    other_signals++;
+}
+
+static void own_sigurg_the_old_way(void)
+{
+    CHECK(sysv_signal(SIGURG, count_plainly) == SIG_DFL);
+    work(2 * SECONDS);
+    CHECK(other_signals == 0);
+}
+
+static void reads_devices(void)
+{
+    static char block[256 << 10];
+    int zero = open("/dev/zero", O_RDONLY);
+    for (double end = thread_seconds() + SECONDS; thread_seconds() < end;) {
+        for (int i = 0; i < 50; i++)
+            CHECK(read(zero, block, sizeof(block)) == sizeof(block));
+        CHECK(getrandom(block, sizeof(block), 0) == sizeof(block));
+    }
+    work(SECONDS);
+}
+
+/* So many that /proc/self/status tells of the sandbox only after several pages. */
+static void sandboxes_with_many_groups(void)
+{
+    gid_t groups[1000];
+    for (size_t i = 0; i < 1000; i++)
+        groups[i] = 10000 + i;
+    CHECK(setgroups(1000, groups) == 0);
+    forbid_call(SYS_process_vm_readv, SECCOMP_RET_KILL_PROCESS);
+    CHECK(execl(arguments[0], arguments[0], "forks", NULL) == 0);
+}
+
 static void looks_around(void)
 {
     work(SECONDS);
@@ -216,11 +328,25 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } habits[] = {HABIT(twins),        HABIT(waits),           HABIT(own_sigprof),
-                  HABIT(own_sigurg),   HABIT(blocks_all),      HABIT(resets_all),
-                  HABIT(execs),        HABIT(forks),           HABIT(resets_past_libc),
-                  HABIT(looks_around), HABIT(switches_stacks), HABIT(sandboxes_itself),
-                  HABIT(gets_signals)};
+    } habits[] = {HABIT(twins),
+                  HABIT(waits),
+                  HABIT(own_sigprof),
+                  HABIT(own_sigurg),
+                  HABIT(blocks_all),
+                  HABIT(resets_all),
+                  HABIT(execs),
+                  HABIT(forks),
+                  HABIT(resets_past_libc),
+                  HABIT(looks_around),
+                  HABIT(switches_stacks),
+                  HABIT(sandboxes_itself),
+                  HABIT(gets_signals),
+                  HABIT(tiny_stacks),
+                  HABIT(tiny_signal_stack),
+                  HABIT(many_threads),
+                  HABIT(own_sigurg_the_old_way),
+                  HABIT(reads_devices),
+                  HABIT(sandboxes_with_many_groups)};
     arguments = argv;
     for (size_t i = 0; argc > 1 && i < sizeof(habits) / sizeof(*habits); i++)
         if (strcmp(argv[1], habits[i].name) == 0) {
