@@ -126,12 +126,19 @@ def spinner(workloads):
         yield process
 
 
+def is_held(target, stopped_collector_pid):
+    tasks = Path(f"/proc/{stopped_collector_pid}/task")
+    wait_until(lambda: all(state_of(task.name) == "T" for task in tasks.iterdir()),
+               "all of prof's threads to stop")
+    return "TracerPid:\t0\n" not in Path(f"/proc/{target.pid}/status").read_text()
+
+
 def test_a_killed_tracer_leaves_its_target_running(sw, spinner):
     result = wait_for_start(start_attach(sw, spinner.pid))
 
     def is_caught_holding_it():
         with stopped(result.process):
-            if "TracerPid:\t0\n" in Path(f"/proc/{spinner.pid}/status").read_text():
+            if not is_held(spinner, result.process.pid):
                 return False
             result.process.send_signal(signal.SIGKILL)
             return True
@@ -148,7 +155,7 @@ def test_a_stopped_tracer_counts_the_gap_as_lost(sw, spinner):
 
     def runs_unseen():
         with stopped(result.process):
-            if "TracerPid:\t0\n" not in Path(f"/proc/{spinner.pid}/status").read_text():
+            if is_held(spinner, result.process.pid):
                 return False
             wait_for_cpu(spinner.pid, 0.5)
             return True
@@ -180,7 +187,7 @@ def test_ctrl_z_holds_no_thread_of_the_target(sw, spinner, terminal):
     for _ in range(10):
         os.kill(collector, signal.SIGTSTP)
         wait_until(lambda: state_of(collector) == "T", "prof to stop")
-        assert "TracerPid:\t0\n" in Path(f"/proc/{spinner.pid}/status").read_text()
+        assert not is_held(spinner, collector)
         os.kill(collector, signal.SIGCONT)
         wait_for_cpu(spinner.pid, 0.02)
     sw.run("-command", "stop", "-r", "r")
