@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import jdks
-from harness.attaching import (Resident, cpu_seconds, profile, start_attach, stop, wait_for_cpu,
-                               wait_for_start)
+from harness.attaching import (Resident, cpu_seconds, private_installation, profile, start_attach,
+                               stop, wait_for_cpu, wait_for_start)
 from harness.checks import stopped
 from harness.needs import require_root, require_tool
 from harness.process import Process, is_alive, run, state_of, wait_until
@@ -77,6 +77,16 @@ def test_the_users_own_preload_stays(sw, workloads):
     result = sw.collect(["grep", "-c", library, "/proc/self/maps"], "-q",
                         env={"LD_PRELOAD": library})
     assert int(result.process.stdout) > 0
+
+
+def test_a_child_that_cannot_read_the_agent_prints_no_warning(prof, workloads):
+    require_root()
+    prof.path = private_installation(prof)
+    library = workloads.library("plugin.c")
+    process = prof.run("-collect", "hotspots", "-q", "-knob=sampling-mode=sw", "--",
+                       require_tool("setpriv"), "--reuid=65534", "printenv", "LD_PRELOAD",
+                       env={"LD_PRELOAD": library})
+    assert (process.stdout, process.stderr) == (f"{library}\n", "")
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
