@@ -192,6 +192,14 @@ static struct amount take(struct amount *from, struct amount wanted)
     return taken;
 }
 
+static struct amount part_of(struct amount amount, uint64_t part, uint64_t whole)
+{
+    if (part >= whole)
+        return amount;
+    return (struct amount){(__uint128_t)amount.bytes * part / whole,
+                           (__uint128_t)amount.calls * part / whole};
+}
+
 static void settle(struct ledger *ledger, const struct thread_accounts *owner,
                    struct io_account *account)
 {
@@ -204,9 +212,7 @@ static void settle(struct ledger *ledger, const struct thread_accounts *owner,
         weight_left += stack->weight;
     }
     array_for_each(stack, &account->stacks) {
-        struct amount share =
-            take(rest, (struct amount){(__uint128_t)rest->bytes * stack->weight / weight_left,
-                                       (__uint128_t)rest->calls * stack->weight / weight_left});
+        struct amount share = take(rest, part_of(*rest, stack->weight, weight_left));
         weight_left -= stack->weight;
         record(ledger, owner, account, stack,
                (struct amount){stack->own.bytes + share.bytes, stack->own.calls + share.calls});
