@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "collector/agent_memory.h"
-#include "collector/allocation/feed.h"
 #include "collector/allocation/obstacles.h"
+#include "collector/allocation/record_queue.h"
 #include "collector/process/tracker_allocations.h"
 #include "collector/process/tracker_waits.h"
 #include "collector/software/reception.h"
@@ -26,9 +26,8 @@ struct allocation_source {
     ARRAY(struct feed *) feeds;
     struct map java_feeds, native_feeds; /* the latest, by pid */
 
-    ARRAY(struct queued_record *) queue; /* by time */
-    size_t reported;
-    uint64_t sequence, lost;
+    struct record_queue queue;
+    uint64_t lost;
     bool is_over, has_had_native_feed;
 
     char *java_gap, *native_gap; /* why these are not sampled; or NULL */
@@ -101,35 +100,6 @@ static void look_for_jvms(struct allocation_source *self)
     }
 }
 
-struct intake {
-    struct allocation_source *self;
-    struct feed *feed;
-};
-
-static void enqueue(void *context, const struct sample_record *header, const char *name,
-                    const uint8_t *data)
-{
-    const struct intake *intake = context;
-    size_t name_size = strlen(name) + 1;
-    struct queued_record *record =
-        alloc_resize(NULL, 1, sizeof(*record) + header->data_size + name_size);
-    record->feed = intake->feed;
-    record->sequence = intake->self->sequence++;
-    memcpy(&record->header, header, sizeof(*header));
-    memcpy(record->data, data, header->data_size);
-    memcpy(record->data + header->data_size, name, name_size);
-    intake->feed->queued++;
-    array_push(&intake->self->queue, record);
-}
-
-static int compare_records(const void *a, const void *b)
-{
-    const struct queued_record *one = *(struct queued_record *const *)a,
-                               *other = *(struct queued_record *const *)b;
-    int by_time = COMPARE(one->header.time_ns, other->header.time_ns);
-    return by_time ? by_time : COMPARE(one->sequence, other->sequence);
-}
-
 void allocation_source_gather(struct source *source, struct source *software)
 {
     struct allocation_source *self = (struct allocation_source *)source;
@@ -138,27 +108,17 @@ void allocation_source_gather(struct source *source, struct source *software)
          self->reception && (link = reception_next(self->reception, &pid));)
         add_feed(self, pid, link, false);
     look_for_jvms(self);
-    array_splice(&self->queue, 0, self->reported, 0);
-    self->reported = 0;
     array_for_each(feed, &self->feeds) {
-        self->lost += sample_link_drain((*feed)->link, enqueue, &(struct intake){self, *feed});
-        (*feed)->link->shared->unwound_ns = monotonic_ns();
+        self->lost += record_queue_take_in(&self->queue, *feed);
         if (software && (*feed)->queued)
             software_source_expect_samples(software, (*feed)->pid);
     }
-    array_sort(&self->queue, compare_records);
 }
 
 static void catch_up(void *context, uint64_t until_ns)
 {
     struct allocation_source *self = context;
-    while (self->reported < self->queue.count &&
-           self->queue.items[self->reported]->header.time_ns <= until_ns) {
-        struct queued_record *record = self->queue.items[self->reported++];
-        feed_report(&self->commons, record);
-        record->feed->queued--;
-        free(record);
-    }
+    record_queue_report(&self->queue, &self->commons, until_ns);
 }
 
 /* What a process leaves is recorded when it ends. */
@@ -222,9 +182,7 @@ static void describe_gaps(const struct allocation_source *self, uint64_t unexami
 /* The samplers then stop. It also gives up the names and binaries, which go with the tracker. */
 static void let_go(struct allocation_source *self)
 {
-    for (size_t i = self->reported; i < self->queue.count; i++)
-        free(self->queue.items[i]);
-    array_deinit(&self->queue);
+    record_queue_deinit(&self->queue);
     array_for_each(feed, &self->feeds)
         destroy_feed(self, *feed);
     array_deinit(&self->feeds);
