@@ -5,17 +5,19 @@
 #include "common/hash.h"
 #include "common/text.h"
 
-/* `text` is the name, the full name and the file, each with its NUL. */
+/* `text` is the name, the full name and the file, each with its NUL. A module may follow. */
 static struct code_name *intern(struct name_pool *pool, enum function_kind kind,
                                 const struct buffer *text)
 {
     const char *name = (const char *)text->data, *full_name = name + strlen(name) + 1;
     const char *file = full_name + strlen(full_name) + 1;
+    size_t module_offset = file + strlen(file) + 1 - name;
+    const char *module = module_offset < text->size ? name + module_offset : "";
     uint64_t key = hash_bytes(text->data, text->size) + kind;
     struct code_name *found;
     for (; (found = map_get(&pool->names, key)); key++)
         if (found->kind == kind && text_equals(found->full_name, full_name) &&
-            text_equals(found->file, file))
+            text_equals(found->file, file) && text_equals(found->module, module))
             return found;
 
     found = alloc_zeroed(1, sizeof(*found) + text->size);
@@ -24,6 +26,7 @@ static struct code_name *intern(struct name_pool *pool, enum function_kind kind,
     found->name = found->text;
     found->full_name = found->text + (full_name - name);
     found->file = found->text + (file - name);
+    found->module = module[0] ? found->text + module_offset : "";
     map_put(&pool->names, key, found);
     return found;
 }
@@ -35,6 +38,14 @@ struct code_name *name_pool_get(struct name_pool *pool, enum function_kind kind,
     buffer_append(&text, name, strlen(name) + 1);
     buffer_append_byte(&text, '\0');
     return intern(pool, kind, &text);
+}
+
+struct code_name *name_pool_get_in_module(struct name_pool *pool, const char *module,
+                                          const char *name, const char *full_name, const char *file)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    buffer_printf(&text, "%s%c%s%c%s%c%s%c", name, 0, full_name, 0, file, 0, module, 0);
+    return intern(pool, KIND_NATIVE, &text);
 }
 
 struct code_name *name_pool_get_java(struct name_pool *pool,

@@ -18,6 +18,7 @@ struct code_name {
     const char *name;
     const char *full_name;
     const char *file;
+    const char *module; /* of a JIT's function that is not Java; or empty */
 
     /* Of a Java method. The unwinding thread sets them, and the name owns what is left in them. */
     struct method_loops *_Atomic loops; /* set once */
@@ -47,6 +48,11 @@ void name_pool_sweep(struct name_pool *pool);
 
 /* A name lasts until the next sweep, or for as long as it is held. */
 struct code_name *name_pool_get(struct name_pool *pool, enum function_kind kind, const char *name);
+
+/* A function of a JIT other than the JVM's, which counts as native code. */
+struct code_name *name_pool_get_in_module(struct name_pool *pool, const char *module,
+                                          const char *name, const char *full_name,
+                                          const char *file);
 
 /* NULL if the spelling is not that of a method. */
 struct code_name *name_pool_get_java(struct name_pool *pool,
