@@ -28,6 +28,7 @@ void tracker_destroy(struct tracker *tracker)
         process_destroy(entry->value);
     map_deinit(&tracker->processes);
     array_deinit(&tracker->attended);
+    array_deinit(&tracker->followers);
     account_deinit(&tracker->account);
     request_queue_deinit(&tracker->commons.requests);
     array_deinit(&tracker->stack.frames);
@@ -172,8 +173,8 @@ void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     if (!thread || thread->exited_ns)
         return;
     tracker_apply_requests(tracker, time_ns);
-    tracker_catch_up_calls(tracker, time_ns);
-    tracker_tell_thread_end(tracker, thread, time_ns);
+    tracker_tell_followers(tracker, before_change, time_ns);
+    tracker_tell_followers(tracker, on_thread_end, thread, time_ns);
     thread_end_tasks(thread, 0, time_ns, tracker->recorder);
     tracker->short_threads += !thread->is_sampled_running;
     process_end_thread(process, thread, time_ns);
@@ -187,9 +188,9 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
     if (!process)
         return;
     if (is_exec) {
-        tracker_catch_up_calls(tracker, time_ns);
+        tracker_tell_followers(tracker, before_change, time_ns);
         map_for_each(entry, &process->threads)
-            tracker_tell_thread_end(tracker, entry->value, time_ns);
+            tracker_tell_followers(tracker, on_thread_end, entry->value, time_ns);
         /* The thread goes on, and has been counted. JDK 8's launcher execs itself again. */
         tracker->commons.new_threads -= process->threads.count > 0;
         char *agent_absence = TAKE(process->agent.absence);
@@ -209,7 +210,7 @@ void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
     struct process *process = find_process(tracker, pid, time_ns);
     if (!process)
         return;
-    tracker_catch_up_calls(tracker, time_ns);
+    tracker_tell_followers(tracker, before_change, time_ns);
     process_map(process, mapping);
     notice_runtime(tracker, process);
 }
@@ -334,8 +335,7 @@ void tracker_on_loss(struct tracker *tracker, uint64_t time_ns, const char *key,
     recorder_add_count(tracker->recorder, key, count, time_ns);
     if (!text_equals(key, COUNT_LOST_RING))
         return;
-    if (tracker->waits.on_loss)
-        tracker->waits.on_loss(tracker->waits.context, time_ns);
+    tracker_tell_followers(tracker, on_loss, time_ns);
     if (tracker->missed_records)
         return;
     /* Mappings and forks may be among what was lost. Once a drain is enough. */

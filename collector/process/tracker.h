@@ -70,20 +70,6 @@ void tracker_end_drain(struct tracker *tracker, bool is_last);
 
 /* Records the waits that go on up to this time, as a pause, a snapshot or a result's end needs. */
 void tracker_cut_waits(struct tracker *tracker, uint64_t time_ns);
-/*
- * A second source, whose samples must take their places among the first one's events: before an
- * exec or an exit, within a task, outside a pause.
- */
-struct tracker_follower {
-    void *context;
-    /* Reports its samples until then. */
-    void (*catch_up)(void *context, uint64_t until_ns);
-    /* Records what a result that is closed now should have from it. */
-    void (*conclude)(void *context, uint64_t now_ns);
-};
-
-void tracker_set_follower(struct tracker *tracker, const struct tracker_follower *follower);
-
 /* Records counts and late names, and forgets what has ended. Call it a few times a second. */
 void tracker_tidy(struct tracker *tracker, uint64_t now_ns);
 /* The same, with what a result that is closed now should have besides. Another may follow. */

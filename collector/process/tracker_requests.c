@@ -74,26 +74,12 @@ static void apply(struct tracker *tracker, const struct request *request)
     }
 }
 
-void tracker_set_follower(struct tracker *tracker, const struct tracker_follower *follower)
-{
-    tracker->follower = *follower;
-}
-
-void tracker_catch_up(struct tracker *tracker, uint64_t until_ns)
-{
-    if (!tracker->follower.catch_up || tracker->is_following)
-        return;
-    tracker->is_following = true;
-    tracker->follower.catch_up(tracker->follower.context, until_ns);
-    tracker->is_following = false;
-}
-
 void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns)
 {
     tracker_catch_up(tracker, until_ns);
     for (struct request request;
          request_queue_take(&tracker->commons.requests, until_ns, &request);) {
-        tracker_catch_up_calls(tracker, request.time_ns);
+        tracker_tell_followers(tracker, before_change, request.time_ns);
         apply(tracker, &request);
         free(request.name);
     }

@@ -15,10 +15,10 @@ struct tracker {
     struct map processes;
     ARRAY(struct process *) attended;
     struct account account;
+    ARRAY(struct follower) followers;
+    bool is_catching_up;
     struct tracker_follower follower;
-    bool is_following;          /* it is catching up */
-    struct wait_listener waits; /* all zeroes if there is none */
-    struct call_listener calls; /* likewise */
+    struct call_listener calls;
 
     uint64_t drain;
     uint64_t drain_ns;
@@ -36,7 +36,13 @@ struct tracker {
     uint64_t lost_agent_records;
 };
 
+#define tracker_tell_followers(tracker, hook, ...)                                                 \
+    do {                                                                                           \
+        array_for_each(follower, &(tracker)->followers)                                            \
+            if (follower->hook)                                                                    \
+                follower->hook(follower->context, __VA_ARGS__);                                    \
+    } while (0)
+
 void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
-void tracker_tell_thread_end(struct tracker *tracker, struct thread *thread, uint64_t time_ns);
 void tracker_record_pause(struct tracker *tracker, uint64_t until_ns);
 void tracker_forget_process(struct tracker *tracker, struct process *process);

@@ -85,8 +85,7 @@ void tracker_tidy(struct tracker *tracker, uint64_t now_ns)
 void tracker_end_result(struct tracker *tracker, uint64_t now_ns)
 {
     tracker_cut_waits(tracker, now_ns);
-    if (tracker->follower.conclude)
-        tracker->follower.conclude(tracker->follower.context, now_ns);
+    tracker_tell_followers(tracker, conclude, now_ns);
     tracker_tidy(tracker, now_ns);
     map_for_each(slot, &tracker->processes) {
         struct process *process = slot->value;

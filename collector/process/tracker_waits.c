@@ -1,8 +1,8 @@
 #include "collector/process/tracker_state.h"
 
-void tracker_set_wait_listener(struct tracker *tracker, const struct wait_listener *listener)
+void tracker_add_follower(struct tracker *tracker, const struct follower *follower)
 {
-    tracker->waits = *listener;
+    array_push(&tracker->followers, *follower);
 }
 
 struct name_pool *tracker_names(struct tracker *tracker)
@@ -15,48 +15,76 @@ const struct map *tracker_processes(const struct tracker *tracker)
     return &tracker->processes;
 }
 
+static struct thread *live_thread(struct process *process, pid_t tid)
+{
+    struct thread *thread =
+        process && !process->awaits_exec ? map_get(&process->threads, tid) : NULL;
+    return thread && !thread->exited_ns ? thread : NULL;
+}
+
 void tracker_on_switch(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t tid,
                        enum switch_kind kind)
 {
     tracker_apply_requests(tracker, time_ns);
-    struct process *process = map_get(&tracker->processes, pid);
-    struct thread *thread = process ? map_get(&process->threads, tid) : NULL;
-    if (thread && !thread->exited_ns && !process->awaits_exec && tracker->waits.on_switch)
-        tracker->waits.on_switch(tracker->waits.context, process, thread, time_ns, kind);
+    struct thread *thread = live_thread(map_get(&tracker->processes, pid), tid);
+    if (thread)
+        tracker_tell_followers(tracker, on_switch, thread, time_ns, kind);
 }
 
 void tracker_on_switch_sample(struct tracker *tracker, const struct raw_sample *sample)
 {
     struct process *process = map_get(&tracker->processes, sample->pid);
-    struct thread *thread = process ? map_get(&process->threads, sample->tid) : NULL;
-    if (thread && !thread->exited_ns && !process->awaits_exec && !tracker_is_paused(tracker) &&
-        tracker->waits.on_switch_sample)
-        tracker->waits.on_switch_sample(tracker->waits.context, process, thread, sample);
+    struct thread *thread = live_thread(process, sample->tid);
+    if (thread && !tracker_is_paused(tracker))
+        tracker_tell_followers(tracker, on_switch_sample, process, thread, sample);
+}
+
+void tracker_cut_waits(struct tracker *tracker, uint64_t time_ns)
+{
+    tracker_tell_followers(tracker, on_cut, time_ns);
+}
+
+/* The samples that a follower reports lead here again. */
+void tracker_catch_up(struct tracker *tracker, uint64_t until_ns)
+{
+    if (tracker->is_catching_up)
+        return;
+    tracker->is_catching_up = true;
+    tracker_tell_followers(tracker, catch_up, until_ns);
+    tracker->is_catching_up = false;
+}
+
+/* The older ways to add a follower. */
+
+void tracker_set_follower(struct tracker *tracker, const struct tracker_follower *follower)
+{
+    tracker->follower = *follower;
+    tracker_add_follower(tracker, &(struct follower){follower->context, follower->catch_up,
+                                                     .conclude = follower->conclude});
+}
+
+static void catch_up_calls(void *context, uint64_t until_ns)
+{
+    const struct call_listener *calls = context;
+    calls->catch_up(calls->context, until_ns);
+}
+
+static void end_calls(void *context, const struct thread *thread, UNUSED uint64_t time_ns)
+{
+    const struct call_listener *calls = context;
+    calls->on_thread_end(calls->context, thread);
+}
+
+static void cut_calls(void *context, UNUSED uint64_t time_ns)
+{
+    const struct call_listener *calls = context;
+    calls->on_cut(calls->context);
 }
 
 void tracker_set_call_listener(struct tracker *tracker, const struct call_listener *listener)
 {
     tracker->calls = *listener;
-}
-
-void tracker_catch_up_calls(struct tracker *tracker, uint64_t until_ns)
-{
-    if (tracker->calls.catch_up)
-        tracker->calls.catch_up(tracker->calls.context, until_ns);
-}
-
-void tracker_tell_thread_end(struct tracker *tracker, struct thread *thread, uint64_t time_ns)
-{
-    if (tracker->waits.on_exit)
-        tracker->waits.on_exit(tracker->waits.context, thread, time_ns);
-    if (tracker->calls.on_thread_end)
-        tracker->calls.on_thread_end(tracker->calls.context, thread);
-}
-
-void tracker_cut_waits(struct tracker *tracker, uint64_t time_ns)
-{
-    if (tracker->calls.on_cut)
-        tracker->calls.on_cut(tracker->calls.context);
-    if (tracker->waits.on_cut)
-        tracker->waits.on_cut(tracker->waits.context, time_ns);
+    tracker_add_follower(tracker,
+                         &(struct follower){&tracker->calls, .before_change = catch_up_calls,
+                                            .on_thread_end = end_calls, .on_cut = cut_calls});
 }

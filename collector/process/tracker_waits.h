@@ -1,37 +1,33 @@
-/* What the tracker does for a source that follows threads while they are off their CPUs. */
+/* What the tracker does for the sources that follow the first: those of waits, I/O and memory. */
 #pragma once
 
 #include "collector/process/tracker.h"
 
-/* Is told in the order in which things happened. */
-struct wait_listener {
-    void (*on_switch)(void *context, struct process *process, struct thread *thread,
-                      uint64_t time_ns, enum switch_kind kind);
+/* Is told in the order in which things happened. Each hook is optional. */
+struct follower {
+    void *context;
+    /* Reports its samples until then, so that they take their places among the first source's. */
+    void (*catch_up)(void *context, uint64_t until_ns);
+    /* The same for one that only adds up, before a task, a pause, a mapping or an exit. */
+    void (*before_change)(void *context, uint64_t until_ns);
+    /* These two record what it holds: of one thread, or of all. See tracker_cut_waits(). */
+    void (*on_thread_end)(void *context, const struct thread *thread, uint64_t time_ns);
+    void (*on_cut)(void *context, uint64_t time_ns);
+    /* Records what a result that is closed now should have from it. */
+    void (*conclude)(void *context, uint64_t now_ns);
+
+    void (*on_switch)(void *context, struct thread *thread, uint64_t time_ns,
+                      enum switch_kind kind);
     /* A sample of a thread as it leaves its CPU. Its weight is the switches that it stands for. */
     void (*on_switch_sample)(void *context, struct process *process, struct thread *thread,
                              const struct raw_sample *sample);
-    void (*on_exit)(void *context, struct thread *thread, uint64_t time_ns);
-    void (*on_cut)(void *context, uint64_t time_ns);
-    /* Switches may have been lost. */
+    /* Records of the first source's have been lost. */
     void (*on_loss)(void *context, uint64_t time_ns);
-    void *context;
 };
 
-void tracker_set_wait_listener(struct tracker *tracker, const struct wait_listener *listener);
+/* Before the first drain. */
+void tracker_add_follower(struct tracker *tracker, const struct follower *follower);
 
-/* A source that adds up system calls, and records the sums later. */
-struct call_listener {
-    /* Takes in the calls until then, before a task, a pause, a mapping or an exit changes things.
-     */
-    void (*catch_up)(void *context, uint64_t until_ns);
-    /* These two record what it holds: of one thread, or of all. */
-    void (*on_thread_end)(void *context, const struct thread *thread);
-    void (*on_cut)(void *context);
-    void *context;
-};
-
-void tracker_set_call_listener(struct tracker *tracker, const struct call_listener *listener);
-void tracker_catch_up_calls(struct tracker *tracker, uint64_t until_ns);
 /* The sample's thread and process; NULL for a sample that does not count. */
 struct thread *tracker_admit(struct tracker *tracker, const struct raw_sample *sample,
                              struct process **process);
@@ -52,3 +48,18 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
 /* Finds the peer by the raw sample's `peer_tid`. Records nothing during a pause. */
 void tracker_record(struct tracker *tracker, struct process *process, struct thread *thread,
                     struct unwound_sample sample);
+
+/* The older ways to add a follower. */
+struct tracker_follower {
+    void *context;
+    void (*catch_up)(void *context, uint64_t until_ns);
+    void (*conclude)(void *context, uint64_t now_ns);
+};
+struct call_listener {
+    void (*catch_up)(void *context, uint64_t until_ns);
+    void (*on_thread_end)(void *context, const struct thread *thread);
+    void (*on_cut)(void *context);
+    void *context;
+};
+void tracker_set_follower(struct tracker *tracker, const struct tracker_follower *follower);
+void tracker_set_call_listener(struct tracker *tracker, const struct call_listener *listener);

@@ -11,7 +11,7 @@ enum {
     MAX_STRETCH = 4,
 };
 
-static struct length_class *class_of(struct ledger *ledger, uint64_t length_ns)
+static struct length_class *class_of(struct wait_ledger *ledger, uint64_t length_ns)
 {
     size_t index = 0;
     for (uint64_t limit_ns = SHORTEST_CLASS_NS; length_ns >= limit_ns && index + 1 < LENGTH_CLASSES;
@@ -20,7 +20,7 @@ static struct length_class *class_of(struct ledger *ledger, uint64_t length_ns)
     return &ledger->classes[index];
 }
 
-void ledger_deinit(struct ledger *ledger)
+void wait_ledger_deinit(struct wait_ledger *ledger)
 {
     for (struct length_class *bin = ledger->classes; bin < ledger->classes + LENGTH_CLASSES;
          bin++) {
@@ -28,10 +28,11 @@ void ledger_deinit(struct ledger *ledger)
             sighting_release(witness->sighting);
         array_deinit(&bin->witnesses);
     }
-    *ledger = (struct ledger){0};
+    *ledger = (struct wait_ledger){0};
 }
 
-void ledger_add_unseen(struct ledger *ledger, uint64_t length_ns, uint64_t time_ns, uint64_t count)
+void wait_ledger_add_unseen(struct wait_ledger *ledger, uint64_t length_ns, uint64_t time_ns,
+                            uint64_t count)
 {
     struct length_class *bin = class_of(ledger, length_ns);
     bin->unseen_ns += time_ns;
@@ -48,8 +49,8 @@ static struct witness *find_witness(struct length_class *bin, struct sighting *s
     return &bin->witnesses.items[bin->witnesses.count - 1];
 }
 
-void ledger_add_witness(struct ledger *ledger, struct sighting *sighting, uint64_t length_ns,
-                        uint64_t time_ns)
+void wait_ledger_add_witness(struct wait_ledger *ledger, struct sighting *sighting,
+                             uint64_t length_ns, uint64_t time_ns)
 {
     /* A wait that was sure to be seen speaks for no other. */
     if (time_ns <= length_ns)
@@ -75,7 +76,8 @@ static bool is_late(const struct witness *witness)
     return witness->sighting && witness->sighting->is_late;
 }
 
-struct sighting *ledger_witness_at(struct ledger *ledger, uint64_t length_ns, uint64_t place)
+struct sighting *wait_ledger_witness_at(struct wait_ledger *ledger, uint64_t length_ns,
+                                        uint64_t place)
 {
     struct sighting *found = NULL;
     array_for_each(witness, &class_of(ledger, length_ns)->witnesses) {
@@ -116,7 +118,7 @@ static void share_out(struct length_class *bin, bool among_late, share_visitor *
     }
 }
 
-void ledger_settle(struct ledger *ledger, share_visitor *visit, void *context)
+void wait_ledger_settle(struct wait_ledger *ledger, share_visitor *visit, void *context)
 {
     uint64_t left_ns = 0, left_count = 0;
     for (struct length_class *bin = ledger->classes; bin < ledger->classes + LENGTH_CLASSES;
@@ -128,5 +130,5 @@ void ledger_settle(struct ledger *ledger, share_visitor *visit, void *context)
     }
     if (left_ns)
         visit(context, NULL, left_ns, left_count);
-    ledger_deinit(ledger);
+    wait_ledger_deinit(ledger);
 }

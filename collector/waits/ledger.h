@@ -17,7 +17,7 @@ enum {
 };
 
 /* All zeroes is empty. */
-struct ledger {
+struct wait_ledger {
     struct length_class {
         uint64_t unseen_ns;
         uint64_t unseen_count;
@@ -29,20 +29,22 @@ struct ledger {
     } classes[LENGTH_CLASSES];
 };
 
-void ledger_deinit(struct ledger *ledger);
+void wait_ledger_deinit(struct wait_ledger *ledger);
 
 /* Where lengths are not known, all is in the one class of length 0, and nothing is counted. */
-void ledger_add_unseen(struct ledger *ledger, uint64_t length_ns, uint64_t time_ns, uint64_t count);
+void wait_ledger_add_unseen(struct wait_ledger *ledger, uint64_t length_ns, uint64_t time_ns,
+                            uint64_t count);
 /* A seen wait stands for `time_ns`, its own length included. NULL is one whose stack was not had.
  */
-void ledger_add_witness(struct ledger *ledger, struct sighting *sighting, uint64_t length_ns,
-                        uint64_t time_ns);
+void wait_ledger_add_witness(struct wait_ledger *ledger, struct sighting *sighting,
+                             uint64_t length_ns, uint64_t time_ns);
 
 /* The one witness that was seen at this place; NULL if there is none, or several differ. */
-struct sighting *ledger_witness_at(struct ledger *ledger, uint64_t length_ns, uint64_t place);
+struct sighting *wait_ledger_witness_at(struct wait_ledger *ledger, uint64_t length_ns,
+                                        uint64_t place);
 
 /* The sighting is NULL for time that has no stack. */
 typedef void share_visitor(void *context, const struct sighting *sighting, uint64_t time_ns,
                            uint64_t count);
 /* Gives all the unseen time, and empties the ledger. */
-void ledger_settle(struct ledger *ledger, share_visitor *visit, void *context);
+void wait_ledger_settle(struct wait_ledger *ledger, share_visitor *visit, void *context);

@@ -35,7 +35,7 @@ void waiter_destroy(struct waiter *waiter)
     sighting_release(waiter->sighting);
     sighting_release(waiter->early.sighting);
     sighting_release(waiter->sampled);
-    ledger_deinit(&waiter->ledger);
+    wait_ledger_deinit(&waiter->ledger);
     free(waiter);
 }
 
@@ -86,7 +86,7 @@ void waiter_account(struct waiter *waiter, uint64_t until_ns)
         record(&piece, waiter->sighting, time_ns, count);
     } else if (waiter->state == WAITER_BLOCKED) {
         uint64_t length_ns = waiter->commons->has_switches ? until_ns - waiter->began_ns : 0;
-        ledger_add_unseen(&waiter->ledger, length_ns, time_ns, count);
+        wait_ledger_add_unseen(&waiter->ledger, length_ns, time_ns, count);
     }
 }
 
@@ -140,11 +140,11 @@ static void settle(struct waiter *waiter, uint64_t now_ns)
     if (now_ns <= waiter->settled_ns)
         return;
     if (waiter->unexplained_ns > (waiter->was_seen_blocked ? 0 : (int64_t)POLLING_NOISE_NS)) {
-        ledger_add_unseen(&waiter->ledger, 0, waiter->unexplained_ns, 0);
+        wait_ledger_add_unseen(&waiter->ledger, 0, waiter->unexplained_ns, 0);
         waiter->unexplained_ns = 0;
     }
     struct period period = {waiter, waiter->settled_ns, now_ns};
-    ledger_settle(&waiter->ledger, record_share, &period);
+    wait_ledger_settle(&waiter->ledger, record_share, &period);
     waiter->settled_queue_ns = waiter->times.queued_ns;
     record(&period, waiter->commons->queued, waiter->queued_ns, waiter->queued_count);
     waiter->queued_ns = waiter->queued_count = 0;

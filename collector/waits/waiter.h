@@ -39,7 +39,7 @@ struct waiter {
     uint64_t looked_ns;
     struct schedule_times times; /* as last read */
 
-    struct ledger ledger;
+    struct wait_ledger ledger;
     uint64_t queued_ns, queued_count;
     uint64_t settled_ns; /* all of these are since then */
 

@@ -10,9 +10,10 @@
 /* A wait that ended while its stack was being read is of a kind with the others at its place. */
 static void add_witness(struct waiter *waiter, uint64_t gap_ns)
 {
-    struct sighting *sighting =
-        waiter->sighting ? waiter->sighting : ledger_witness_at(&waiter->ledger, 0, waiter->place);
-    ledger_add_witness(&waiter->ledger, sighting, 0, gap_ns / 2);
+    struct sighting *sighting = waiter->sighting
+                                    ? waiter->sighting
+                                    : wait_ledger_witness_at(&waiter->ledger, 0, waiter->place);
+    wait_ledger_add_witness(&waiter->ledger, sighting, 0, gap_ns / 2);
 }
 
 static void account_for_gap(struct waiter *waiter, const struct schedule_times *times,

@@ -28,9 +28,9 @@ void waiter_follow_sample(struct waiter *waiter, uint64_t time_ns, enum switch_k
         return;
     uint64_t length_ns = time_ns - waiter->sampled_ns;
     if (kind == SWITCH_IN && length_ns < MAX_SAMPLED_WAIT_NS)
-        ledger_add_witness(&waiter->ledger, waiter->sampled,
-                           waiter->commons->has_switches ? length_ns : 0,
-                           length_ns * waiter->sampled_count);
+        wait_ledger_add_witness(&waiter->ledger, waiter->sampled,
+                                waiter->commons->has_switches ? length_ns : 0,
+                                length_ns * waiter->sampled_count);
     sighting_release(TAKE(waiter->sampled));
 }
 
@@ -49,8 +49,8 @@ void waiter_on_switch(struct waiter *waiter, uint64_t time_ns, enum switch_kind 
     waiter_adopt_sighting(waiter, time_ns);
     waiter_account(waiter, time_ns);
     if (waiter->sighting && waiter->state == WAITER_BLOCKED)
-        ledger_add_witness(&waiter->ledger, waiter->sighting, time_ns - waiter->began_ns,
-                           waiter->stands_for_ns);
+        wait_ledger_add_witness(&waiter->ledger, waiter->sighting, time_ns - waiter->began_ns,
+                                waiter->stands_for_ns);
     waiter_enter(waiter, WAITER_RUNNING, time_ns);
 }
 

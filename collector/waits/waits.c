@@ -73,8 +73,7 @@ static struct waiter *waiter_of(struct wait_source *waits, const struct thread *
     return waiter;
 }
 
-static void on_switch(void *context, UNUSED struct process *process, struct thread *thread,
-                      uint64_t time_ns, enum switch_kind kind)
+static void on_switch(void *context, struct thread *thread, uint64_t time_ns, enum switch_kind kind)
 {
     struct wait_source *waits = context;
     struct waiter *waiter = waiter_of(waits, thread);
@@ -96,7 +95,7 @@ static void on_switch_sample(void *context, struct process *process, struct thre
                             sample->time_ns, sample->measure.weight * waits->valve.burst_ratio);
 }
 
-static void on_thread_exit(void *context, struct thread *thread, uint64_t time_ns)
+static void on_thread_end(void *context, const struct thread *thread, uint64_t time_ns)
 {
     struct wait_source *waits = context;
     struct waiter *waiter = map_get(&waits->waiters, thread->subject.tid);
@@ -265,7 +264,6 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
         jvm_watches_poll(&waits->jvms, tracker);
     if (is_last) {
         on_cut(waits, now_ns);
-        tracker_set_wait_listener(tracker, &(struct wait_listener){0});
         let_go(waits);
         return;
     }
@@ -341,8 +339,9 @@ struct source *wait_source_create(const struct target *target, struct source *pe
     waits->cpu_count = get_nprocs();
     waits->start_ns = waits->drained_ns = waits->round_began_ns = monotonic_ns();
     waits->concurrency.changed_ns = waits->concurrency.recorded_ns = waits->start_ns;
-    tracker_set_wait_listener(tracker,
-                              &(struct wait_listener){on_switch, on_switch_sample, on_thread_exit,
-                                                      on_cut, on_loss, waits});
+    tracker_add_follower(tracker, &(struct follower){waits, .on_thread_end = on_thread_end,
+                                                     .on_cut = on_cut, .on_switch = on_switch,
+                                                     .on_switch_sample = on_switch_sample,
+                                                     .on_loss = on_loss});
     return &waits->source;
 }

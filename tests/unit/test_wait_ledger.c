@@ -18,17 +18,17 @@ static void add_share(void *context, const struct sighting *sighting, uint64_t t
     shares->count[sighting ? sighting->kind : WAIT_NONE] += count;
 }
 
-static struct shares settle(struct ledger *ledger)
+static struct shares settle(struct wait_ledger *ledger)
 {
     struct shares shares = {0};
-    ledger_settle(ledger, add_share, &shares);
+    wait_ledger_settle(ledger, add_share, &shares);
     return shares;
 }
 
-static void witness(struct ledger *ledger, struct sighting fields, uint64_t length_ns)
+static void witness(struct wait_ledger *ledger, struct sighting fields, uint64_t length_ns)
 {
     struct sighting *sighting = sighting_create(fields);
-    ledger_add_witness(ledger, sighting, length_ns, GAP_NS);
+    wait_ledger_add_witness(ledger, sighting, length_ns, GAP_NS);
     sighting_release(sighting);
 }
 
@@ -37,11 +37,11 @@ TEST(waits_of_two_lengths_get_their_true_time)
     const uint64_t lengths_ns[] = {[WAIT_LOCK] = 2100 * NS_PER_US, [WAIT_SLEEP] = 4500 * NS_PER_US};
     const uint64_t rounds = 20000;
     uint64_t seed = 1, seen_ns[WAIT_KIND_COUNT] = {0}, seen[WAIT_KIND_COUNT] = {0};
-    struct ledger ledger = {0};
+    struct wait_ledger ledger = {0};
     for (uint64_t i = 0; i < 2 * rounds; i++) {
         enum wait_kind kind = i % 2 ? WAIT_LOCK : WAIT_SLEEP;
         if (random_below(&seed, GAP_NS) >= lengths_ns[kind]) {
-            ledger_add_unseen(&ledger, lengths_ns[kind], lengths_ns[kind], 1);
+            wait_ledger_add_unseen(&ledger, lengths_ns[kind], lengths_ns[kind], 1);
             continue;
         }
         witness(&ledger, (struct sighting){.kind = kind}, lengths_ns[kind]);
@@ -60,9 +60,9 @@ TEST(waits_of_two_lengths_get_their_true_time)
 
 TEST(a_long_wait_does_not_speak_for_short_ones)
 {
-    struct ledger ledger = {0};
+    struct wait_ledger ledger = {0};
     witness(&ledger, (struct sighting){.kind = WAIT_SLEEP}, 2 * NS_PER_MS);
-    ledger_add_unseen(&ledger, 10 * NS_PER_US, NS_PER_MS, 100);
+    wait_ledger_add_unseen(&ledger, 10 * NS_PER_US, NS_PER_MS, 100);
     struct shares shares = settle(&ledger);
     assert_int_equal(shares.time_ns[WAIT_SLEEP], 0);
     assert_int_equal(shares.time_ns[WAIT_NONE], NS_PER_MS);
@@ -71,17 +71,17 @@ TEST(a_long_wait_does_not_speak_for_short_ones)
 
 TEST(a_wait_that_could_not_be_missed_speaks_for_no_other)
 {
-    struct ledger ledger = {0};
+    struct wait_ledger ledger = {0};
     witness(&ledger, (struct sighting){.kind = WAIT_SLEEP}, 30 * NS_PER_MS);
-    ledger_add_unseen(&ledger, 20 * NS_PER_MS, 20 * NS_PER_MS, 1);
+    wait_ledger_add_unseen(&ledger, 20 * NS_PER_MS, 20 * NS_PER_MS, 1);
     assert_int_equal(settle(&ledger).time_ns[WAIT_NONE], 20 * NS_PER_MS);
 }
 
 TEST(one_witness_is_not_stretched_over_a_second)
 {
-    struct ledger ledger = {0};
+    struct wait_ledger ledger = {0};
     witness(&ledger, (struct sighting){.kind = WAIT_IO}, 0);
-    ledger_add_unseen(&ledger, 0, NS_PER_S, 0);
+    wait_ledger_add_unseen(&ledger, 0, NS_PER_S, 0);
     struct shares shares = settle(&ledger);
     assert_in_range(shares.time_ns[WAIT_IO], GAP_NS, 5 * GAP_NS);
     assert_int_equal(shares.time_ns[WAIT_IO] + shares.time_ns[WAIT_NONE], NS_PER_S);
@@ -89,11 +89,11 @@ TEST(one_witness_is_not_stretched_over_a_second)
 
 TEST(late_witnesses_take_only_what_failed_looks_leave)
 {
-    struct ledger ledger = {0};
+    struct wait_ledger ledger = {0};
     witness(&ledger, (struct sighting){.kind = WAIT_IO}, 0);
-    ledger_add_witness(&ledger, NULL, 0, 2 * GAP_NS);
+    wait_ledger_add_witness(&ledger, NULL, 0, 2 * GAP_NS);
     witness(&ledger, (struct sighting){.kind = WAIT_LOCK, .is_late = true}, 0);
-    ledger_add_unseen(&ledger, 0, 3 * GAP_NS, 0);
+    wait_ledger_add_unseen(&ledger, 0, 3 * GAP_NS, 0);
     struct shares shares = settle(&ledger);
     assert_int_equal(shares.time_ns[WAIT_IO], GAP_NS);
     assert_int_equal(shares.time_ns[WAIT_LOCK], 2 * GAP_NS);
