@@ -87,8 +87,6 @@ static bool find_agent(struct courier_plan *plan, const char *path, struct error
         error_set(error, AGENT_LIBRARY " is missing from prof's lib folder");
         return error_hint(error, "install prof again");
     }
-    rename_needed_library(plan, "libdl", "libdl.so.2");
-    rename_needed_library(plan, "libpthread", "libpthread.so.0");
     AUTO_CLOSE int ours = open(path, O_PATH | O_CLOEXEC);
     AUTO_CLOSE int theirs = rooted_file_open(plan->root_fd, path);
     plan->agent_path = path[0] == '/' && are_same_file(ours, theirs) ? path : NULL;
@@ -135,6 +133,9 @@ bool courier_plan_init(struct courier_plan *plan, pid_t pid, const char *agent_p
     /* The same name each time, by which the JVM's dlopen() knows the copy that it has already. */
     snprintf(plan->copy_name, sizeof(plan->copy_name), ".%u-%016" PRIx64 "-" AGENT_LIBRARY,
              plan->uid, hash_bytes(plan->agent.data, plan->agent.size) ^ inner_pid);
+    /* Only now, since the JVM may load these between one attach and the next. */
+    rename_needed_library(plan, "libdl", "libdl.so.2");
+    rename_needed_library(plan, "libpthread", "libpthread.so.0");
     plan->held_copy = find_held_copy(plan);
     snprintf(plan->options, sizeof(plan->options),
              AGENT_OPTION_CHANNEL "=%s," AGENT_OPTION_COLLECTOR "=%d", token,

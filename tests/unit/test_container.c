@@ -1,6 +1,8 @@
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "collector/attach/courier_plan.h"
 #include "collector/container/cgroup.h"
 #include "collector/container/container.h"
 #include "collector/container/mounts.h"
@@ -133,6 +135,25 @@ static void test_a_link_in_place_of_a_groups_file_is_not_followed(UNUSED void **
     assert_true(quota_of("/linked").cpus == 0);
 }
 
+static char *name_of_the_agents_copy(void)
+{
+    CLEANUP(courier_plan_deinit) struct courier_plan plan;
+    struct error error = {0};
+    assert_true(courier_plan_init(&plan, getpid(), "agent", "token", &error));
+    return string_copy(plan.copy_name);
+}
+
+/* Under another name, the JVM would load the agent a second time. */
+static void test_the_agents_copy_keeps_its_name_when_libdl_comes(UNUSED void **state)
+{
+    AUTO_CLOSE int fd = open("agent", O_WRONLY | O_CREAT, S_IRUSR);
+    assert_true(file_write_all(fd, "libdl.so.2", sizeof("libdl.so.2")));
+    AUTO_FREE char *before = name_of_the_agents_copy();
+    assert_non_null(dlopen("libdl.so.2", RTLD_NOW));
+    AUTO_FREE char *after = name_of_the_agents_copy();
+    assert_string_equal(before, after);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +162,7 @@ int main(void)
         cmocka_unit_test(test_the_tightest_quota_of_version_2),
         cmocka_unit_test(test_a_quota_of_version_1),
         cmocka_unit_test(test_a_link_in_place_of_a_groups_file_is_not_followed),
+        cmocka_unit_test(test_the_agents_copy_keeps_its_name_when_libdl_comes),
     };
     return cmocka_run_group_tests(tests, fixture_folder_create, fixture_folder_remove);
 }
