@@ -1,12 +1,10 @@
-#include "collector/collection.h"
+#include "collector/collection_state.h"
 
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "collector/process/tracker_allocations.h"
 #include "collector/record/settings.h"
-#include "collector/series.h"
-#include "collector/sources.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "result/vocabulary.h"
@@ -20,31 +18,6 @@
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 #define SWEEP_PERIOD_NS (2 * NS_PER_S)
-
-/* Why a collection stops, and what then becomes of a launched target. */
-struct stop {
-    const char *reason; /* NULL while it goes on */
-    enum {
-        FATE_ENDED,
-        FATE_END_IT,
-        FATE_LET_GO,
-        FATE_AWAIT
-    } fate;
-};
-
-struct collection {
-    const struct collection_options *options;
-    const struct collection_observer *observer;
-    struct signals signals;
-    struct tracker *tracker;
-    struct target target;
-    struct sources sources;
-    struct series series;
-    uint64_t start_ns;
-    uint64_t end_ns; /* by the duration */
-    uint64_t submitted_ns, reported_ns, flushed_ns, swept_ns;
-    struct error failure; /* that stopped it, if it has a message */
-};
 
 static rlim_t hard_file_limit(void)
 {
@@ -116,8 +89,7 @@ static bool start(struct collection *collection, struct error *error)
     return target_start(&collection->target, error);
 }
 
-/* Returns the time up to which all has been taken in. */
-static uint64_t drain(struct collection *collection, bool is_last)
+uint64_t collection_drain(struct collection *collection, bool is_last)
 {
     uint64_t now_ns = tracker_begin_drain(collection->tracker);
     sources_drain(&collection->sources, collection->tracker, now_ns, is_last);
@@ -125,81 +97,19 @@ static uint64_t drain(struct collection *collection, bool is_last)
     return now_ns;
 }
 
-static void flush(struct collection *collection, uint64_t now_ns)
+void collection_flush(struct collection *collection, uint64_t now_ns)
 {
     collection->flushed_ns = now_ns;
     tracker_tidy(collection->tracker, now_ns);
     series_flush(&collection->series, now_ns);
 }
 
-static struct collection_progress progress_at(const struct collection *collection, uint64_t now_ns)
+struct collection_progress collection_progress_at(const struct collection *collection,
+                                                  uint64_t now_ns)
 {
     return (struct collection_progress){now_ns - collection->start_ns,
                                         tracker_sample_count(collection->tracker),
                                         tracker_lost_count(collection->tracker)};
-}
-
-/* With no failure, the answer names `dir`. */
-static void answer(struct collection *collection, const char *dir, const struct error *failure)
-{
-    const struct series *series = &collection->series;
-    struct collection_progress progress = progress_at(collection, monotonic_ns());
-    struct control_reply reply = {
-        .failed = failure != NULL,
-        .is_paused = tracker_is_paused(collection->tracker),
-        .collector_pid = getpid(),
-        .target_pid = collection->target.pid,
-        .elapsed_ns = progress.elapsed_ns,
-        .samples = progress.samples,
-        .lost = progress.lost,
-        .stored_bytes = series->recorder ? recorder_stored_bytes(series->recorder) : 0,
-    };
-    AUTO_FREE char *path = realpath(dir, NULL);
-    snprintf(reply.text, sizeof(reply.text), "%s", failure ? failure->message : path ? path : dir);
-    control_answer(series->control, &reply);
-}
-
-static struct stop stop_as_configured(const struct collection *collection, const char *reason)
-{
-    return (struct stop){reason, collection->options->detach_on_stop ? FATE_LET_GO : FATE_END_IT};
-}
-
-/* A stop or a snapshot is answered later, once its result is whole. */
-static struct stop obey_user(struct collection *collection)
-{
-    struct series *series = &collection->series;
-    struct control_request request;
-    struct error error;
-    if (series->snapshot_dir && recorder_end_snapshot(series->recorder, &error)) {
-        AUTO_FREE char *dir = TAKE(series->snapshot_dir);
-        answer(collection, dir, error.message[0] ? &error : NULL);
-    }
-    if (!series->control || !control_receive(series->control, &request))
-        return (struct stop){0};
-
-    if (request.verb == CONTROL_STOP)
-        return stop_as_configured(collection, "-command stop");
-    if (request.verb == CONTROL_DETACH)
-        return (struct stop){"-command detach", FATE_LET_GO};
-    if (request.verb == CONTROL_PAUSE || request.verb == CONTROL_RESUME)
-        tracker_request(collection->tracker,
-                        request.verb == CONTROL_PAUSE ? AGENT_PAUSE : AGENT_RESUME, monotonic_ns(),
-                        NULL);
-    else if (request.verb == CONTROL_MARK)
-        tracker_request(collection->tracker, AGENT_MARK, monotonic_ns(), request.text);
-    uint64_t now_ns = drain(collection, false);
-    if (request.verb != CONTROL_SNAPSHOT) {
-        answer(collection, series_dir(series), NULL);
-        return (struct stop){0};
-    }
-    tracker_cut_waits(collection->tracker, now_ns);
-    flush(collection, now_ns);
-    bool has_aside = tracker_conclude_aside(collection->tracker, now_ns);
-    if (!series_begin_snapshot(series, &error))
-        answer(collection, series_dir(series), &error);
-    if (has_aside)
-        recorder_restart_segment(series->recorder, now_ns);
-    return (struct stop){0};
 }
 
 static void end_result(struct collection *collection, uint64_t now_ns, const char *reason)
@@ -232,7 +142,7 @@ static struct stop mind_result_size(struct collection *collection, uint64_t now_
     if (!series_rotate(series, now_ns, &collection->failure))
         return (struct stop){"the next result could not be created", FATE_LET_GO};
     describe_result(collection);
-    flush(collection, now_ns);
+    collection_flush(collection, now_ns);
     return (struct stop){0};
 }
 
@@ -256,13 +166,13 @@ static struct stop do_one_round(struct collection *collection)
         tracker_sweep(collection->tracker);
         collection->swept_ns = monotonic_ns();
     }
-    uint64_t now_ns = drain(collection, false);
+    uint64_t now_ns = collection_drain(collection, false);
     if (now_ns - collection->flushed_ns >= FLUSH_PERIOD_NS)
-        flush(collection, now_ns);
+        collection_flush(collection, now_ns);
     if (is_due(&collection->submitted_ns, SUBMIT_PERIOD_NS, now_ns))
         recorder_submit(recorder);
     if (is_due(&collection->reported_ns, PROGRESS_PERIOD_NS, now_ns)) {
-        struct collection_progress progress = progress_at(collection, now_ns);
+        struct collection_progress progress = collection_progress_at(collection, now_ns);
         collection->observer->progress(collection->observer->context, &progress);
     }
 
@@ -278,7 +188,7 @@ static struct stop do_one_round(struct collection *collection)
     if (tracker_wants_detach(collection->tracker))
         return (struct stop){"the target asked for it", FATE_AWAIT};
     struct stop stop = mind_result_size(collection, now_ns);
-    return stop.reason ? stop : obey_user(collection);
+    return stop.reason ? stop : collection_obey_user(collection);
 }
 
 static struct stop collect(struct collection *collection)
@@ -304,27 +214,20 @@ static bool finish_result(struct collection *collection, struct stop stop,
 {
     struct series *series = &collection->series;
     sources_stop(&collection->sources);
-    uint64_t end_ns = drain(collection, true);
+    uint64_t end_ns = collection_drain(collection, true);
     end_result(collection, end_ns, stop.reason);
     AUTO_FREE char *failure = stop.fate == FATE_ENDED ? target_failure(&collection->target) : NULL;
     if (failure)
         recorder_add_fact(series->recorder, WHOLE_COLLECTION, FACT_TARGET_FAILURE, failure);
     tracker_release_agents(collection->tracker);
-    outcome->totals = progress_at(collection, end_ns);
+    outcome->totals = collection_progress_at(collection, end_ns);
     outcome->result_dir = string_copy(series_dir(series));
     bool is_whole = series_finish(series, end_ns, error);
     if (is_whole && collection->failure.message[0]) {
         *error = collection->failure;
         is_whole = false;
     }
-    /* A snapshot that failed has been removed. */
-    struct error snapshot_failure;
-    if (series->snapshot_dir && is_whole)
-        answer(collection, series->snapshot_dir,
-               result_directory_check(series->snapshot_dir, &snapshot_failure) ? NULL
-                                                                               : &snapshot_failure);
-    else if (series->control)
-        answer(collection, outcome->result_dir, is_whole ? NULL : error);
+    collection_answer_last(collection, is_whole ? NULL : error);
     return is_whole;
 }
 
