@@ -71,7 +71,11 @@ def test_the_agent_needs_only_libc_and_exports_only_entry_points(build):
     symbols = run(["nm", "-D", "--defined-only", agent]).stdout.splitlines()
     exported = {line.split()[2] for line in symbols if line.split()[1] == "T"} - {"_init", "_fini"}
     entry_points = ("Agent_", "Java_prof_Prof_", "prof_api_", "__itt_")
-    assert "Agent_OnLoad" in exported and all(name.startswith(entry_points) for name in exported)
+    assert "Agent_OnLoad" in exported
+    assert {name for name in exported if not name.startswith(entry_points)} == {
+        "sigaction", "signal", "sysv_signal", "__sysv_signal", "bsd_signal", "sigset",
+        "sigaltstack", "sigprocmask", "pthread_sigmask", "pthread_create", "prctl", "dlclose",
+        "execve", "execvpe", "execv", "execvp"}, "those of libc that a preload stands in front of"
 
 
 def test_plain_make_names_what_is_missing(tmp_path):
