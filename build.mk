@@ -29,12 +29,13 @@ remember = @mkdir -p $(@D) && text='$(subst ','\'',$(1))' && \
 
 PROGRAM := $(BUILD)/bin/prof
 AGENT := $(BUILD)/lib/libprofagent.so
+JIT_LIBRARY := $(BUILD)/lib/libprofjit.so
 SHARE := $(BUILD)/share/prof
 ARCHIVE := $(BUILD)/obj/libprof.a
 SETTINGS := $(BUILD)/obj/settings
 
 ARCHIVE_OBJECTS := $(call objects,$(filter-out cli/main.c cli/dist/%,$(call sources,$(FOLDERS))))
-AGENT_OBJECTS := $(call objects,$(call sources,agent))
+AGENT_OBJECTS := $(call objects,$(filter-out agent/jit/%,$(call sources,agent)))
 
 .PHONY: all install uninstall clean FORCE
 all: $(PROGRAM) $(AGENT) $(SHARE)/report.xsd samples
@@ -70,7 +71,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 
 install: all
 	install -D -m 755 $(PROGRAM) '$(ROOT)/bin/prof'
-	install -D -m 644 -t '$(ROOT)/lib' $(AGENT) $(MALLOC_LIBRARY)
+	install -D -m 644 -t '$(ROOT)/lib' $(AGENT) $(MALLOC_LIBRARY) $(JIT_LIBRARY)
 	install -D -m 644 -t '$(ROOT)/share/prof' $(SHARE)/report.xsd $(API_JAR) $(VSIX) LICENSE
 	install -D -m 644 $(API_HEADER) '$(ROOT)/include/prof.h'
 	install -D -m 644 -t '$(ROOT)/share/prof/samples' $(SAMPLE_FILES) $(SAMPLES)/*.class
@@ -78,13 +79,13 @@ install: all
 
 uninstall:
 	rm -f '$(ROOT)/bin/prof' '$(ROOT)/lib/libprofagent.so' '$(ROOT)/include/prof.h'
-	rm -f '$(ROOT)/lib/libprofmalloc.so'
+	rm -f '$(ROOT)/lib/libprofmalloc.so' '$(ROOT)/lib/libprofjit.so'
 	rm -rf '$(ROOT)/share/prof'
 
 # Only what the build makes, in case BUILD names a folder that holds more.
 clean:
 	rm -rf $(addprefix $(BUILD)/,obj lint sanitized tests demo) $(PROGRAM) $(AGENT) $(SHARE)
-	rm -f $(API_HEADER) $(MALLOC_LIBRARY)
+	rm -f $(API_HEADER) $(MALLOC_LIBRARY) $(JIT_LIBRARY)
 	@rmdir $(addprefix $(BUILD)/,bin include lib share) $(BUILD) 2>/dev/null || true
 
 -include $(shell find $(BUILD)/obj $(BUILD)/lint -name '*.d' 2>/dev/null)

@@ -4,18 +4,23 @@ API_HEADER := $(BUILD)/include/prof.h
 API_JAR := $(SHARE)/prof.jar
 API_CLASSES := $(BUILD)/obj/agent/classes
 
-all: $(API_HEADER) $(API_JAR)
+JIT_OBJECTS := $(call objects,$(call sources,agent/jit))
+
+all: $(API_HEADER) $(API_JAR) $(JIT_LIBRARY)
 
 include $(wildcard agent/*/*.mk)
 
 # Not fortified, since musl has none of those functions and a preload must not fail there.
-$(AGENT_OBJECTS): PART_FLAGS = $(JNI_FLAGS) -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE
+$(AGENT_OBJECTS) $(JIT_OBJECTS): PART_FLAGS = $(JNI_FLAGS) -fPIC -fvisibility=hidden -U_FORTIFY_SOURCE
 
 # prof.h finds a loaded agent by its soname. nodelete, since its threads and exit handlers outlive a
 # dlclose; now, since a vfork child must not enter the loader.
 $(AGENT): $(AGENT_OBJECTS) $(BUILD)/obj/members
 	$(call step,LINK) $(LINK) -shared -Wl,-soname,$(@F),-z,defs,-z,nodelete,-z,now \
 		$(AGENT_OBJECTS) -ldl -o $@
+
+$(JIT_LIBRARY): $(JIT_OBJECTS) $(AGENT)
+	$(call step,LINK) $(LINK) -shared -Wl,-z,defs,-z,now,-rpath,'$$ORIGIN' $^ -o $@
 
 $(API_HEADER): agent/api/prof.h | $(SETTINGS)
 	$(call step,COPY) cp $< $@

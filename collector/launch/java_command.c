@@ -102,6 +102,9 @@ static void offer_api(struct java_command *command, const char *agent_path,
         array_push(&command->variables, string_format(AGENT_VARIABLE_OPTIONS "=%s", agent_options));
         array_push(&command->variables, string_format("INTEL_LIBITTNOTIFY64=%s", agent_path));
         array_push(&command->variables, string_copy("INTEL_ITTNOTIFY_GROUPS=all"));
+        array_push(&command->variables,
+                   string_format("INTEL_JIT_PROFILER64=%.*s" AGENT_JIT_LIBRARY,
+                                 (int)(path_base_name(agent_path) - agent_path), agent_path));
     }
     array_push(&command->variables, NULL);
 }

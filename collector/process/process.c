@@ -18,6 +18,7 @@ struct process *process_create(struct process_commons *commons, pid_t pid, uint6
     target_memory_init(&process->memory, pid);
     address_space_init(&process->space, &commons->binaries, &process->memory);
     code_map_init(&process->code_map, &commons->names);
+    process->jit = jit_create(&commons->jit_support, &commons->names, pid, start_ns);
     return process;
 }
 
@@ -28,6 +29,7 @@ void process_destroy(struct process *process)
     map_for_each(entry, &process->threads)
         thread_destroy(entry->value);
     map_deinit(&process->threads);
+    jit_destroy(process->jit, process->exited_ns);
     code_map_deinit(&process->code_map);
     address_space_deinit(&process->space);
     target_memory_deinit(&process->memory);
@@ -61,6 +63,7 @@ void process_map(struct process *process, const struct mapping_event *mapping)
         return;
     process_jvm_notice_mapping(process, mapped);
     process_agent_notice_mapping(process, mapped);
+    jit_notice_mapping(process->jit, mapped);
 }
 
 static void map_if_new(void *context, const struct mapping_event *mapping, bool executable)
@@ -167,6 +170,7 @@ struct thread *process_find_inner_thread(struct process *process, pid_t inner_ti
 
 void process_describe(struct process *process, struct recorder *recorder)
 {
+    jit_describe(process->jit, process->exited_ns, recorder);
     if (process->described_segment == recorder_segment(recorder))
         return;
     process->described_segment = recorder_segment(recorder);

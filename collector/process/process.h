@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/agent_link.h"
+#include "collector/jit/jit.h"
 #include "collector/process/requests.h"
 #include "collector/process/thread.h"
 #include "collector/unwind/unwinder.h"
@@ -12,6 +13,7 @@ struct process_commons {
     struct name_pool names;
     char agent_token[AGENT_TOKEN_SIZE + 1];
     struct request_queue requests;
+    struct jit_support jit_support;
     pid_t held_at_exit;           /* its agent waits for the result to be whole */
     const char *agent_absence;    /* why no JVM gets an agent, or NULL */
     uint32_t allocation_interval; /* that each JVM's agent is to sample at; or 0 */
@@ -37,6 +39,7 @@ struct process {
     struct target_memory memory;
     struct address_space space;
     struct code_map code_map;
+    struct jit *jit;
 
     struct process_jvm {
         uint64_t library_address; /* in libjvm's code; 0 if this is no JVM */

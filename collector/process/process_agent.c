@@ -31,6 +31,10 @@ void process_agent_notice_mapping(struct process *process, const struct mapping 
 static void on_record(void *context, const struct agent_record_header *header, struct cursor body)
 {
     struct process *process = context;
+    if (header->type == AGENT_JIT_CODE) {
+        jit_add_record(process->jit, body, header->time_ns);
+        return;
+    }
     request_queue_add_record(&process->commons->requests, process->subject.pid, header, body);
 }
 

@@ -150,12 +150,20 @@ static const struct named_address *name_native_address(struct frame_namer *namer
     return named;
 }
 
+/* Java methods and markers have none. */
+static uint32_t module_of(struct frame_namer *namer, const struct code_name *name)
+{
+    if (name->module[0])
+        return add_module(namer->writer, name->module, NULL, NULL);
+    return name->kind == KIND_STUB ? namer->stub_module : 0;
+}
+
 static uint32_t function_of(struct frame_namer *namer, struct code_name *name)
 {
     if (name->segment != namer->segment) {
         name->segment = namer->segment;
         name->function_id = row_adder_function(
-            &namer->adder, name->kind, name->kind == KIND_STUB ? namer->stub_module : 0,
+            &namer->adder, name->kind, module_of(namer, name),
             &(struct native_function){name->name, name->full_name, name->file, 0, true});
     }
     return name->function_id;
@@ -167,19 +175,18 @@ static uint32_t add_named_frame(struct frame_namer *namer, const struct frame *f
     enum function_kind kind = frame->name->kind;
     uint32_t java_module =
         frame->tier == TIER_INTERPRETED ? namer->interpreted_module : namer->compiled_module;
-    return result_writer_add(namer->writer, TABLE_FRAMES,
-                             &(struct frame_row){
-                                 .address = frame->address,
-                                 .function = function,
-                                 .module = kind == KIND_JAVA   ? java_module
-                                           : kind == KIND_STUB ? namer->stub_module
-                                                               : 0,
-                                 .line = frame->line,
-                                 .bytecode = frame->bytecode,
-                                 .compilation = stored_compilation(frame->compilation),
-                                 .tier = frame->tier,
-                                 .inlined = frame->inlined,
-                             });
+    return result_writer_add(
+        namer->writer, TABLE_FRAMES,
+        &(struct frame_row){
+            .address = frame->address,
+            .function = function,
+            .module = kind == KIND_JAVA ? java_module : module_of(namer, frame->name),
+            .line = frame->line,
+            .bytecode = frame->bytecode,
+            .compilation = stored_compilation(frame->compilation),
+            .tier = frame->tier,
+            .inlined = frame->inlined,
+        });
 }
 
 static uint32_t push(struct frame_namer *namer, uint32_t caller, uint32_t frame_id)

@@ -1,5 +1,6 @@
 #include "collector/unwind/unwinder.h"
 
+#include "collector/jit/jit_step.h"
 #include "collector/unwind/instruction_x86_64.h"
 #include "collector/unwind/native_step.h"
 #include "common/hash.h"
@@ -48,12 +49,20 @@ void unwinder_destroy(struct unwinder *unwinder)
     free(unwinder);
 }
 
+struct moment {
+    const struct unwind_target *target;
+    uint64_t time_ns;
+};
+
 static bool is_return_address(void *context, uint64_t address)
 {
-    const struct unwind_target *target = context;
-    return target->jvm && hotspot_contains(target->jvm, address)
-               ? hotspot_is_return_address(target->jvm, address)
-               : native_is_return_address(target->space, address);
+    const struct moment *moment = context;
+    const struct unwind_target *target = moment->target;
+    if (target->jvm && hotspot_contains(target->jvm, address))
+        return hotspot_is_return_address(target->jvm, address);
+    return native_is_return_address(target->space, address) ||
+           (target->jit &&
+            jit_is_return_address(target->jit, target->space, address, moment->time_ns));
 }
 
 /* Code that we cannot step over can still have a name. */
@@ -71,6 +80,7 @@ static enum unwind_step step(const struct unwind_target *target, struct walk *wa
                              enum sample_flag *failure)
 {
     const struct mapping *mapping = NULL;
+    struct return_address_test test = {is_return_address, &(struct moment){target, walk->time_ns}};
     bool is_in_jvm = target->jvm && hotspot_contains(target->jvm, walk_pc(walk));
     if (is_in_jvm) {
         enum unwind_step outcome = hotspot_step(target->jvm, walk);
@@ -80,9 +90,14 @@ static enum unwind_step step(const struct unwind_target *target, struct walk *wa
     } else if ((mapping = address_space_find(target->space, walk_instruction(walk))) &&
                mapping->binary) {
         *failure = SAMPLE_BROKEN_NATIVE;
-        return native_step(walk, mapping,
-                           &(struct return_address_test){is_return_address, (void *)target});
+        return native_step(walk, mapping, &test);
     } else {
+        *failure = SAMPLE_BROKEN_NATIVE;
+        enum unwind_step outcome = target->jit && !target->jvm_is_unreadable
+                                       ? jit_step(target->jit, walk, &test)
+                                       : UNWIND_NO_RULE;
+        if (outcome != UNWIND_NO_RULE)
+            return outcome;
         *failure = mapping && target->jvm_is_unreadable ? SAMPLE_BROKEN_UNREADABLE
                                                         : SAMPLE_BROKEN_UNMAPPED;
     }

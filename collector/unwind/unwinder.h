@@ -17,6 +17,7 @@ struct unwind_target {
     bool jvm_is_unreadable;  /* there is a JVM, but no reader for it */
     struct deep_stack *deep; /* NULL for no live reads */
     uint64_t drain;          /* counts up from 1; samples that are unwound together share it */
+    struct jit *jit;         /* or NULL */
 };
 
 struct unwinder;

@@ -164,9 +164,10 @@ class TestTheTargetIsUntouched:
     @pytest.mark.parametrize("probe", [
         ["grep", "-E", "^(Sig(Blk|Ign)|Umask|Max open)", "/proc/self/status", "/proc/self/limits"],
         ["ls", "/proc/self/fd"],
-        # All but the four variables that offer the pause, resume and task calls.
+        # All but the variables that offer the API, and that make other JITs name their code.
         ["env", "-u_", "-uPROF_API_LIBRARY", "-uPROF_API_OPTIONS", "-uINTEL_LIBITTNOTIFY64",
-         "-uINTEL_ITTNOTIFY_GROUPS"],
+         "-uINTEL_ITTNOTIFY_GROUPS", "-uINTEL_JIT_PROFILER64", "-uPYTHONPERFSUPPORT",
+         "-uNODE_OPTIONS", "-uDOTNET_PerfMapEnabled"],
     ], ids=["signals", "descriptors", "environment"])
     def test_what_it_inherits(self, prof, setup, probe):
         require_perf_event()
