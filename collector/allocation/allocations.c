@@ -273,6 +273,6 @@ struct source *allocation_source_create(struct target *target, struct error *err
         destroy(&self->source);
         return NULL;
     }
-    tracker_set_follower(target->tracker, &(struct tracker_follower){self, catch_up, conclude});
+    tracker_add_follower(target->tracker, &(struct follower){self, catch_up, .conclude = conclude});
     return &self->source;
 }

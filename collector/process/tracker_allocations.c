@@ -15,9 +15,12 @@ bool tracker_samples_at(struct tracker *tracker, uint64_t time_ns)
 
 bool tracker_conclude_aside(struct tracker *tracker, uint64_t now_ns)
 {
-    if (!tracker->follower.conclude)
+    bool concludes = false;
+    array_for_each(follower, &tracker->followers)
+        concludes |= follower->conclude != NULL;
+    if (!concludes)
         return false;
     recorder_drop_old(tracker->recorder, now_ns, 0);
-    tracker->follower.conclude(tracker->follower.context, now_ns);
+    tracker_tell_followers(tracker, conclude, now_ns);
     return true;
 }
