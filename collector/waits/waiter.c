@@ -179,8 +179,11 @@ void waiter_cut(struct waiter *waiter, uint64_t time_ns)
     waiter_adopt_sighting(waiter, time_ns);
     waiter_account(waiter, known_until(waiter, time_ns));
     settle(waiter, time_ns);
-    /* It was not polled during the pause. */
-    if (!waiter->commons->has_switches && tracker_is_paused(waiter->commons->tracker))
+    if (!tracker_is_paused(waiter->commons->tracker))
+        return;
+    /* It was not looked at during the pause. */
+    waiter->looked_ns = time_ns;
+    if (!waiter->commons->has_switches)
         waiter_restart(waiter, time_ns);
 }
 

@@ -88,8 +88,6 @@ static void add_pauses(struct summary *summary, struct table **section, enum spa
     section_add(*section, item);
 }
 
-void summary_add_threads(struct summary *summary);
-
 void summary_add_threads(struct summary *summary)
 {
     add_concurrency(summary);
