@@ -157,12 +157,12 @@ static void catch_up(void *context, uint64_t until_ns)
     }
 }
 
-static void on_thread_end(void *context, const struct thread *thread)
+static void on_thread_end(void *context, const struct thread *thread, UNUSED uint64_t time_ns)
 {
     ledger_close_thread(&((struct byte_source *)context)->ledger, thread->subject.tid);
 }
 
-static void on_cut(void *context)
+static void on_cut(void *context, UNUSED uint64_t time_ns)
 {
     ledger_close(&((struct byte_source *)context)->ledger);
 }
@@ -241,7 +241,8 @@ struct source *byte_source_create(const struct target *target, struct error *err
         destroy(&bytes->source);
         return NULL;
     }
-    tracker_set_call_listener(target->tracker,
-                              &(struct call_listener){catch_up, on_thread_end, on_cut, bytes});
+    tracker_add_follower(target->tracker,
+                         &(struct follower){bytes, .before_change = catch_up,
+                                            .on_thread_end = on_thread_end, .on_cut = on_cut});
     return &bytes->source;
 }
