@@ -24,6 +24,7 @@ struct tracker *tracker_create(const struct tracker_options *options)
 
 void tracker_destroy(struct tracker *tracker)
 {
+    jit_support_close(&tracker->commons.jit_support);
     map_for_each(entry, &tracker->processes)
         process_destroy(entry->value);
     map_deinit(&tracker->processes);
@@ -54,6 +55,11 @@ struct recorder *tracker_recorder(const struct tracker *tracker)
 const char *tracker_agent_token(const struct tracker *tracker)
 {
     return tracker->commons.agent_token;
+}
+
+struct jit_support *tracker_jit_support(struct tracker *tracker)
+{
+    return &tracker->commons.jit_support;
 }
 
 /* Takes the place of any process that had the pid. */
@@ -152,6 +158,7 @@ void tracker_on_fork(struct tracker *tracker, uint64_t time_ns, pid_t parent_pid
         process_set_name(process, parent->name);
         process->container = process_container(parent) ? string_copy(parent->container) : NULL;
         address_space_copy(&process->space, &parent->space);
+        jit_inherit(process->jit, parent->jit);
         account_add(&tracker->account, pid, parent_pid, false);
     }
     struct thread *namesake = map_get(&process->threads, tid);
@@ -242,6 +249,7 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
     if (process->drain != tracker->drain) {
         process->drain = tracker->drain;
         target_memory_refresh(&process->memory);
+        jit_refresh(process->jit);
         if (process->jvm.reader)
             hotspot_refresh(process->jvm.reader);
     }
@@ -253,7 +261,8 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
                                    process->jvm.reader,
                                    process->jvm.problem != NULL,
                                    deep,
-                                   tracker->drain};
+                                   tracker->drain,
+                                   process->jit};
     if (sample->measure.wait && !tracker->wait_unwinder)
         tracker->wait_unwinder = unwinder_create(true);
     struct unwinder *unwinder = sample->measure.wait ? tracker->wait_unwinder : tracker->unwinder;

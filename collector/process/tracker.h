@@ -25,6 +25,7 @@ void tracker_destroy(struct tracker *tracker);
 void tracker_set_recorder(struct tracker *tracker, struct recorder *recorder);
 struct recorder *tracker_recorder(const struct tracker *tracker);
 const char *tracker_agent_token(const struct tracker *tracker);
+struct jit_support *tracker_jit_support(struct tracker *tracker);
 
 /* The process is about to exec the target. `agent_absence` says why it gets no agent, or is NULL.
  */
