@@ -133,6 +133,10 @@ static const struct wait_pattern *find_native_pattern(const struct wait_evidence
             *is_in_jvm = true;
             found = NULL;
         }
+        /* Reading the symbols of a large program would only take time. */
+        if (frames[i].binary != frames[0].binary && !is_in(&frames[i], "libjvm.") &&
+            !strstr(path_base_name(frames[i].binary->path), "omp"))
+            continue;
         const struct wait_pattern *pattern = pattern_of_symbol(
             binary_symbols_function(evidence->symbols, frames[i].binary, frames[i].address));
         if (pattern && !(found && *is_in_jvm))
