@@ -17,8 +17,6 @@ struct tracker {
     struct account account;
     ARRAY(struct follower) followers;
     bool is_catching_up;
-    struct tracker_follower follower;
-    struct call_listener calls;
 
     uint64_t drain;
     uint64_t drain_ns;

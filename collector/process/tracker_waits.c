@@ -53,38 +53,3 @@ void tracker_catch_up(struct tracker *tracker, uint64_t until_ns)
     tracker_tell_followers(tracker, catch_up, until_ns);
     tracker->is_catching_up = false;
 }
-
-/* The older ways to add a follower. */
-
-void tracker_set_follower(struct tracker *tracker, const struct tracker_follower *follower)
-{
-    tracker->follower = *follower;
-    tracker_add_follower(tracker, &(struct follower){follower->context, follower->catch_up,
-                                                     .conclude = follower->conclude});
-}
-
-static void catch_up_calls(void *context, uint64_t until_ns)
-{
-    const struct call_listener *calls = context;
-    calls->catch_up(calls->context, until_ns);
-}
-
-static void end_calls(void *context, const struct thread *thread, UNUSED uint64_t time_ns)
-{
-    const struct call_listener *calls = context;
-    calls->on_thread_end(calls->context, thread);
-}
-
-static void cut_calls(void *context, UNUSED uint64_t time_ns)
-{
-    const struct call_listener *calls = context;
-    calls->on_cut(calls->context);
-}
-
-void tracker_set_call_listener(struct tracker *tracker, const struct call_listener *listener)
-{
-    tracker->calls = *listener;
-    tracker_add_follower(tracker,
-                         &(struct follower){&tracker->calls, .before_change = catch_up_calls,
-                                            .on_thread_end = end_calls, .on_cut = cut_calls});
-}

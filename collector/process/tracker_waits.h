@@ -48,18 +48,3 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
 /* Finds the peer by the raw sample's `peer_tid`. Records nothing during a pause. */
 void tracker_record(struct tracker *tracker, struct process *process, struct thread *thread,
                     struct unwound_sample sample);
-
-/* The older ways to add a follower. */
-struct tracker_follower {
-    void *context;
-    void (*catch_up)(void *context, uint64_t until_ns);
-    void (*conclude)(void *context, uint64_t now_ns);
-};
-struct call_listener {
-    void (*catch_up)(void *context, uint64_t until_ns);
-    void (*on_thread_end)(void *context, const struct thread *thread);
-    void (*on_cut)(void *context);
-    void *context;
-};
-void tracker_set_follower(struct tracker *tracker, const struct tracker_follower *follower);
-void tracker_set_call_listener(struct tracker *tracker, const struct call_listener *listener);
