@@ -20,7 +20,7 @@ static const char *const hints[JIT_RUNTIME_COUNT] = {
                "--perf-basic-prof-only-functions --interpreted-frames-native-stack or launched by "
                "prof",
     [JIT_DOTNET] = ".NET methods have no names; that takes a program started with "
-                   "DOTNET_PerfMapEnabled=1 or launched by prof",
+                   "DOTNET_PerfMapEnabled=3 or launched by prof",
 };
 
 struct jit *jit_create(struct jit_support *support, struct name_pool *names, pid_t pid,
@@ -107,8 +107,7 @@ void jit_destroy(struct jit *jit, bool has_exited)
         if (!has_exited)
             jit_support_await_map(support, jit->pid);
         /* Most processes have no map, and this is all that they cost. */
-        AUTO_FREE char *path = string_format(PERF_MAP_PATH, jit->pid);
-        if (jit->has_home || access(path, F_OK) == 0) {
+        if (jit->has_home || jit_support_sees_map(jit->pid)) {
             find_home(jit);
             jit_support_remove_map(&jit->home, jit->causes);
         }

@@ -8,6 +8,7 @@
 
 #define PERF_MAP_FOLDER "/tmp"
 #define PERF_MAP_PATH PERF_MAP_FOLDER "/perf-%d.map"
+#define DOTNET_DUMP_PATH PERF_MAP_FOLDER "/jit-%d.dump"
 
 /* Where a process's files are, and whose they must be. */
 struct jit_home {

@@ -8,6 +8,9 @@
 bool jit_is_return_address(struct jit *jit, struct address_space *space, uint64_t address,
                            uint64_t time_ns);
 
+/* Whether a JIT has named code in this file, as .NET does with its precompiled methods. */
+bool jit_knows_file_code(struct jit *jit, const struct mapping *mapping, const struct walk *walk);
+
 /*
  * Adds the frame at the walk's pc and moves to its caller. UNWIND_NO_RULE, with nothing done, if
  * the pc is in no JIT's code.

@@ -56,6 +56,11 @@ bool jit_is_return_address(struct jit *jit, struct address_space *space, uint64_
     return true;
 }
 
+bool jit_knows_file_code(struct jit *jit, const struct mapping *mapping, const struct walk *walk)
+{
+    return jit && !mapping->usable && jit_find(jit, walk_instruction(walk), walk->time_ns);
+}
+
 struct step {
     struct walk *walk;
     const struct return_address_test *test;
@@ -132,7 +137,9 @@ static void find_caller(struct jit *jit, struct step *step)
     follow_to_exit(jit, step);
     if (step->is_found || step->runtime == JIT_PYTHON)
         return;
-    bool is_at_start = is_leaf && walk_pc(walk) - step->code.start < V8_PROLOGUE_SIZE;
+    /* Unlisted code is mostly stubs, which have no frame. */
+    bool is_at_start =
+        is_leaf && (!step->code.end || walk_pc(walk) - step->code.start < V8_PROLOGUE_SIZE);
     if (is_at_start && walk_caller_in_slot(walk, walk_sp(walk), &by_top) &&
         propose(step, &by_top, walk_pc(walk) == step->code.start))
         return;

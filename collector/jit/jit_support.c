@@ -27,20 +27,26 @@ enum {
 /*
  * The values are spelled as nobody would, so that a process's environment tells ours from those
  * that a script has set. Plain --perf-basic-prof would leave a log in the working directory too.
+ * Only .NET's jitdump has its precompiled methods, and .NET 10 gives that file up at the first
+ * block of stubs unless it lists them one by one.
  */
 static const struct runtime_switch {
     const char *variable;
     const char *value;
     const char *own_words[MAX_OWN_WORDS]; /* with which a user takes the matter in hand */
+    const char *companion; /* another variable, unless the user has set it; or NULL */
+    const char *companion_value;
 } switches[JIT_RUNTIME_COUNT] = {
-    [JIT_PYTHON] = {"PYTHONPERFSUPPORT",
-                    "01",
-                    {"PYTHONPERFSUPPORT=", "PYTHON_PERF_JIT_SUPPORT=", "PYTHON_JIT=1", "-X perf",
-                     "-Xperf"}},
-    [JIT_V8] = {NODE_OPTIONS,
-                "--perf_basic_prof_only_functions --interpreted_frames_native_stack",
-                {"perf-basic-prof", "perf_basic_prof", "--jitless"}},
-    [JIT_DOTNET] = {"DOTNET_PerfMapEnabled", "03", {"_PerfMapEnabled=", "_PerfMapJitDumpPath="}},
+    [JIT_PYTHON] = {"PYTHONPERFSUPPORT", "01",
+                    .own_words = {"PYTHONPERFSUPPORT=", "PYTHON_PERF_JIT_SUPPORT=", "PYTHON_JIT=1",
+                                  "-X perf", "-Xperf"}},
+    [JIT_V8] = {NODE_OPTIONS, "--perf_basic_prof_only_functions --interpreted_frames_native_stack",
+                .own_words = {"perf-basic-prof", "perf_basic_prof", "--jitless"}},
+    [JIT_DOTNET] = {"DOTNET_PerfMapEnabled",
+                    "02",
+                    {"_PerfMapEnabled=", "_PerfMapJitDumpPath="},
+                    "DOTNET_PerfMapStubGranularity",
+                    "2"},
 };
 
 static bool has_own_word(const struct runtime_switch *toggle, const char *text)
@@ -129,6 +135,11 @@ void jit_support_enable(struct jit_support *support, struct child *child, const 
         AUTO_FREE char *setting = string_format("%s=%s%s%s", toggle->variable, toggle->value,
                                                 own ? " " : "", own ? own : "");
         child_add_variable(child, setting);
+        if (toggle->companion && !getenv(toggle->companion)) {
+            AUTO_FREE char *other =
+                string_format("%s=%s", toggle->companion, toggle->companion_value);
+            child_add_variable(child, other);
+        }
         support->runtimes |= JIT_BIT(runtime);
     }
 }
@@ -171,35 +182,51 @@ unsigned jit_support_causes(const struct jit_support *support, pid_t pid)
     return causes;
 }
 
-static bool is_written_by(int fd, unsigned runtimes)
+/* By the first names in it. An empty one is of no use to anyone. */
+static bool is_written_by(int fd, bool is_dump, unsigned runtimes)
 {
-    char text[MAX_JIT_TEXT_SIZE] = "";
-    struct jit_report first;
-    if (pread(fd, text, sizeof(text) - 1, 0) == 0)
-        return true;
-    *strchrnul(text, '\n') = '\0';
-    return perf_map_parse_line(cursor_over(text, strlen(text)), &first) &&
-           runtimes & JIT_BIT(jit_runtime_of((const char *)first.spelling.data));
+    uint8_t start[4 * MAX_JIT_TEXT_SIZE];
+    ssize_t size = pread(fd, start, sizeof(start), 0);
+    if (size <= 0)
+        return size == 0;
+    CLEANUP(jit_map_deinit) struct jit_map map = {0};
+    CLEANUP(jitdump_deinit) struct jitdump dump = {0};
+    if (is_dump)
+        jitdump_parse(&dump, cursor_over(start, size), &map);
+    else
+        perf_map_parse(cursor_over(start, size), &map);
+    array_for_each(range, &map.code.ranges)
+        if (runtimes & JIT_BIT(((const struct jit_code *)range->value)->runtime))
+            return true;
+    return false;
+}
+
+static void remove_if_written_by(const struct jit_home *home, const char *path, unsigned runtimes)
+{
+    AUTO_CLOSE int fd = runtimes ? jit_home_open(home, path) : -1;
+    if (fd >= 0 && is_written_by(fd, text_ends_with(path, ".dump"), runtimes))
+        jit_home_remove(home, path);
 }
 
 void jit_support_remove_map(const struct jit_home *home, unsigned causes)
 {
-    AUTO_FREE char *path = string_format(PERF_MAP_PATH, home->inner_pid);
-    AUTO_CLOSE int fd = causes ? jit_home_open(home, path) : -1;
-    if (fd < 0 || !is_written_by(fd, causes))
-        return;
-    jit_home_remove(home, path);
-    /* Before version 8, .NET lists its assemblies as well. */
-    AUTO_FREE char *list = string_format(PERF_MAP_FOLDER "/perfinfo-%d.map", home->inner_pid);
-    if (causes & JIT_BIT(JIT_DOTNET))
-        jit_home_remove(home, list);
+    AUTO_FREE char *map = string_format(PERF_MAP_PATH, home->inner_pid);
+    AUTO_FREE char *dump = string_format(DOTNET_DUMP_PATH, home->inner_pid);
+    remove_if_written_by(home, map, causes);
+    remove_if_written_by(home, dump, causes & JIT_BIT(JIT_DOTNET));
+}
+
+bool jit_support_sees_map(pid_t pid)
+{
+    AUTO_FREE char *map = string_format(PERF_MAP_PATH, pid);
+    AUTO_FREE char *dump = string_format(DOTNET_DUMP_PATH, pid);
+    return access(map, F_OK) == 0 || access(dump, F_OK) == 0;
 }
 
 void jit_support_await_map(const struct jit_support *support, pid_t pid)
 {
-    AUTO_FREE char *path = string_format(PERF_MAP_PATH, pid);
     struct process_stat stat;
-    while (monotonic_ns() < support->closing_ns + START_TIMEOUT_NS && access(path, F_OK) < 0 &&
+    while (monotonic_ns() < support->closing_ns + START_TIMEOUT_NS && !jit_support_sees_map(pid) &&
            procfs_read_stat(pid, &stat) && (stat.state == 'R' || stat.state == 'D') &&
            stat.user_ns + stat.kernel_ns < START_CPU_NS)
         sleep_ns(POLL_NS);
@@ -221,7 +248,6 @@ void jit_support_close(struct jit_support *support)
     support->closing_ns = monotonic_ns();
     CLEANUP(closedirp) DIR *folder = support->runtimes ? opendir(PERF_MAP_FOLDER) : NULL;
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (text_starts_with(entry->d_name, "perf-") && text_ends_with(entry->d_name, ".map"))
-            remove_if_descendants(support,
-                                  (pid_t)strtol(entry->d_name + strlen("perf-"), NULL, 10));
+        if (text_starts_with(entry->d_name, "perf-") || text_starts_with(entry->d_name, "jit-"))
+            remove_if_descendants(support, (pid_t)strtol(strchr(entry->d_name, '-') + 1, NULL, 10));
 }

@@ -24,7 +24,10 @@ void jit_support_enable(struct jit_support *support, struct child *child, const 
 /* The JIT_BITs of the runtimes whose map this process would write only because of us. */
 unsigned jit_support_causes(const struct jit_support *support, pid_t pid);
 
-/* Removes the process's map, if one of the runtimes in `causes` wrote it. */
+/* Whether our own folder has a map or dump of that pid. */
+bool jit_support_sees_map(pid_t pid);
+
+/* Removes the process's map or dump, if one of the runtimes in `causes` wrote it. */
 void jit_support_remove_map(const struct jit_home *home, unsigned causes);
 
 /* Gives a process that outlives us, and has only just started, a moment to create its map. */
