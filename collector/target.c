@@ -35,6 +35,8 @@ static bool fork_program(struct target *target, struct error *error)
                                          java.variables.items},
                     error))
         return false;
+    jit_support_enable(tracker_jit_support(target->tracker), &target->child, program, options,
+                       tracker_agent_token(target->tracker));
     target->pid = target->child.pid;
     target->command = command_text(options->command);
     target->working_dir = realpath(options->working_dir ? options->working_dir : ".", NULL);
