@@ -90,6 +90,14 @@ class TestWithoutPrivileges:
         assert_whole_and_named(result_of(prof, collector, "sw"))
 
     @only_docker
+    def test_waits(self, prof, engine, volumes):
+        process = engine.run("prof", "-collect", "threading", *OUTPUT, "--", "java", "-cp",
+                             "/opt/prof/share/prof/samples", "Contention", options=UNPRIVILEGED,
+                             volumes=volumes)
+        locks = result_of(prof, process, "sw").stacks("-filter", "sync-obj=Contention$PriceCache")
+        assert locks.through("Contention$PriceCache.priceOf").seconds > 10, locks
+
+    @only_docker
     def test_hw_is_refused_with_the_remedy(self, engine, volumes):
         process = engine.run("prof", "-collect", "advanced-hotspots", *OUTPUT, "./matrix",
                              options=UNPRIVILEGED, volumes=volumes, status=2)
