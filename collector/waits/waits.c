@@ -1,55 +1,18 @@
-/*
- * Keeps a waiter for each thread, and goes round them to look at the blocked ones. Looking costs
- * the targets nothing but is held to a part of our time, so that with many busy threads a round
- * takes longer, and each look stands for more.
- */
+/* Keeps a waiter for each thread, and tells it what the tracker hears. */
 #include "collector/waits/waits.h"
 
 #include <sys/sysinfo.h>
 
-#include "collector/waits/concurrency.h"
-#include "collector/waits/jvm_watch.h"
-#include "collector/waits/waiter.h"
+#include "collector/waits/waits_state.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
-#include "common/hash.h"
 #include "result/vocabulary.h"
 
 #define FUNCTION_UNSEEN_WAIT "[wait, stack not seen]"
 #define FUNCTION_CPU_WAIT "[waiting for a CPU]"
 
-#define MEAN_GAP_NS (5 * NS_PER_MS)
-/* Then the samplers' rings need to be drained. */
-#define MAX_LOOKING_NS (10 * NS_PER_MS)
-/* Covers the first looks, which read symbol tables. */
-#define LOOKING_CREDIT_NS (4 * NS_PER_S)
 #define TIDY_PERIOD_NS (100 * NS_PER_MS)
 #define RECORD_PERIOD_NS (500 * NS_PER_MS)
-/* A polled thread that has long been waiting may go unseen this long for each thread there is. */
-#define DROWSY_GAP_NS (100 * NS_PER_US)
-
-enum {
-    LOOKING_DUTY = 10, /* one part in so many of a CPU */
-    DROWSY_AGE_RATIO = 16,
-};
-
-struct wait_source {
-    struct source source;
-    struct wait_commons commons;
-    struct map waiters; /* by tid */
-    struct jvm_watches jvms;
-    struct concurrency concurrency;
-    struct switch_valve valve;
-    bool has_polled;
-    uint64_t start_ns, drained_ns, tidied_ns;
-    size_t cpu_count;
-
-    ARRAY(struct subject) round; /* the threads that are still to be looked at */
-    uint64_t round_began_ns;
-    size_t running_in_round;
-    uint64_t next_look_ns;
-    uint64_t paid_ns; /* when the looks so far are within their share */
-};
 
 static void end_waiter(struct wait_source *waits, struct waiter *waiter, uint64_t time_ns)
 {
@@ -59,7 +22,7 @@ static void end_waiter(struct wait_source *waits, struct waiter *waiter, uint64_
     waiter_destroy(map_remove(&waits->waiters, waiter->subject.tid));
 }
 
-static struct waiter *waiter_of(struct wait_source *waits, const struct thread *thread)
+struct waiter *waits_waiter_of(struct wait_source *waits, const struct thread *thread)
 {
     const struct subject *subject = &thread->subject;
     struct waiter *waiter = map_get(&waits->waiters, subject->tid);
@@ -76,7 +39,7 @@ static struct waiter *waiter_of(struct wait_source *waits, const struct thread *
 static void on_switch(void *context, struct thread *thread, uint64_t time_ns, enum switch_kind kind)
 {
     struct wait_source *waits = context;
-    struct waiter *waiter = waiter_of(waits, thread);
+    struct waiter *waiter = waits_waiter_of(waits, thread);
     if (!waits->commons.has_switches) {
         waiter_follow_sample(waiter, time_ns, kind);
         return;
@@ -90,7 +53,7 @@ static void on_switch_sample(void *context, struct process *process, struct thre
                              const struct raw_sample *sample)
 {
     struct wait_source *waits = context;
-    waiter_on_switch_sample(waiter_of(waits, thread),
+    waiter_on_switch_sample(waits_waiter_of(waits, thread),
                             lookout_unwind(waits->commons.lookout, process, thread, sample),
                             sample->time_ns, sample->measure.weight * waits->valve.burst_ratio);
 }
@@ -131,81 +94,13 @@ static void on_loss(void *context, uint64_t time_ns)
     concurrency_set(&waits->concurrency, 0, time_ns);
 }
 
-static struct watched_thread find_thread(const struct wait_source *waits,
-                                         const struct subject *subject)
-{
-    struct process *process = map_get(tracker_processes(waits->commons.tracker), subject->pid);
-    struct thread *thread = process ? map_get(&process->threads, subject->tid) : NULL;
-    return (struct watched_thread){
-        process, .thread = thread && !thread->exited_ns && !process->exited_ns ? thread : NULL};
-}
-
-static void begin_round(struct wait_source *waits, uint64_t now_ns)
-{
-    waits->commons.round_ns = (3 * waits->commons.round_ns + now_ns - waits->round_began_ns) / 4;
-    waits->round_began_ns = now_ns;
-    waits->running_in_round = 0;
-    pid_t own_pid = getpid();
-    map_for_each(slot, tracker_processes(waits->commons.tracker)) {
-        const struct process *process = slot->value;
-        if (process->awaits_exec || process->subject.pid == own_pid)
-            continue;
-        map_for_each(entry, &process->threads)
-            array_push(&waits->round, ((const struct thread *)entry->value)->subject);
-    }
-}
-
-static bool is_drowsy(const struct wait_source *waits, const struct waiter *waiter, uint64_t now_ns)
-{
-    return waiter->sighting &&
-           now_ns <
-               waiter->looked_ns + MIN((waiter->looked_ns - waiter->began_ns) / DROWSY_AGE_RATIO,
-                                       waits->waiters.count * DROWSY_GAP_NS);
-}
-
-static void look_at(struct wait_source *waits, const struct subject *subject, uint64_t now_ns)
-{
-    struct watched_thread watched = find_thread(waits, subject);
-    if (!watched.thread)
-        return;
-    struct waiter *waiter = waiter_of(waits, watched.thread);
-    watched.blockers = jvm_watches_blockers(&waits->jvms, watched.process);
-    watched.probe = &waiter->probe;
-    watched.stack_size = &waiter->stack_size;
-    if (waits->commons.has_switches) {
-        waiter_adopt_sighting(waiter, now_ns);
-        waiter_look(waiter, &watched);
-    } else if (!is_drowsy(waits, waiter, now_ns)) {
-        waits->running_in_round += waiter_poll(waiter, &watched);
-    }
-}
-
-/* The gaps vary, so as not to fall in step with a target's timer. */
-static void look_round(struct wait_source *waits, uint64_t now_ns)
-{
-    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID),
-             until_ns = monotonic_ns() + MAX_LOOKING_NS;
-    if (!waits->round.count)
-        begin_round(waits, now_ns);
-    while (waits->round.count && monotonic_ns() < until_ns)
-        look_at(waits, &waits->round.items[--waits->round.count], now_ns);
-    if (!waits->round.count && !waits->commons.has_switches)
-        concurrency_set(&waits->concurrency, MIN(waits->running_in_round, waits->cpu_count),
-                        now_ns);
-
-    waits->paid_ns = MAX(waits->paid_ns, now_ns - MIN(now_ns, LOOKING_CREDIT_NS)) +
-                     (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * LOOKING_DUTY;
-    uint64_t gap_ns = waits->round.count ? 0 : MEAN_GAP_NS / 2 + hash_word(now_ns) % MEAN_GAP_NS;
-    waits->next_look_ns = MAX(now_ns + gap_ns, waits->paid_ns);
-}
-
 static void tidy(struct wait_source *waits, uint64_t now_ns)
 {
     waits->tidied_ns = now_ns;
     ARRAY(struct waiter *) ended = {0};
     map_for_each(entry, &waits->waiters) {
         struct waiter *waiter = entry->value;
-        if (find_thread(waits, &waiter->subject).thread)
+        if (waits_find_thread(waits, &waiter->subject).thread)
             waiter_tidy(waiter, now_ns);
         else
             array_push(&ended, waiter);
@@ -273,7 +168,7 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
     if (tracker_is_paused(tracker))
         waits->round_began_ns = now_ns;
     else if (now_ns >= waits->next_look_ns)
-        look_round(waits, now_ns);
+        waits_look_round(waits, now_ns);
     if (now_ns >= waits->tidied_ns + TIDY_PERIOD_NS)
         tidy(waits, now_ns);
 }
