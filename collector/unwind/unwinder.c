@@ -88,7 +88,7 @@ static enum unwind_step step(const struct unwind_target *target, struct walk *wa
         if (outcome != UNWIND_NO_RULE)
             return outcome;
     } else if ((mapping = address_space_find(target->space, walk_instruction(walk))) &&
-               mapping->binary) {
+               mapping->binary && !jit_knows_file_code(target->jit, mapping, walk)) {
         *failure = SAMPLE_BROKEN_NATIVE;
         return native_step(walk, mapping, &test);
     } else {

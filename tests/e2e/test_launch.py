@@ -167,7 +167,7 @@ class TestTheTargetIsUntouched:
         # All but the variables that offer the API, and that make other JITs name their code.
         ["env", "-u_", "-uPROF_API_LIBRARY", "-uPROF_API_OPTIONS", "-uINTEL_LIBITTNOTIFY64",
          "-uINTEL_ITTNOTIFY_GROUPS", "-uINTEL_JIT_PROFILER64", "-uPYTHONPERFSUPPORT",
-         "-uNODE_OPTIONS", "-uDOTNET_PerfMapEnabled"],
+         "-uNODE_OPTIONS", "-uDOTNET_PerfMapEnabled", "-uDOTNET_PerfMapStubGranularity"],
     ], ids=["signals", "descriptors", "environment"])
     def test_what_it_inherits(self, prof, setup, probe):
         require_perf_event()
