@@ -41,25 +41,6 @@ struct scan {
     bool hides_idle_waits;
 };
 
-/* False if nothing is left. */
-static bool cut_to_time(const struct scan *scan, struct sample_row *sample)
-{
-    uint64_t start = sample->time_us, duration = MIN(sample->duration_us, UINT64_MAX - start);
-    if (start >= scan->until_us)
-        return false;
-    if (!duration)
-        return start >= scan->from_us;
-    uint64_t from = MAX(start, scan->from_us), until = MIN(start + duration, scan->until_us);
-    if (until <= from)
-        return false;
-    if (until - from < duration) {
-        sample->time_us = from;
-        sample->duration_us = until - from;
-        sample->weight = (uint64_t)((__uint128_t)sample->weight * (until - from) / duration);
-    }
-    return true;
-}
-
 static void select_samples(void *context, const struct sample_row *samples, size_t count)
 {
     const struct scan *scan = context;
@@ -69,7 +50,8 @@ static void select_samples(void *context, const struct sample_row *samples, size
     for (size_t i = 0; i < count; i++) {
         struct sample_row *sample = &batch[kept];
         *sample = samples[i];
-        if (!selection->is_wanted_metric[sample->metric] || !cut_to_time(scan, sample))
+        if (!selection->is_wanted_metric[sample->metric] ||
+            !sample_cut_to_time(sample, scan->from_us, scan->until_us))
             continue;
         if (selection->use_of_stack)
             sample->flags = sample->flags % SAMPLE_BIT(SELECTED_USE_SHIFT) |

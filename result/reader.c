@@ -262,7 +262,7 @@ static size_t keep_samples_from(struct sample_row *samples, size_t count, uint64
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (samples[i].time_us >= start_us)
+        if (sample_cut_to_time(&samples[i], start_us, UINT64_MAX))
             samples[kept++] = samples[i];
     return kept;
 }

@@ -38,6 +38,26 @@ typedef void sample_visitor(void *context, const struct sample_row *samples, siz
 bool result_scan_samples(const struct result *result, sample_visitor *visit, void *context,
                          struct error *error);
 
+/* Keeps the part of a wait that lies in the span. False if nothing is left of the sample. */
+static inline bool sample_cut_to_time(struct sample_row *sample, uint64_t from_us,
+                                      uint64_t until_us)
+{
+    uint64_t start = sample->time_us, duration = MIN(sample->duration_us, UINT64_MAX - start);
+    if (start >= until_us)
+        return false;
+    if (!duration)
+        return start >= from_us;
+    uint64_t from = MAX(start, from_us), until = MIN(start + duration, until_us);
+    if (until <= from)
+        return false;
+    if (until - from < duration) {
+        sample->time_us = from;
+        sample->duration_us = until - from;
+        sample->weight = (uint64_t)((__uint128_t)sample->weight * (until - from) / duration);
+    }
+    return true;
+}
+
 /* With process 0, a fact of the first part that has it. NULL if absent. */
 const char *result_fact(const struct result *result, uint32_t process, const char *key);
 /* The total of a count over all parts and processes. */
