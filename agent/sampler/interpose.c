@@ -2,12 +2,10 @@
  * The functions of libc that a preloaded agent stands in front of. Each passes its call on. Where
  * the agent is loaded in any other way, libc comes first and none of these is called.
  */
-#include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include "agent/libc_support.h"
 #include "agent/sampler/exec_environment.h"
@@ -24,6 +22,8 @@ enum {
     MAX_STARTING_THREADS = 1 << 14
 };
 
+const char preloaded_path_end[] = "/" AGENT_LIBRARY;
+
 enum function {
     SIGACTION,
     SIGNAL,
@@ -35,10 +35,6 @@ enum function {
     PTHREAD_CREATE,
     PRCTL,
     DLCLOSE,
-    EXECVE,
-    EXECVPE,
-    EXECV,
-    EXECVP,
     FUNCTION_COUNT
 };
 
@@ -46,8 +42,7 @@ static void *next_function(enum function function)
 {
     static const char *const names[FUNCTION_COUNT] = {
         "sigaction",   "signal",          "__sysv_signal",  "sigset", "sigaltstack",
-        "sigprocmask", "pthread_sigmask", "pthread_create", "prctl",  "dlclose",
-        "execve",      "execvpe",         "execv",          "execvp"};
+        "sigprocmask", "pthread_sigmask", "pthread_create", "prctl",  "dlclose"};
     static void *_Atomic found[FUNCTION_COUNT];
     if (!found[function])
         for (size_t i = 0; i < FUNCTION_COUNT; i++)
@@ -248,36 +243,6 @@ EXPORT int dlclose(void *library)
         sample_ring_leave(&signal_ring);
     }
     return code;
-}
-
-static int execute(enum function function, const char *program, char *const *arguments,
-                   char *const *environment)
-{
-    size_t size = exec_environment_size(environment);
-    return NEXT(execve, function)(
-        program, arguments, size ? exec_environment_copy(environment, alloca(size)) : environment);
-}
-
-EXPORT int execve(const char *path, char *const *arguments, char *const *environment)
-{
-    return execute(EXECVE, path, arguments, environment);
-}
-
-EXPORT int execvpe(const char *name, char *const *arguments, char *const *environment)
-{
-    return execute(EXECVPE, name, arguments, environment);
-}
-
-EXPORT int execv(const char *path, char *const *arguments)
-{
-    return exec_environment_size(environ) ? execute(EXECVE, path, arguments, environ)
-                                          : NEXT(execv, EXECV)(path, arguments);
-}
-
-EXPORT int execvp(const char *name, char *const *arguments)
-{
-    return exec_environment_size(environ) ? execute(EXECVPE, name, arguments, environ)
-                                          : NEXT(execvp, EXECVP)(name, arguments);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
