@@ -181,6 +181,12 @@ def test_each_rotated_result_has_its_part_of_a_wait(prof, blocked):
         assert part.stacks().seconds == pytest.approx(2 * elapsed(part), rel=0.05)
 
 
+def test_a_ring_buffer_has_its_part_of_a_wait(prof, blocked):
+    result = attach(prof, blocked.pid, "hw", "-ring-buffer", 0.5, "-duration", 1.3)
+    result.process.wait()
+    assert result.stacks().seconds == pytest.approx(2 * 0.5, rel=0.02)
+
+
 def test_very_short_waits_have_sampled_stacks(prof, workloads):
     require_root()
     program = workloads.program("ping_pong.c")
