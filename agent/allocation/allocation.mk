@@ -4,8 +4,8 @@ MALLOC_LIBRARY := $(BUILD)/lib/libprofmalloc.so
 MALLOC_OBJECTS := $(call objects,$(wildcard agent/allocation/malloc_*.c))
 AGENT_OBJECTS := $(filter-out $(MALLOC_OBJECTS),$(AGENT_OBJECTS))
 MALLOC_SHARED_OBJECTS := $(call objects,$(addprefix agent/,allocation/sender.c channel_address.c \
-	libc_support.c sealed_memory.c sampler/context_copy.c sampler/invitation.c \
-	sampler/sample_ring.c))
+	libc_support.c sealed_memory.c sampler/context_copy.c sampler/exec_environment.c \
+	sampler/invitation.c sampler/sample_ring.c))
 
 all: $(MALLOC_LIBRARY)
 

@@ -5,9 +5,11 @@
 #include "agent/allocation/malloc_watch.h"
 #include "agent/allocation/sender.h"
 #include "agent/libc_support.h"
+#include "agent/sampler/exec_environment.h"
 #include "agent/sampler/invitation.h"
 #include "common/clock.h"
 
+const char preloaded_path_end[] = "/" MALLOC_LIBRARY;
 __thread struct countdown countdown;
 
 static struct sender sender = {.ring.prefix = ALLOCATION_MEMORY_PREFIX};

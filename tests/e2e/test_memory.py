@@ -9,7 +9,7 @@ import signal
 import pytest
 
 from harness import attaching, jdks
-from harness.needs import require_tool
+from harness.needs import require_root, require_tool
 from harness.process import Process, run, wait_until
 from harness.workloads import SOURCES
 
@@ -170,6 +170,15 @@ def test_flood_is_thinned_without_bias(prof, workloads):
 def test_sandbox_is_left_alone(prof, workloads):
     result = collect(prof, [workloads.program("allocating.c"), 100, "sandbox"])
     assert counted(result.process.stdout) and "sandbox" in result.process.stderr
+
+
+@pytest.mark.parametrize("mode", ["hw", "sw"])
+def test_child_that_cannot_read_the_library_prints_no_warning(prof, mode):
+    require_root()
+    prof.path = attaching.private_installation(prof)
+    command = [require_tool("setpriv"), "--reuid=65534", "printenv", "LD_PRELOAD"]
+    process = collect(prof, command, "-q", knobs={"sampling-mode": mode}).process
+    assert "libprof" not in process.stdout and "ld.so" not in process.stderr, process
 
 
 def test_program_with_an_allocator_of_its_own(prof, workloads):
