@@ -85,5 +85,8 @@ void waits_look_round(struct wait_source *waits, uint64_t now_ns)
     waits->paid_ns = MAX(waits->paid_ns, now_ns - MIN(now_ns, LOOKING_CREDIT_NS)) +
                      (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * LOOKING_DUTY;
     uint64_t gap_ns = waits->round.count ? 0 : MEAN_GAP_NS / 2 + hash_word(now_ns) % MEAN_GAP_NS;
+    /* A look costs a thread that switches very often a little too, on top of perf_event. */
+    if (waits->valve.sampler && !waits->valve.is_open)
+        gap_ns *= 2;
     waits->next_look_ns = MAX(now_ns + gap_ns, waits->paid_ns);
 }

@@ -4,14 +4,14 @@
 #include "common/clock.h"
 
 /* Closing must be quick. Opening has every waiting thread looked at again, so it can wait. */
-#define OPEN_PERIOD_NS (50 * NS_PER_MS)
+#define OPEN_PERIOD_NS (25 * NS_PER_MS)
 #define CLOSED_PERIOD_NS NS_PER_S
 
 enum {
     /* Switches a second, for each CPU that the targets keep busy. */
     CLOSING_RATE = 30000,
     OPENING_RATE = 10000,
-    BURST_RATIO = 16,
+    BURST_RATIO = 32,
     /* With many threads and CPUs, turning the records on and off is slow. */
     TURNING_DUTY = 100,
 };
