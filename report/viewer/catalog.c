@@ -26,9 +26,14 @@ static void classify_samples(void *context, const struct sample_row *samples, si
             .activity = activity_of(&catalog->activities, sample->thread, sample->stack),
             .traits = traits_of_sample(sample, CLASS_KEYS),
         };
-        struct classed_sample classed = {sample->time_us, sample->duration_us, sample->weight,
-                                         sample->stack,
-                                         row_table_intern(&catalog->classes, &class)};
+        struct classed_sample classed = {
+            .time_us = sample->time_us,
+            .duration_us = sample->duration_us,
+            .weight = sample->weight,
+            .stack = sample->stack,
+            .class = row_table_intern(&catalog->classes, &class),
+            .count = catalog->counts_samples[sample->metric] ? MAX(sample->count, 1U) : 1,
+        };
         scan->visit(scan->context, &classed);
     }
 }
@@ -48,10 +53,11 @@ bool catalog_scan(struct catalog *catalog, classed_visitor *visit, void *context
 static void count_sample(void *context, const struct classed_sample *sample)
 {
     struct catalog *catalog = context;
-    catalog->samples_of_stack[sample->stack]++;
+    catalog->samples_of_stack[sample->stack] += sample->count;
+    catalog->sample_count += sample->count;
     ((struct sample_class *)row_table_at(&catalog->classes, sample->class))->weight +=
         sample->weight;
-    if (++catalog->sample_count <= MAX_HELD_SAMPLES)
+    if (++catalog->row_count <= MAX_HELD_SAMPLES)
         array_push(&catalog->held, *sample);
     else
         array_deinit(&catalog->held);
@@ -104,6 +110,17 @@ static void measure_run(struct catalog *catalog)
     catalog->end_us = MAX(MIN(end_us, catalog->query.until_us ?: end_us), catalog->start_us + 1);
 }
 
+static bool *find_counting_metrics(const struct result *result)
+{
+    size_t count = result_row_count(result, TABLE_METRICS);
+    bool *counts_samples = alloc_zeroed(count, sizeof(bool));
+    CLEANUP(metric_list_deinit) struct metric_list list = metric_list_of(result);
+    array_for_each(metric, &list)
+        for (uint32_t id = 1; id < count; id++)
+            counts_samples[id] |= metric->counts_samples && metric_includes(metric, result, id);
+    return counts_samples;
+}
+
 bool catalog_init(struct catalog *catalog, const struct result *result, const struct query *query,
                   struct error *error)
 {
@@ -119,6 +136,7 @@ bool catalog_init(struct catalog *catalog, const struct result *result, const st
         return false;
 
     measure_run(catalog);
+    catalog->counts_samples = find_counting_metrics(result);
     describer_init(&catalog->describer, result);
     activities_init(&catalog->activities, result);
     catalog->stack_count = result_row_count(result, TABLE_STACKS);
@@ -139,6 +157,7 @@ void catalog_deinit(struct catalog *catalog)
     row_table_deinit(&catalog->files);
     row_table_deinit(&catalog->classes);
     array_deinit(&catalog->held);
+    free(catalog->counts_samples);
     free(catalog->site_of_frame);
     free(catalog->samples_of_stack);
 }

@@ -43,6 +43,7 @@ struct classed_sample {
     uint64_t weight;
     uint32_t stack;
     uint32_t class;
+    uint32_t count; /* of the samples that it stands for: an imported row may sum many */
 };
 
 struct catalog {
@@ -64,6 +65,8 @@ struct catalog {
     uint32_t *site_of_frame;
     uint64_t *samples_of_stack;
     uint64_t sample_count;
+    uint64_t row_count;
+    bool *counts_samples;              /* by metric: whether a row's count is one of samples */
     ARRAY(struct classed_sample) held; /* all samples; or none, if they are too many for memory */
 };
 

@@ -18,12 +18,15 @@ const MAX_CHOICES = 1000;
  * @param {App} app
  * @param {string} facet
  */
-function choicesOf({ model, scene }, facet) {
+function choicesOf({ model, scene, metric }, facet) {
     const { isOfSites, labelOf } = model.facets[facet];
     /** @type {Tally<string>} */
     const tally = isOfSites ? scene.profile.byLabel(facet) : new Tally();
     for (let id = 1; id < labelOf.length; id++) {
-        const isWork = !isOfSites && model.classes.wait[id] !== WAIT_IDLE;
+        const isWork =
+            !isOfSites &&
+            model.classes.wait[id] !== WAIT_IDLE &&
+            metric.includes.includes(model.label("metric", id));
         tally.add(model.labels[labelOf[id]], isWork ? model.classes.weight[id] : Number.MIN_VALUE);
     }
     const labels = tally.ranked().map(([label]) => label);
@@ -155,9 +158,10 @@ export function filterBar(app) {
         showFilters();
         const { total, rows } = scene.profile;
         const weight = element("strong", {}, scene.format(total));
-        const rest = scene.baseline
-            ? ` against ${scene.format(scene.baseline.total)}`
-            : ` in ${formatCount(rows.samples)} sample${rows.samples === 1 ? "" : "s"}`;
+        const samples = scene.metric.countsSamples
+            ? ` in ${formatCount(rows.samples)} sample${rows.samples === 1 ? "" : "s"}`
+            : "";
+        const rest = scene.baseline ? ` against ${scene.format(scene.baseline.total)}` : samples;
         amount.replaceChildren(`${scene.metric.title} `, weight, rest);
     }
     return {

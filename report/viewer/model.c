@@ -11,8 +11,9 @@ static json_t *describe_metric(const struct metric *metric, const struct result 
         if (metric_includes(metric, result, id))
             json_array_append_new(
                 includes, json_string(result_string(result, result_metric(result, id)->name)));
-    return json_pack("{s:s,s:s,s:s,s:o}", "name", metric->name, "title", metric->title, "unit",
-                     metric_unit(metric), "includes", includes);
+    return json_pack("{s:s,s:s,s:s,s:o,s:b}", "name", metric->name, "title", metric->title, "unit",
+                     metric_unit(metric), "includes", includes, "countsSamples",
+                     metric->counts_samples);
 }
 
 /* The one that the query asks for comes first. */

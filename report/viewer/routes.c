@@ -57,7 +57,7 @@ static bool answer_model(struct question *question, struct packet *packet,
 
 static void count_sample(void *samples_of_stack, const struct classed_sample *sample)
 {
-    ((uint64_t *)samples_of_stack)[sample->stack]++;
+    ((uint64_t *)samples_of_stack)[sample->stack] += sample->count;
 }
 
 /* Where all paths are too many, each selection brings its own, so narrowing it gives detail. */

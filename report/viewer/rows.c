@@ -48,7 +48,7 @@ static void add_sample(void *context, const struct classed_sample *sample)
     uint32_t id = row_table_intern(&rows->table, &key);
     struct sum *row = row_table_at(&rows->table, id);
     row->weight += sample->weight;
-    row->samples++;
+    row->samples += sample->count;
 }
 
 static void put_sums(const struct rows *rows, struct packet *packet)
@@ -83,7 +83,7 @@ bool rows_write_timed(struct catalog *catalog, const struct paths *paths, size_t
                       struct packet *packet, struct error *error)
 {
     uint64_t elapsed_us = catalog->end_us - catalog->start_us;
-    uint64_t step_us = catalog->sample_count < max_rows ? 1 : FINEST_STEP_US;
+    uint64_t step_us = catalog->row_count < max_rows ? 1 : FINEST_STEP_US;
     for (;; step_us *= 10) {
         bool is_last = step_us == 1 || step_us * 10 > elapsed_us / MIN_TIME_STEPS;
         CLEANUP(rows_deinit)

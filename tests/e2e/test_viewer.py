@@ -196,13 +196,13 @@ def test_the_timeline_has_waits_spans_and_readings(page, shop, shop_url):
         return page.texts(".tooltip")[0]
 
     labels = page.open(shop_url, "view=timeline").texts(".tracks .row .ellipsis")
-    assert labels[:10] == ["Marks", "System", "cpu.use", "disk.write", "Rank 0: java shop.Server",
+    assert labels[:10] == ["Marks", "System", "CPU use", "Disk writes", "Rank 0: java shop.Server",
                            "GC and safepoints", "worker", "Tasks", MARKUP, "GC Thread#0"]
     assert tooltip("worker", 0.22).endswith("Java100%")
     assert tooltip("worker", 0.26).endswith("Lock wait100%")
     assert tooltip("worker", 0.36).endswith("Idle100%")
     assert tooltip("GC and safepoints", 0.37) == "GC pauseGC pause at 0.35s for 50ms"
-    assert tooltip("disk.write", 0.55).endswith("90 MB/s")
+    assert tooltip("Disk writes", 0.55).endswith("90 MB/s")
     assert tooltip("Marks", 0.5).startswith("warmed up")
 
     page.click_at(f".tracks .row:nth-child({labels.index('Tasks') + 1}) canvas", 0.25 / 2)
@@ -254,6 +254,13 @@ def test_nonsense_in_the_url_and_an_empty_selection(page, shop_url):
     page.open(shop_url, "thread=nobody&time=5:6")
     for number in "1234567":
         assert page.press(number).texts(".amount strong") == ["0.000s"]
+
+
+@both_ways
+def test_an_imported_line_counts_as_all_its_samples(page, prof, way):
+    prof.run("-import", "-", "-r", "stacks", "-q", input=b"main;work 1200\nmain 34\n")
+    page.open(open_viewer(prof, way, "-r", "stacks"))
+    assert page.texts(".amount")[0].endswith(" in 1,234 samples")
 
 
 @both_ways

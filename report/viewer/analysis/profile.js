@@ -11,6 +11,8 @@ import { Tally } from "./tally.js";
 export class Profile {
     /** @type {{self: Float64Array, total: Float64Array, siteTotal: Float64Array} | undefined} */
     #sums;
+    /** @type {Float64Array | undefined} */
+    #blame;
 
     /**
      * @param {Model} model
@@ -71,6 +73,21 @@ export class Profile {
         }
         for (let id = 0; id < siteSelf.length; id++) self[model.sites.fn[id]] += siteSelf[id];
         return { self, total, siteTotal };
+    }
+
+    /** By function: the weight of the stacks in which it is the innermost of the application. */
+    get blame() {
+        if (this.#blame) return this.#blame;
+        const { fn, parent } = this.tree;
+        const { functions } = this.model;
+        const blame = new Float64Array(functions.length);
+        this.rows.node.forEach((leaf, row) => {
+            let node = leaf;
+            while (node && !functions[fn[node]].isUser) node = parent[node];
+            if (node) blame[fn[node]] += this.rows.weight[row];
+        });
+        this.#blame = blame;
+        return blame;
     }
 
     /**

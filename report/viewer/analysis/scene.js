@@ -85,11 +85,19 @@ export class Scene {
         return this.#matches.flags;
     }
 
-    /** The function with the most weight of its own, or -1. */
+    /**
+     * The function to look at first, or -1. Waits, allocations and I/O end in the same few library
+     * functions whatever their cause, so for them it is the application's that calls those.
+     */
     get hottest() {
-        const { self } = this.profile.sums;
-        return self.reduce((best, weight, fn) => (weight > (self[best] ?? 0) ? fn : best), -1);
+        const blamed = this.metric.countsSamples ? -1 : heaviest(this.profile.blame);
+        return blamed >= 0 ? blamed : heaviest(this.profile.sums.self);
     }
+}
+
+/** @param {Float64Array} weights */
+function heaviest(weights) {
+    return weights.reduce((best, weight, fn) => (weight > (weights[best] ?? 0) ? fn : best), -1);
 }
 
 /**

@@ -7,10 +7,17 @@ import { KIND, mergeFunctions, RARE_CALLERS } from "./functions.js";
 
 /** The values of enum span_kind. */
 export const SPAN = { pause: 0, mark: 1, task: 2, gcPause: 3, safepoint: 4 };
+export const WAIT_CPU = 4;
 export const WAIT_IDLE = 5;
 
 /**
- * @typedef {{name: string, title: string, unit: string, includes: string[]}} Metric
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} title
+ * @property {string} unit
+ * @property {string[]} includes the stored metrics that it sums
+ * @property {boolean} countsSamples false for waits, allocations and I/O calls
+ *
  * @typedef {{isOfSites: boolean, labelOf: Int32Array}} Facet
  * @typedef {{start: number, end: number}} Period in microseconds
  * @typedef {Period & {kind: number, name: string, thread: number, process: number}} Span

@@ -22,11 +22,18 @@ const SHOWN_OTHERWISE = [
 const OF_A_JOB = ["job", "ranks"];
 
 const RANKED_FACETS = {
-    object: "Top Objects",
     process: "Top Processes",
     thread: "Top Threads",
     task: "Top Tasks",
     module: "Top Modules",
+};
+
+/** What a sample's object is, by metric. @type {Record<string, string>} */
+const OBJECT_TITLES = {
+    allocated: "Top Types",
+    live: "Top Types",
+    read: "Top Files",
+    written: "Top Files",
 };
 
 /**
@@ -58,6 +65,7 @@ export function summaryView(app) {
             applicationCard(app),
             splitCard(app),
             !app.isComparison && cpuCard(app),
+            facetCard(app, "object", OBJECT_TITLES[app.metric.name] ?? "Top Objects Waited For"),
             ...Object.entries(RANKED_FACETS).map(([facet, title]) => facetCard(app, facet, title)),
             ...summary
                 .filter(({ id }) => !SHOWN_OTHERWISE.includes(id) && !OF_A_JOB.includes(id))

@@ -4,11 +4,12 @@ import { element, fill, swatch } from "../../web/dom.js";
 import { BAND_STYLES, KIND_STYLES } from "../analysis/styles.js";
 import { bandOf } from "../data/bins.js";
 import { differenceText } from "../widgets/columns.js";
-import { bar, formatDuration, formatShare, functionName, stackedBar } from "../widgets/format.js";
+import { bar, formatDuration, functionName, stackedBar } from "../widgets/format.js";
 import { binTotals } from "../widgets/time_plot.js";
 import { card } from "./summary_tables.js";
 
 /** @import { Child } from "../../web/dom.js" */
+/** @import { Profile } from "../analysis/profile.js" */
 /** @import { App } from "../app.js" */
 /** @import { State } from "../state.js" */
 
@@ -47,14 +48,15 @@ function line(app, target, name, { weight, largest, baseWeight, token }) {
 
 /**
  * @param {App} app
- * @param {"self" | "total"} measure
+ * @param {(profile: Profile) => Float64Array} measure
  * @param {(fn: number) => boolean} isListed
  * @param {string} view where a line leads
  */
 function functionLines(app, measure, isListed, view) {
     const { scene } = app;
-    const { self, [measure]: weights } = scene.profile.sums;
-    const base = scene.baseline?.sums[measure];
+    const { self } = scene.profile.sums;
+    const weights = measure(scene.profile);
+    const base = scene.baseline && measure(scene.baseline);
     const rank = (/** @type {number} */ fn) =>
         Math.abs(weights[fn] - (base?.[fn] ?? 0) * scene.scale);
     const top = [...weights.keys()]
@@ -84,18 +86,29 @@ function caption({ scene }, measure) {
 
 /** @param {App} app */
 export function hotspotsCard(app) {
-    const lines = functionLines(app, "self", () => true, app.isComparison ? "bottom-up" : "source");
+    const view = app.isComparison ? "bottom-up" : "source";
+    const lines = functionLines(
+        app,
+        ({ sums }) => sums.self,
+        () => true,
+        view,
+    );
     const title = app.isComparison ? "Largest Differences" : "Top Hotspots";
     return lines.length > 0 && card("top-hotspots", title, caption(app, "Self"), ...lines);
 }
 
 /** @param {App} app */
 export function applicationCard(app) {
-    const lines = functionLines(app, "total", (fn) => app.model.functions[fn].isUser, "callers");
+    const isUser = (/** @type {number} */ fn) => app.model.functions[fn].isUser;
+    const { countsSamples } = app.scene.metric;
+    const lines = countsSamples
+        ? functionLines(app, ({ sums }) => sums.total, isUser, "callers")
+        : functionLines(app, ({ blame }) => blame, isUser, "source");
+    const measure = countsSamples ? "Total" : "Self and library calls";
     return (
         app.model.hasStacks &&
         lines.length > 0 &&
-        card("top-application", "Top Application Functions", caption(app, "Total"), ...lines)
+        card("top-application", "Top Application Functions", caption(app, measure), ...lines)
     );
 }
 
@@ -133,7 +146,7 @@ export function facetCard(app, facet, title) {
     );
 }
 
-/** @param {import("../analysis/profile.js").Profile} profile */
+/** @param {Profile} profile */
 function byBand({ rows, model }) {
     const weights = BAND_STYLES.map(() => 0);
     for (let row = 0; row < rows.class.length; row++)
@@ -181,15 +194,12 @@ function cpuHistogram(busy, binUs) {
     for (const cpus of busy) times[Math.floor(Math.round(cpus) / width)] += binUs;
     const longest = Math.max(...times);
     return times.map((time, index) => {
+        const percent = Math.round((100 * time) / (binUs * busy.length));
         const label = width > 1 ? `${index * width}+` : `${index}`;
         return element(
             "div",
             { title: `${label} busy for ${formatDuration(time)}` },
-            element(
-                "span",
-                { class: "soft" },
-                formatShare(time, binUs * busy.length).replace(/\.\d%$/, "%"),
-            ),
+            element("span", { class: "soft" }, percent < 1 && time ? "<1%" : `${percent}%`),
             element("span", { class: "pillar", style: { "--share": time / longest } }),
             element("span", {}, label),
         );

@@ -37,10 +37,6 @@ export class TimelineView {
         this.tracks = buildTracks(model);
         this.rows = openTracks(this.tracks);
         this.moments = model.spans.filter(({ kind }) => kind === SPAN.mark || kind === SPAN.pause);
-        const bands = new Set(
-            Array.from(model.classes.wait, (_, id) => id && BAND_STYLES[bandOf(model, id)]),
-        );
-        this.styles = BAND_STYLES.filter((style) => bands.has(style));
         this.brush = new Brush(app, () => this.period);
         this.functions = bottomUpGrid(app);
         this.list = new VirtualList(
@@ -82,6 +78,16 @@ export class TimelineView {
         return this.app.state.window ?? this.app.model.run;
     }
 
+    /** The styles of the bands that the tracks have for this metric. */
+    get #styles() {
+        const { model } = this.app;
+        const { metric } = trackSelection(this.app).filters;
+        const bands = new Set();
+        for (let id = 1; id < model.classes.wait.length; id++)
+            if (metric.includes(model.label("metric", id))) bands.add(bandOf(model, id));
+        return BAND_STYLES.filter((_, band) => bands.has(band));
+    }
+
     show() {
         const { app } = this;
         const { time, window } = app.state;
@@ -92,7 +98,7 @@ export class TimelineView {
             iconButton("plus", "Zoom in (+)", () => this.#zoom(0.5)),
             iconButton("minus", "Zoom out (-)", () => this.#zoom(2)),
             element("span", { class: "spacer" }),
-            element("span", { class: "legend" }, ...legend(this.styles)),
+            element("span", { class: "legend" }, ...legend(this.#styles)),
         );
         this.brush.show();
         this.list.restyle();

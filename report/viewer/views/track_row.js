@@ -14,6 +14,7 @@ import {
     SPAN_STYLES,
 } from "../widgets/time_plot.js";
 import { TRACK_FACETS } from "./track_bins.js";
+import { seriesTitle } from "./tracks.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Series, Span } from "../data/model.js" */
@@ -21,8 +22,16 @@ import { TRACK_FACETS } from "./track_bins.js";
 /** @import { Track } from "./tracks.js" */
 
 /** @param {Series} series */
-function peakOf({ values, unit }) {
-    return values.reduce((peak, value) => Math.max(peak, value), unit === "%" ? 100 : 1);
+function peakOf({ values }) {
+    return values.reduce((peak, value) => Math.max(peak, value), 0);
+}
+
+/**
+ * The reading that fills a track's height.
+ * @param {Series} series
+ */
+function fullOf(series) {
+    return Math.max(peakOf(series), series.unit === "%" ? 100 : 1);
 }
 
 /**
@@ -62,7 +71,7 @@ export function pickTrack(app, { facet, title }, isAdded) {
 export function trackRow(app, track, onToggle) {
     const { facet, title, level, children, series } = track;
     const [, name, ids] = (facet && /^(.*) \(([PT]ID: \d+).*\)$/.exec(title)) || [title, title, ""];
-    const note = series ? formatReading(peakOf(series), series) : ids.replace(/^.*: /, "");
+    const note = series ? `≤ ${formatReading(peakOf(series), series)}` : ids.replace(/^.*: /, "");
     const label = element(
         "div",
         {
@@ -117,7 +126,7 @@ export function paintTrack(canvas, track, bins, moments) {
     const surface = prepareCanvas(canvas);
     const own = bins.of(track);
     if (own && track.facet) paintBands(surface, own, bins.full(track.facet), 4);
-    if (track.series) paintSeries(surface, bins.period, track.series, peakOf(track.series));
+    if (track.series) paintSeries(surface, bins.period, track.series, fullOf(track.series));
     paintMoments(surface, bins.period, moments);
     if (track.spans) paintSpans(surface, bins.period, track.spans);
 }
@@ -164,7 +173,7 @@ export function describeTrack(app, track, bins, time, reach) {
     const index = series?.times.findIndex((end) => end >= time) ?? -1;
     if (!series || index < 0) return [];
     return [
-        element("div", { class: "soft" }, `${series.name} ${series.subject}`),
+        element("div", { class: "soft" }, `${seriesTitle(series.name)} ${series.subject}`),
         element("strong", {}, formatReading(series.values[index], series)),
     ];
 }

@@ -1,6 +1,6 @@
 /** Which rows the timeline has: marks, system metrics, and the processes with their threads. */
 
-import { SPAN } from "../data/model.js";
+import { SPAN, WAIT_CPU, WAIT_IDLE } from "../data/model.js";
 
 /** @import { Model, Series, Span } from "../data/model.js" */
 
@@ -19,6 +19,27 @@ import { SPAN } from "../data/model.js";
 
 /** With more processes than this, each starts as one row. */
 const MAX_OPEN_PROCESSES = 3;
+
+/** Short, since a track's label also holds its peak. */
+const SERIES_TITLES = new Map([
+    ["cpu.use", "CPU use"],
+    ["cpu.iowait", "CPU in I/O wait"],
+    ["memory.used", "Memory used"],
+    ["memory.cache", "Page cache"],
+    ["memory.dirty", "Dirty pages"],
+    ["memory.read", "Memory reads"],
+    ["memory.write", "Memory writes"],
+    ["disk.read", "Disk reads"],
+    ["disk.write", "Disk writes"],
+    ["disk.busy", "Disk busy"],
+    ["net.receive", "Network in"],
+    ["net.send", "Network out"],
+]);
+
+/** @param {string} name */
+export function seriesTitle(name) {
+    return SERIES_TITLES.get(name) ?? name;
+}
 
 /**
  * @param {string} title
@@ -60,39 +81,49 @@ function spanTracks(title, level, spans) {
  */
 function seriesTracks(model) {
     return [...groupBy(model.series, ({ name }) => name)].flatMap(([name, all]) => {
+        const title = seriesTitle(name);
         const whole = all.find(({ subject }) => !subject);
         const parts = all
             .filter((series) => series !== whole)
             .map((series) =>
-                track(whole ? series.subject : `${name} ${series.subject}`, whole ? 2 : 1, {
+                track(whole ? series.subject : `${title} ${series.subject}`, whole ? 2 : 1, {
                     series,
                 }),
             );
-        return whole ? track(name, 1, { series: whole, children: parts, isOpen: false }) : parts;
+        return whole ? track(title, 1, { series: whole, children: parts, isOpen: false }) : parts;
     });
 }
 
 /**
  * Classes grouped by a facet: the application's threads first, then by rank, then the busiest.
+ * Those that only ever waited for work come last of all.
  * @param {Model} model
  * @param {number[]} classes
  * @param {"process" | "thread"} facet
  */
 function ordered(model, classes, facet) {
-    const { weight } = model.classes;
+    const { weight, wait } = model.classes;
+    const isActive = (/** @type {number} */ id) => wait[id] !== WAIT_IDLE && wait[id] !== WAIT_CPU;
+    const byName = new Intl.Collator("en", { numeric: true });
     const isRunning = (/** @type {number} */ id) => model.label("metric", id) === "cpu-time";
     const groups = [...groupBy(classes, (id) => model.facets[facet].labelOf[id])].map(
         ([label, ids]) => ({
             ids,
             contents: { facet, label, sampleClass: ids[0] },
             title: model.labels[label],
+            isActive: facet === "process" || ids.some(isActive),
             isOwn: facet === "process" || model.label("thread-kind", ids[0]) === "application",
             rank: Number(model.label("rank", ids[0])) || 0,
             work: ids.reduce((sum, id) => sum + (isRunning(id) ? weight[id] : 0), 0),
         }),
     );
     return groups.sort(
-        (a, b) => Number(b.isOwn) - Number(a.isOwn) || a.rank - b.rank || b.work - a.work,
+        (a, b) =>
+            Number(b.isActive) - Number(a.isActive) ||
+            Number(b.isOwn) - Number(a.isOwn) ||
+            a.rank - b.rank ||
+            b.work - a.work ||
+            byName.compare(a.title, b.title),
     );
 }
 
