@@ -44,6 +44,8 @@ static bool serve(struct viewer *viewer, const struct web_endpoint *endpoint, st
     message_notice("open this URL in a browser; Ctrl-C stops the viewer");
     bool is_announced = (puts(web_server_url(server)) >= 0 && fflush(stdout) == 0) ||
                         error_system(error, "write to stdout");
+    if (is_announced)
+        viewer_prepare(viewer);
     while (is_announced && !signals_wait(&signals, 3600 * NS_PER_S))
         continue;
     web_server_destroy(server);

@@ -1,6 +1,8 @@
 /* One result as the viewer sees it, and the packets that are made of it. Internal to the viewer. */
 #pragma once
 
+#include <pthread.h>
+
 #include "report/viewer/criteria.h"
 #include "report/viewer/paths.h"
 
@@ -10,7 +12,9 @@ struct dataset {
     struct facets facets;
     struct source_finder *sources;
     json_t *summary;
-    struct paths paths; /* of all samples; made when the server is first asked */
+    /* For the server, which makes them once. */
+    struct paths paths;  /* of all samples */
+    struct buffer model; /* the packet that a page starts with */
 };
 
 enum {
@@ -21,6 +25,7 @@ struct viewer {
     struct dataset datasets[MAX_DATASETS]; /* the second is the baseline */
     size_t count;
     size_t max_served_nodes;
+    pthread_mutex_t lock; /* held to prepare */
 };
 
 /* All but the samples and their paths: names, metrics, the summary. */

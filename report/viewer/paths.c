@@ -178,18 +178,22 @@ void paths_deinit(struct paths *paths)
 }
 
 /*
- * A node is how far its parent lies above the node before it, and which of the callees that its
- * parent's site has had so far it is: 0 for a new one. Most are the same few small numbers.
+ * A node is how far its parent lies above the node before it, doubled, plus 1 if it has samples;
+ * and which of the callees that its parent's site has had so far it is: 0 for a new one. Most are
+ * the same few small numbers.
  */
 void paths_write(const struct paths *paths, const struct catalog *catalog, struct packet *packet)
 {
     packet_set(packet, "foldedSamples", json_integer((json_int_t)paths->folded_samples));
+    AUTO_FREE bool *has_samples = alloc_zeroed(paths->count, sizeof(bool));
+    for (size_t stack = 0; stack < catalog->stack_count; stack++)
+        has_samples[paths->node_of_stack[stack]] = true;
     packet_column(packet, "node.rise");
     for (uint32_t id = 1; id < paths->count; id++) {
         uint32_t rise = 0;
         for (uint32_t up = id - 1; up != paths->nodes[id].parent; up = paths->nodes[up].parent)
             rise++;
-        packet_put(packet, rise);
+        packet_put(packet, (uint64_t)rise << 1 | has_samples[id]);
     }
 
     struct call {

@@ -19,6 +19,7 @@ struct paths {
     size_t count;
     uint32_t *node_of_stack; /* for the stacks that have samples */
     uint64_t folded_samples;
+    bool has_ordered_samples; /* by rows_order() */
 };
 
 /* It has more than `max_nodes` only if the samples have that many leaves. */

@@ -12,11 +12,13 @@ struct question {
 
 typedef bool answerer(struct question *question, struct packet *packet, struct error *error);
 
+/* Without `answer`, it is the model. */
 static void respond(struct viewer *viewer, const struct web_request *request,
                     struct web_response *response, answerer *answer)
 {
     struct error error = {0};
     uint64_t index = 0;
+    viewer_prepare(viewer);
     bool is_answered = request_number(request, "result", viewer->count, &index, &error);
     struct dataset *dataset = &viewer->datasets[index];
     struct question question = {viewer, request, .dataset = dataset};
@@ -24,7 +26,7 @@ static void respond(struct viewer *viewer, const struct web_request *request,
     is_answered =
         is_answered &&
         criteria_init(&question.criteria, &dataset->catalog, &dataset->facets, request, &error) &&
-        answer(&question, &packet, &error);
+        (!answer || answer(&question, &packet, &error));
     criteria_deinit(&question.criteria);
     if (!is_answered) {
         web_respond_error(response, error.is_usage ? WEB_BAD_REQUEST : WEB_FAILED, "%s",
@@ -32,27 +34,34 @@ static void respond(struct viewer *viewer, const struct web_request *request,
         return;
     }
     response->content_type = "application/octet-stream";
-    packet_finish(&packet, &response->body);
+    if (answer)
+        packet_finish(&packet, &response->body);
+    else
+        buffer_append(&response->body, dataset->model.data, dataset->model.size);
 }
 
-static const struct paths *all_paths(const struct question *question)
+static void prepare_dataset(const struct viewer *viewer, struct dataset *dataset)
 {
-    struct dataset *dataset = question->dataset;
-    if (!dataset->paths.nodes)
-        dataset->paths = paths_build(&dataset->catalog, dataset->catalog.samples_of_stack,
-                                     question->viewer->max_served_nodes);
-    return &dataset->paths;
+    struct catalog *catalog = &dataset->catalog;
+    dataset->paths = paths_build(catalog, catalog->samples_of_stack, viewer->max_served_nodes);
+    CLEANUP(packet_deinit) struct packet packet = packet_start();
+    packet_set(&packet, "resultCount", json_integer((json_int_t)viewer->count));
+    model_write(dataset, &packet);
+    events_write(dataset, SIZE_MAX, &packet);
+    if (!dataset->paths.folded_samples) {
+        paths_write(&dataset->paths, catalog, &packet);
+        rows_order(catalog, &dataset->paths);
+    }
+    packet_finish(&packet, &dataset->model);
 }
 
-static bool answer_model(struct question *question, struct packet *packet,
-                         UNUSED struct error *error)
+void viewer_prepare(struct viewer *viewer)
 {
-    packet_set(packet, "resultCount", json_integer((json_int_t)question->viewer->count));
-    model_write(question->dataset, packet);
-    events_write(question->dataset, SIZE_MAX, packet);
-    if (!all_paths(question)->folded_samples)
-        paths_write(all_paths(question), &question->dataset->catalog, packet);
-    return true;
+    pthread_mutex_lock(&viewer->lock);
+    for (size_t i = 0; i < viewer->count; i++)
+        if (!viewer->datasets[i].model.size)
+            prepare_dataset(viewer, &viewer->datasets[i]);
+    pthread_mutex_unlock(&viewer->lock);
 }
 
 static void count_sample(void *samples_of_stack, const struct classed_sample *sample)
@@ -64,8 +73,8 @@ static void count_sample(void *samples_of_stack, const struct classed_sample *sa
 static bool answer_rows(struct question *question, struct packet *packet, struct error *error)
 {
     const struct catalog *catalog = &question->dataset->catalog;
-    if (!all_paths(question)->folded_samples)
-        return rows_write_sums(&question->criteria, all_paths(question), packet, error);
+    if (!question->dataset->paths.folded_samples)
+        return rows_write_sums(&question->criteria, &question->dataset->paths, packet, error);
 
     AUTO_FREE uint64_t *samples_of_stack = alloc_zeroed(catalog->stack_count, sizeof(uint64_t));
     if (!criteria_scan(&question->criteria, count_sample, samples_of_stack, error))
@@ -116,7 +125,7 @@ static void serve_question(void *viewer, const struct web_request *request,
         const char *name;
         answerer *answer;
     } questions[] = {
-        {"model", answer_model},   {"rows", answer_rows},         {"bins", answer_bins},
+        {"model", NULL},           {"rows", answer_rows},         {"bins", answer_bins},
         {"source", answer_source}, {"assembly", answer_assembly},
     };
     for (size_t i = 0; i < COUNT_OF(questions); i++) {

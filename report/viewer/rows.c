@@ -35,6 +35,16 @@ static void rows_deinit(struct rows *rows)
     row_table_deinit(&rows->table);
 }
 
+static uint32_t find_row(struct rows *rows, const struct sum *key)
+{
+    if (rows->step_us || !rows->paths->has_ordered_samples)
+        return row_table_intern(&rows->table, key);
+    const struct sum *last = row_table_at(&rows->table, rows->table.count - 1);
+    return last->node == key->node && last->class == key->class ? rows->table.count - 1
+                                                                : row_table_append(&rows->table,
+                                                                                   key);
+}
+
 static void add_sample(void *context, const struct classed_sample *sample)
 {
     struct rows *rows = context;
@@ -45,7 +55,7 @@ static void add_sample(void *context, const struct classed_sample *sample)
         key.time_us = sample->time_us - sample->time_us % rows->step_us;
         key.duration_us = sample->duration_us - sample->duration_us % rows->step_us;
     }
-    uint32_t id = row_table_intern(&rows->table, &key);
+    uint32_t id = find_row(rows, &key);
     struct sum *row = row_table_at(&rows->table, id);
     row->weight += sample->weight;
     row->samples += sample->count;
@@ -56,7 +66,28 @@ static void put_sums(const struct rows *rows, struct packet *packet)
     PACKET_PUT_ALL(packet, "row.class", packet_put, &rows->table, sum, class);
     PACKET_PUT_ALL(packet, "row.node", packet_put_step, &rows->table, sum, node);
     PACKET_PUT_ALL(packet, "row.weight", packet_put, &rows->table, sum, weight);
-    PACKET_PUT_ALL(packet, "row.samples", packet_put, &rows->table, sum, samples);
+}
+
+/* A counting sort, which keeps the order of equals. Without `node_of_stack` it goes by class. */
+static void sort_samples(const struct classed_sample *from, struct classed_sample *to, size_t count,
+                         const uint32_t *node_of_stack, size_t key_count)
+{
+    AUTO_FREE uint32_t *next = alloc_zeroed(key_count + 1, sizeof(uint32_t));
+    for (size_t i = 0; i < count; i++)
+        next[(node_of_stack ? node_of_stack[from[i].stack] : from[i].class) + 1]++;
+    for (size_t key = 1; key < key_count; key++)
+        next[key] += next[key - 1];
+    for (size_t i = 0; i < count; i++)
+        to[next[node_of_stack ? node_of_stack[from[i].stack] : from[i].class]++] = from[i];
+}
+
+void rows_order(struct catalog *catalog, struct paths *paths)
+{
+    size_t count = catalog->held.count;
+    AUTO_FREE struct classed_sample *by_class = alloc_zeroed(count, sizeof(*by_class));
+    sort_samples(catalog->held.items, by_class, count, NULL, catalog->classes.count);
+    sort_samples(by_class, catalog->held.items, count, paths->node_of_stack, paths->count);
+    paths->has_ordered_samples = count > 0;
 }
 
 bool rows_write_sums(const struct criteria *criteria, const struct paths *paths,
@@ -66,6 +97,10 @@ bool rows_write_sums(const struct criteria *criteria, const struct paths *paths,
     if (!criteria_scan(criteria, add_sample, &rows, error))
         return false;
     put_sums(&rows, packet);
+    uint64_t samples = 0;
+    for (size_t id = 1; id < rows.table.count; id++)
+        samples += ((const struct sum *)row_table_at(&rows.table, id))->samples;
+    packet_set(packet, "samples", json_integer((json_int_t)samples));
     return true;
 }
 
@@ -95,6 +130,7 @@ bool rows_write_timed(struct catalog *catalog, const struct paths *paths, size_t
         qsort_r(row_table_at(&rows.table, 1), rows.table.count - 1, sizeof(struct sum),
                 by_thread_and_time, catalog);
         put_sums(&rows, packet);
+        PACKET_PUT_ALL(packet, "row.samples", packet_put, &rows.table, sum, samples);
         PACKET_PUT_ALL(packet, "row.time", packet_put_step, &rows.table, sum, time_us);
         PACKET_PUT_ALL(packet, "row.duration", packet_put, &rows.table, sum, duration_us);
         packet_set(packet, "stepUs", json_integer((json_int_t)step_us));

@@ -4,6 +4,9 @@
 #include "report/viewer/criteria.h"
 #include "report/viewer/paths.h"
 
+/* Sorts the samples that the catalog holds by node and class, so that summing needs no search. */
+void rows_order(struct catalog *catalog, struct paths *paths);
+
 /* Sums the samples that pass by class and node, whatever their time. */
 bool rows_write_sums(const struct criteria *criteria, const struct paths *paths,
                      struct packet *packet, struct error *error);

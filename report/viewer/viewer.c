@@ -23,6 +23,7 @@ static bool dataset_init(struct dataset *dataset, const struct result *result,
 
 static void dataset_deinit(struct dataset *dataset)
 {
+    buffer_deinit(&dataset->model);
     paths_deinit(&dataset->paths);
     source_finder_destroy(dataset->sources);
     facets_deinit(&dataset->facets);
@@ -34,6 +35,7 @@ struct viewer *viewer_create(const struct result *result, const struct result *b
                              const struct query *query, struct error *error)
 {
     CLEANUP(viewer_destroyp) struct viewer *viewer = NEW(struct viewer);
+    pthread_mutex_init(&viewer->lock, NULL);
     viewer->count = baseline ? 2 : 1;
     viewer->max_served_nodes = MAX_SERVED_NODES;
     for (size_t i = 0; i < viewer->count; i++)
@@ -46,5 +48,6 @@ void viewer_destroy(struct viewer *viewer)
 {
     for (size_t i = 0; i < viewer->count; i++)
         dataset_deinit(&viewer->datasets[i]);
+    pthread_mutex_destroy(&viewer->lock);
     free(viewer);
 }

@@ -22,5 +22,8 @@ DEFINE_CLEANUP(struct viewer, viewer_destroy)
 /* A web_handler whose context is the viewer. It may be mounted under any prefix. */
 void viewer_serve(void *viewer, const struct web_request *request, struct web_response *response);
 
+/* Does now what the first page would wait for. Another thread may be serving meanwhile. */
+void viewer_prepare(struct viewer *viewer);
+
 /* Writes the page that needs no server. A failure to write is left in the sink. */
 bool viewer_write_page(struct viewer *viewer, struct sink *sink, struct error *error);

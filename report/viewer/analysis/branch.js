@@ -4,93 +4,12 @@
  * result apart, so the same code shows one result or compares two.
  */
 
+import { CALLEES, CALLERS, LEAVES, upwardLevel } from "./levels.js";
 import { SITE_STYLES, stylesOfSites } from "./styles.js";
 
+/** @import { Level, Part } from "./levels.js" */
 /** @import { Profile } from "./profile.js" */
 /** @import { Style } from "./styles.js" */
-
-/**
- * @typedef {object} Part a branch's members in one result
- * @property {Profile} profile
- * @property {number[]} nodes
- * @property {number[]} items towards the callers: for each node, its index in `weights`
- * @property {ArrayLike<number>} weights
- * @property {number} self
- * @property {number} total
- *
- * @typedef {object} Level how a branch's children come about
- * @property {string} facet "function", or the facet whose labels are their keys
- * @property {(part: Part) => Map<number, Part>} split by function, or by the id of a label
- */
-
-/**
- * @param {Map<number, Part>} parts
- * @param {number} key
- * @param {Part} whole
- */
-function partFor(parts, key, { profile, weights }) {
-    let part = parts.get(key);
-    if (!part) {
-        part = { profile, nodes: [], items: [], weights, self: 0, total: 0 };
-        parts.set(key, part);
-    }
-    return part;
-}
-
-/** @type {Level} */
-const CALLEES = {
-    facet: "function",
-    split(whole) {
-        const { before, tree } = whole.profile;
-        const { end, fn } = tree;
-        const parts = new Map();
-        for (const parent of whole.nodes) {
-            for (let node = parent + 1; node < end[parent]; node = end[node]) {
-                const total = before[end[node]] - before[node];
-                if (!total) continue;
-                const part = partFor(parts, fn[node], whole);
-                part.nodes.push(node);
-                part.total += total;
-                part.self += before[node + 1] - before[node];
-            }
-        }
-        return parts;
-    },
-};
-
-/**
- * @param {string} facet
- * @param {boolean} climbs whether the members move on to their callers
- * @returns {Level}
- */
-function upwardLevel(facet, climbs) {
-    return {
-        facet,
-        split(whole) {
-            const { tree, rows, model } = whole.profile;
-            const labels = model.facets[facet];
-            const parts = new Map();
-            let part = whole;
-            for (let i = 0, previous = -1; i < whole.nodes.length; i++) {
-                const node = climbs ? tree.parent[whole.nodes[i]] : whole.nodes[i];
-                const item = whole.items[i];
-                if (!node || !whole.weights[item]) continue;
-                const key = labels
-                    ? labels.labelOf[labels.isOfSites ? tree.site[node] : rows.class[item]]
-                    : tree.fn[node];
-                if (key !== previous) part = partFor(parts, key, whole);
-                previous = key;
-                part.nodes.push(node);
-                part.items.push(item);
-                part.total += whole.weights[item];
-                if (!climbs) part.self = part.total;
-            }
-            return parts;
-        },
-    };
-}
-
-const CALLERS = upwardLevel("function", true);
 
 export class Branch {
     /** @type {Branch[] | undefined} */
@@ -111,6 +30,8 @@ export class Branch {
         this.parts = parts;
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
+        /** Of a child, in all results together. */
+        this.weight = 0;
     }
 
     /** The function, or -1. */
@@ -152,11 +73,12 @@ export class Branch {
                 const key = level.facet === "function" ? id : part.profile.model.labels[id];
                 const child = children.get(key) ?? new Branch(this, this.levels, key, []);
                 child.parts[result] = part;
+                child.weight += part.total;
                 children.set(key, child);
             }
         });
         return [...children.values()].sort(
-            (a, b) => b.total() + b.total(1) - a.total() - a.total(1) || (a.key < b.key ? -1 : 1),
+            (a, b) => b.weight - a.weight || (a.key < b.key ? -1 : 1),
         );
     }
 
@@ -241,15 +163,14 @@ export function topDown(profiles) {
  */
 export function bottomUp(profiles, facets = []) {
     const parts = profiles.map((profile) => {
-        const { node, weight } = profile.rows;
-        const [nodes, items] = [new Array(node.length), new Array(node.length)];
-        for (let row = 0; row < node.length; row++) {
-            nodes[row] = node[row];
-            items[row] = row;
-        }
+        const { node: nodes, weight } = profile.rows;
+        const items = new Int32Array(nodes.length);
+        for (let row = 0; row < items.length; row++) items[row] = row;
         return { profile, nodes, items, weights: weight, self: 0, total: profile.total };
     });
-    const levels = [...facets, "function"].map((facet) => upwardLevel(facet, false));
+    const levels = facets.length
+        ? [...facets, "function"].map((facet) => upwardLevel(facet, false))
+        : [LEAVES];
     return new Branch(null, [...levels, CALLERS], -1, parts);
 }
 

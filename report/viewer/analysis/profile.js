@@ -23,30 +23,30 @@ export class Profile {
         this.rows = rows;
         this.tree = rows.tree;
         const { node: nodes, weight } = rows;
-        const { site } = rows.tree;
-        const before = new Float64Array(site.length + 1);
+        const { site, rank } = rows.tree;
+        const before = new Float64Array(rank[site.length] + 1);
         const siteSelf = new Float64Array(model.sites.fn.length);
-        for (let row = 0; row < nodes.length; row++) before[nodes[row] + 1] += weight[row];
-        for (let node = 0, sum = 0; node < site.length; node++) {
-            const self = before[node + 1];
-            if (self) siteSelf[site[node]] += self;
-            sum += self;
-            before[node + 1] = sum;
+        for (let row = 0; row < nodes.length; row++) {
+            before[rank[nodes[row] + 1]] += weight[row];
+            siteSelf[site[nodes[row]]] += weight[row];
         }
-        /** The weight of all nodes before each, which makes any subtree's a difference. */
+        for (let i = 1; i < before.length; i++) before[i] += before[i - 1];
+        /** By rank, the weight of all nodes before, which makes any subtree's a difference. */
         this.before = before;
         this.siteSelf = siteSelf;
-        this.total = before[site.length];
+        this.total = before[before.length - 1];
     }
 
     /** @param {number} node */
     selfOf(node) {
-        return this.before[node + 1] - this.before[node];
+        const { rank } = this.tree;
+        return this.before[rank[node + 1]] - this.before[rank[node]];
     }
 
     /** @param {number} node */
     totalOf(node) {
-        return this.before[this.tree.end[node]] - this.before[node];
+        const { rank, end } = this.tree;
+        return this.before[rank[end[node]]] - this.before[rank[node]];
     }
 
     /** By function. A total counts recursion once. */
@@ -56,14 +56,14 @@ export class Profile {
     }
 
     #sumFunctions() {
-        const { fn, site, end } = this.tree;
+        const { fn, site, end, rank } = this.tree;
         const { before, siteSelf, model } = this;
         const self = new Float64Array(model.functions.length);
         const total = new Float64Array(self.length);
         const siteTotal = new Float64Array(siteSelf.length);
         const coveredUntil = new Int32Array(self.length);
         for (let node = 1; node < fn.length; ) {
-            const weight = before[end[node]] - before[node];
+            const weight = before[rank[end[node]]] - before[rank[node]];
             if (weight && node >= coveredUntil[fn[node]]) {
                 coveredUntil[fn[node]] = end[node];
                 total[fn[node]] += weight;
@@ -100,7 +100,7 @@ export class Profile {
         if (typeof wanted === "number") flags[wanted] = 1;
         const nodes = [];
         for (let node = 1; node < fn.length; ) {
-            const hasWeight = this.before[end[node]] > this.before[node];
+            const hasWeight = this.totalOf(node) > 0;
             if (hasWeight && flags[fn[node]]) nodes.push(node);
             node = hasWeight && !flags[fn[node]] ? node + 1 : end[node];
         }

@@ -14,6 +14,10 @@ const NO_CODE = "This file holds the code of the hottest functions only; prof -v
 
 /** @param {string} base64 */
 function decodeBase64(base64) {
+    const { fromBase64 } = /** @type {{fromBase64?: (text: string) => Uint8Array<ArrayBuffer>}} */ (
+        Uint8Array
+    );
+    if (fromBase64) return fromBase64(base64);
     const text = atob(base64);
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
@@ -22,8 +26,9 @@ function decodeBase64(base64) {
 
 /** @param {Element | null} script */
 async function unpack(script) {
-    const compressed = new Blob([decodeBase64(script?.textContent ?? "")]);
-    const stream = compressed.stream().pipeThrough(new DecompressionStream("deflate"));
+    // Unlike a Blob, a Response is not copied to the browser's own process and back.
+    const compressed = new Response(decodeBase64(script?.textContent ?? ""));
+    const stream = compressed.body?.pipeThrough(new DecompressionStream("deflate"));
     return new Packet(await new Response(stream).arrayBuffer());
 }
 
@@ -38,6 +43,7 @@ function embeddedSource(packet, functions, listings) {
     const all = {
         ...readRows(packet),
         tree: readTree(packet, model.sites.fn),
+        samples: packet.numbers("row.samples"),
         time: packet.steps("row.time"),
         duration: packet.numbers("row.duration"),
     };

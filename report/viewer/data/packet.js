@@ -53,9 +53,37 @@ export class Packet {
         return values.subarray(0, count);
     }
 
-    /** @param {string} name */
+    /**
+     * A column of numbers below 2 ** 31, which take half the room and no floating point.
+     * @param {string} name
+     */
     ids(name) {
-        return new Int32Array(this.numbers(name));
+        const bytes = this.#bytes(name);
+        const values = new Int32Array(bytes.length);
+        let count = 0;
+        for (let i = 0; i < bytes.length; count++) {
+            let byte = bytes[i++];
+            let value = byte & 127;
+            for (let shift = 7; byte > 127; shift += 7) {
+                byte = bytes[i++];
+                value |= (byte & 127) << shift;
+            }
+            values[count] = value;
+        }
+        return values.subarray(0, count);
+    }
+
+    /**
+     * As `steps()`, for ids.
+     * @param {string} name
+     */
+    idSteps(name) {
+        const values = this.ids(name);
+        for (let i = 0, value = 0; i < values.length; i++) {
+            value += values[i] & 1 ? -(values[i] >>> 1) : values[i] >>> 1;
+            values[i] = value;
+        }
+        return values;
     }
 
     /**

@@ -54,9 +54,8 @@ function servedSource(result, packet, functions) {
         isServed: true,
         async rows(selection) {
             const answer = await ask("rows", criteria(selection));
-            const rows = readRows(answer);
-            const samples = rows.samples.reduce((sum, count) => sum + count, 0);
-            return { ...rows, samples, tree: wholeTree ?? readTree(answer, model.sites.fn) };
+            const tree = wholeTree ?? readTree(answer, model.sites.fn);
+            return { ...readRows(answer), samples: answer.header.samples, tree };
         },
         async bins(selection, { start, end }, bins, tracks) {
             const answer = await ask("bins", { ...criteria(selection), start, end, bins, tracks });

@@ -40,13 +40,12 @@
 
 /**
  * @param {Packet} packet
- * @returns {Omit<Rows, "tree" | "samples"> & {samples: Float64Array}}
+ * @returns {Omit<Rows, "tree" | "samples">}
  */
 export function readRows(packet) {
     return {
         class: packet.ids("row.class"),
-        node: new Int32Array(packet.steps("row.node")),
+        node: packet.idSteps("row.node"),
         weight: packet.numbers("row.weight"),
-        samples: packet.numbers("row.samples"),
     };
 }

@@ -77,6 +77,7 @@ export class Grid {
     show(columns, roots) {
         const wasOpen = new Set([...this.#open].map(identify));
         const cursor = this.#cursor && identify(this.#cursor);
+        const key = this.#cursor?.key;
         this.#columns = columns;
         this.#roots = roots;
         this.#open.clear();
@@ -88,7 +89,8 @@ export class Grid {
         }
         this.#cursor = undefined;
         this.#layOut();
-        if (cursor !== undefined) this.#cursor = this.#rows.find((row) => identify(row) === cursor);
+        if (key !== undefined)
+            this.#cursor = this.#rows.find((row) => row.key === key && identify(row) === cursor);
         this.list.restyle();
     }
 
