@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "cli/action.h"
+#include "cli/janitor.h"
 #include "cli/message.h"
 #include "cli/report_output.h"
 #include "cli/result_location.h"
@@ -60,10 +61,13 @@ static char *import_file(const struct arguments *arguments, const char *const *s
     if (!dir)
         return NULL;
 
+    struct janitor janitor = janitor_start(dir);
     CLEANUP(import_deinit)
     struct import import = {.request = {dir, file.modified_unix_ns,
                                         arguments_value(arguments, "metric", NULL), search_dirs}};
-    if (!import_run(&import, format, file.bytes, error)) {
+    bool is_imported = import_run(&import, format, file.bytes, error);
+    janitor_dismiss(&janitor);
+    if (!is_imported) {
         result_directory_remove(dir);
         return NULL;
     }

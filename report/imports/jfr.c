@@ -102,7 +102,8 @@ static uint64_t time_us_of(const struct recording *recording, struct jfr_value e
            NS_PER_US;
 }
 
-static void read_setting(struct recording *recording, struct jfr_value event)
+/* Returns whether it is the one that names the sampled event. */
+static bool read_setting(struct recording *recording, struct jfr_value event)
 {
     const char *name = jfr_text(jfr_get(event, "name"), &recording->key);
     struct jfr_value value = jfr_get(event, "value");
@@ -112,6 +113,7 @@ static void read_setting(struct recording *recording, struct jfr_value event)
         recording->interval = strtoull(jfr_text(value, &recording->text), NULL, 10);
     else if (text_equals(name, "wall"))
         recording->also_samples_wall = true;
+    return text_equals(name, "event");
 }
 
 static void read_jvm(struct recording *recording, struct jfr_value event)
@@ -129,19 +131,28 @@ static void survey_chunk(struct recording *recording)
 {
     memset(recording->type_of_rule, 0, sizeof(recording->type_of_rule));
     struct map seen = {0};
+    bool has_settings = false, has_jvm = false;
     struct jfr_value event;
     for (size_t offset = 0; jfr_chunk_next_event(recording->chunk, &offset, &event);) {
         if (text_equals(event.type->name, "jdk.ActiveSetting"))
-            read_setting(recording, event);
+            has_settings |= read_setting(recording, event);
         if (map_put(&seen, (uintptr_t)event.type, (void *)event.type))
             continue;
-        if (text_equals(event.type->name, "jdk.JVMInformation"))
+        if (text_equals(event.type->name, "jdk.JVMInformation")) {
             read_jvm(recording, event);
+            has_jvm = true;
+        }
         for (size_t i = 0; i < COUNT_OF(rules); i++)
             if (text_equals(event.type->name, rules[i].event))
                 recording->type_of_rule[i] = event.type;
     }
     map_deinit(&seen);
+    /* Settings hold for later chunks too, but not for a recording of the JDK's that was appended.
+     */
+    if (has_jvm && !has_settings) {
+        recording->sampled_event.size = 0;
+        recording->also_samples_wall = false;
+    }
     if (!recording->process)
         recording->process = import_process(recording->import, (struct process_row){0}, NULL);
 }

@@ -3,13 +3,14 @@
 import gzip
 import re
 import shutil
+import signal
 from collections import Counter
 
 import pytest
 
 from harness import jdks, recordings
 from harness.needs import require_perf_event, require_tool
-from harness.process import run
+from harness.process import run, wait_until
 
 PERIOD_US = 1000
 RECORD = ("record", "-q", "--no-buildid-cache", "-e", "cpu-clock", "-c", PERIOD_US * 1000)
@@ -172,6 +173,16 @@ def test_recordings_that_were_joined_and_gzipped_add_up(prof, flights):
         stack_of(event) for event in events if event.type == "jdk.ExecutionSample")
 
 
+def test_the_interval_of_one_recording_does_not_weigh_the_next(prof, flights):
+    prof.run("-import", "-", "-r", "timed", "-metric", "cpu-time", input=b"main 5000\n")
+    joined = prof.cwd / "joined"
+    joined.write_bytes(prof.run("-export", "jfr", "-r", "timed").output(1)
+                       + flights[0][17].read_bytes())
+    result = imported(prof, joined)
+    assert result.stacks("-metric", "cpu-time").weights == {("main",): 5000}
+    assert result.stacks("-metric", "samples").through("Recorded.compute").weights
+
+
 CLEAN = "main;read file;größe 7\nmain;operator new(unsigned long) 5\nmain 1\n"
 
 
@@ -230,6 +241,17 @@ def refusal(prof, content):
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_foreign_and_damaged_files_are_named_and_leave_nothing(prof, content, cause):
     assert cause in refusal(prof, content)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_import_that_is_ended_leaves_nothing(prof, number):
+    lines = gzip.compress(b"a;b;c;d;e;f;g;h 1\n" * 200_000)
+    (prof.cwd / "long").write_bytes(lines * 25)
+    process = prof.start("-import", "long", "-r", "half")
+    wait_until(lambda: list(prof.cwd.glob("half/*/*")), "the first samples")
+    process.send_signal(number)
+    process.wait(-number)
+    wait_until(lambda: not (prof.cwd / "half").exists(), "the result to be removed")
 
 
 def test_real_files_that_were_cut_short_leave_nothing(prof, chain, flights):
