@@ -91,6 +91,12 @@ static void add_class_path(struct source_jars *jars, const char *command, const 
             add_sources_of(jars, word, working_dir ? working_dir : ".");
 }
 
+/* 17.0.2 is not 17.0.21+9, nor 21 21.0.5+11. */
+static bool is_build_of(const char *build, const char *version)
+{
+    return text_starts_with(build, version) && !strspn(build + strlen(version), ".0123456789");
+}
+
 /* The same folder may hold another release on this machine, or since an update. */
 static bool is_profiled_release(const struct result *result, const char *home)
 {
@@ -110,7 +116,7 @@ static bool is_profiled_release(const struct result *result, const char *home)
     for (uint32_t id = 1; id < result_row_count(result, TABLE_PROCESSES); id++) {
         const char *ran = result_fact(result, id, FACT_JVM_VERSION);
         is_recorded |= ran != NULL;
-        if (ran && (text_starts_with(ran, wanted) || text_starts_with(ran, version)))
+        if (ran && (is_build_of(ran, wanted) || is_build_of(ran, version)))
             return true;
     }
     return !is_recorded;
