@@ -30,6 +30,7 @@ const RANKED_FACETS = {
 
 /** What a sample's object is, by metric. @type {Record<string, string>} */
 const OBJECT_TITLES = {
+    "wait-time": "Top Objects Waited For",
     allocated: "Top Types",
     live: "Top Types",
     read: "Top Files",
@@ -65,7 +66,7 @@ export function summaryView(app) {
             applicationCard(app),
             splitCard(app),
             !app.isComparison && cpuCard(app),
-            facetCard(app, "object", OBJECT_TITLES[app.metric.name] ?? "Top Objects Waited For"),
+            facetCard(app, "object", OBJECT_TITLES[app.metric.name] ?? "Top Objects"),
             ...Object.entries(RANKED_FACETS).map(([facet, title]) => facetCard(app, facet, title)),
             ...summary
                 .filter(({ id }) => !SHOWN_OTHERWISE.includes(id) && !OF_A_JOB.includes(id))

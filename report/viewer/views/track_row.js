@@ -42,6 +42,12 @@ function formatReading(value, { unit }) {
     return formatValue(value, unit === "bytes" ? "B" : unit);
 }
 
+/** @param {Series} series */
+function formatPeak(series) {
+    const peak = peakOf(series);
+    return `${peak ? "≤ " : ""}${formatReading(peak, series)}`;
+}
+
 /**
  * Filters by a track, or no longer. With `isAdded`, those picked before stay.
  * @param {App} app
@@ -71,7 +77,7 @@ export function pickTrack(app, { facet, title }, isAdded) {
 export function trackRow(app, track, onToggle) {
     const { facet, title, level, children, series } = track;
     const [, name, ids] = (facet && /^(.*) \(([PT]ID: \d+).*\)$/.exec(title)) || [title, title, ""];
-    const note = series ? `≤ ${formatReading(peakOf(series), series)}` : ids.replace(/^.*: /, "");
+    const note = series ? formatPeak(series) : ids.replace(/^.*: /, "");
     const label = element(
         "div",
         {
