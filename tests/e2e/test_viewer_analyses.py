@@ -4,6 +4,7 @@ import pytest
 
 from harness import jdks
 from harness.browser import chromium
+from harness.needs import require_root
 from harness.viewer import WAYS, Page, open_viewer
 
 METRICS = {"cpu-time": "CPU Time", "wait-time": "Wait Time", "allocated": "Allocated",
@@ -12,6 +13,7 @@ METRICS = {"cpu-time": "CPU Time", "wait-time": "Wait Time", "allocated": "Alloc
 
 @pytest.fixture(scope="module")
 def sessions(module_prof):
+    require_root()  # for the bytes of I/O calls
     java = [jdks.system_jdk().java, "-Xmx200m", "-cp", module_prof.samples, "Sessions"]
     return module_prof.collect(java, analysis="hotspots,threading,io,memory-consumption")
 
