@@ -21,7 +21,8 @@ static bool is_taken(const char *installed, const char *profiled)
     fprintf(file, "JAVA_VERSION=\"%s\"\n", installed);
     fclose(file);
 
-    result_writer_fact(builder.writer, builder.process, FACT_JVM_VERSION, profiled);
+    uint32_t process = builder_process(&builder, 200, "java");
+    result_writer_fact(builder.writer, process, FACT_JVM_VERSION, profiled);
     SAMPLE(&builder, 1, FRAME(&builder, .name = "JVM_Sleep", .module = jvm));
     builder_finish(&builder, 1000);
     CLEANUP(source_jars_deinit) struct source_jars jars = {0};
