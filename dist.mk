@@ -17,7 +17,7 @@ PORTABLE_CC = $(CC) --sysroot=$(SYSROOT) -B$(SYSROOT)/usr/lib64 -L$(SYSROOT)/usr
 MULTIARCH_FOLDERS := /lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu
 AGENT_RUNPATH := $(MULTIARCH_FOLDERS):/lib64:/usr/lib64:/lib:/usr/lib:\$$$$ORIGIN/prof
 PORTABLE := $(DIST_WORK)/portable
-PORTABLE_FILES := lib/libprofagent.so lib/libprofmalloc.so \
+PORTABLE_FILES := lib/libprofagent.so lib/libprofmalloc.so lib/libprofjit.so \
 	share/prof/samples/libmixedmode.so share/prof/samples/matrix
 
 # An installation under $(1), in which all that runs in a target is built for the old glibc.
@@ -25,7 +25,7 @@ define stage
 	rm -rf $(1)
 	+@$(MAKE) -s --assume-old=all install DESTDIR= PREFIX=$(1)
 	for file in $(PORTABLE_FILES); do cat $(PORTABLE)/$$file >$(1)/$$file || exit; done
-	strip --strip-debug $(1)/bin/prof $(1)/lib/libprofagent.so $(1)/lib/libprofmalloc.so
+	strip --strip-debug $(1)/bin/prof $(1)/lib/*.so
 	CC='$(CC)' sh cli/dist/stand_ins.sh $(1)/lib/libprofagent.so $(1)/lib/prof
 endef
 
