@@ -48,6 +48,9 @@ bench: all $(TOOLS)
 LINTED := $(sort $(shell find $(FOLDERS) agent samples tests -name '*.[ch]' 2>/dev/null))
 LINT_FLAGS = $(BASE_FLAGS) $(MODULE_FLAGS) $(JNI_FLAGS)
 
+# How far clang's analyzer follows each function. Its own 225000 takes four times as long.
+ANALYZER_NODES ?= 50000
+
 # Programs to be profiled export functions that no header declares.
 $(BUILD)/lint/samples/%.ok: LINT_FLAGS += -Wno-missing-prototypes
 $(BUILD)/lint/tests/%.ok: LINT_FLAGS += -Wno-missing-prototypes
@@ -77,5 +80,6 @@ node_modules/.installed: package-lock.json
 
 $(BUILD)/lint/%.ok: %.c .clang-tidy $(SETTINGS)
 	$(call step,LINT) $(CC) $(LINT_FLAGS) -O2 -Werror -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
-	@clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(LINT_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	@touch $@

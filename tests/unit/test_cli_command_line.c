@@ -138,13 +138,13 @@ TEST(short_forms_keep_their_meaning)
     }
 }
 
-TEST(reserved_names_make_a_short_form_ambiguous)
+TEST(a_short_form_of_two_options_is_ambiguous)
 {
     struct error error;
     assert_null(option_resolve("col", &error));
     assert_string_equal(error.message, "-col is ambiguous: it could be -collect or -column");
     assert_null(option_resolve("v", &error));
-    assert_contains(error.message, "-version or -view");
+    assert_contains(error.message, "-view or -version");
 }
 
 static void check_table(const struct cli_option *table)
@@ -200,7 +200,7 @@ int main(void)
         cmocka_unit_test(the_target_keeps_its_own_options),
         cmocka_unit_test(the_last_switch_counts),
         cmocka_unit_test(short_forms_keep_their_meaning),
-        cmocka_unit_test(reserved_names_make_a_short_form_ambiguous),
+        cmocka_unit_test(a_short_form_of_two_options_is_ambiguous),
         cmocka_unit_test(actions_agree_on_the_options_that_they_share),
         cmocka_unit_test(random_words_parse_or_are_wrong_usage),
     };
