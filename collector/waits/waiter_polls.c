@@ -25,7 +25,7 @@ static void account_for_gap(struct waiter *waiter, const struct schedule_times *
         waiter_account(waiter, waiter->looked_ns);
         add_witness(waiter, now_ns - waiter->looked_ns);
         /* The way back to a CPU is part of the wait. */
-        queued_ns -= queued_ns / MAX(arrivals, 1);
+        queued_ns -= arrivals ? queued_ns / arrivals : queued_ns;
         waiter->was_seen_blocked = true;
     }
     uint64_t running_ns = times->running_ns - waiter->times.running_ns;
