@@ -137,11 +137,29 @@ struct file_name open_files_name(struct open_files *files, const struct subject 
                                             : closed;
 }
 
+/* Some programs close every number up to their limit. */
+static void forget_closed(struct descriptor_table *table, uint64_t before_ns)
+{
+    struct map kept = {0};
+    map_for_each(entry, &table->descriptors) {
+        struct descriptor *descriptor = entry->value;
+        if (MAX(descriptor->last_close_ns, descriptor->until_ns) >= before_ns) {
+            map_put(&kept, entry->key, descriptor);
+        } else {
+            free(descriptor->name);
+            free(descriptor);
+        }
+    }
+    map_deinit(&table->descriptors);
+    table->descriptors = kept;
+}
+
 void open_files_sweep(struct open_files *files, uint64_t before_ns)
 {
     CLEANUP(pid_list_deinit) struct pid_list ended = {0};
     map_for_each(entry, &files->processes) {
-        const struct descriptor_table *table = entry->value;
+        struct descriptor_table *table = entry->value;
+        forget_closed(table, before_ns);
         if (table->last_close_ns < before_ns && kill((pid_t)entry->key, 0) != 0 && errno == ESRCH)
             array_push(&ended.pids, (pid_t)entry->key);
     }

@@ -34,5 +34,5 @@ struct file_name {
 /* The name, or CLOSED_FILE_NAME. */
 struct file_name open_files_name(struct open_files *files, const struct subject *thread, int fd,
                                  uint64_t time_ns);
-/* Forgets the processes that have ended. All calls before this time have been named. */
+/* Forgets closed descriptors and ended processes. All calls before this time have been named. */
 void open_files_sweep(struct open_files *files, uint64_t before_ns);
