@@ -14,7 +14,7 @@ struct registers registers_of_call(const struct blocked_call *call)
 }
 
 /* Knows `mov $N, %eax` and `xor %eax, %eax`, right before the `syscall`. */
-static long number_in_code(struct address_space *space, uint64_t pc)
+long call_number_in_code(struct address_space *space, uint64_t pc)
 {
     uint8_t code[7];
     if (address_space_read_code(space, pc - sizeof(code), code, sizeof(code)) != sizeof(code) ||
@@ -28,7 +28,7 @@ static long number_in_code(struct address_space *space, uint64_t pc)
 struct blocked_call call_of_registers(const struct registers *registers,
                                       struct address_space *space)
 {
-    struct blocked_call call = {number_in_code(space, registers->value[REGISTER_PC]),
+    struct blocked_call call = {call_number_in_code(space, registers->value[REGISTER_PC]),
                                 .sp = registers->value[REGISTER_SP],
                                 .pc = registers->value[REGISTER_PC]};
     for (size_t i = 0; i < COUNT_OF(argument_registers); i++)

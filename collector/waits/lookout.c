@@ -1,5 +1,7 @@
 #include "collector/waits/lookout.h"
 
+#include <sys/syscall.h>
+
 #include "collector/procfs.h"
 #include "collector/waits/call_registers.h"
 #include "collector/waits/descriptor_names.h"
@@ -107,6 +109,12 @@ struct sighting *lookout_read(struct lookout *lookout, const struct watched_thre
                               const struct blocked_call *call, uint64_t arrivals)
 {
     struct process *process = watched->process;
+    /* After a stop, a timed wait goes on under another number, with the same arguments. */
+    struct blocked_call resumed = *call;
+    if (call->number == SYS_restart_syscall) {
+        resumed.number = call_number_in_code(&process->space, call->pc);
+        call = &resumed;
+    }
     struct blocker blocker = {0};
     if (watched->blockers && !thread_is_jvms_own(process, watched->thread) &&
         !blockers_read(watched->blockers, inner_tid(watched), &blocker))

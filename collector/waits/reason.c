@@ -18,21 +18,29 @@ enum {
     CONTENDED_GOMP_LOCK = -1,
 };
 
+/* Older headers lack these. */
+enum {
+    CALL_OPENAT2 = 437,
+    CALL_EPOLL_PWAIT2 = 441,
+};
+
 /* Their first argument is a file descriptor. */
 static const long descriptor_calls[] = {
-    SYS_read,      SYS_write,     SYS_pread64,    SYS_pwrite64,    SYS_readv,
-    SYS_writev,    SYS_preadv,    SYS_pwritev,    SYS_preadv2,     SYS_pwritev2,
-    SYS_recvfrom,  SYS_recvmsg,   SYS_recvmmsg,   SYS_sendto,      SYS_sendmsg,
-    SYS_sendmmsg,  SYS_accept,    SYS_accept4,    SYS_connect,     SYS_sendfile,
-    SYS_splice,    SYS_fsync,     SYS_fdatasync,  SYS_syncfs,      SYS_sync_file_range,
-    SYS_fallocate, SYS_ftruncate, SYS_getdents64, SYS_ioctl,       SYS_copy_file_range,
-    SYS_flock,     SYS_fcntl,     SYS_epoll_wait, SYS_epoll_pwait, SYS_io_uring_enter,
+    SYS_read,          SYS_write,     SYS_pread64,    SYS_pwrite64,    SYS_readv,
+    SYS_writev,        SYS_preadv,    SYS_pwritev,    SYS_preadv2,     SYS_pwritev2,
+    SYS_recvfrom,      SYS_recvmsg,   SYS_recvmmsg,   SYS_sendto,      SYS_sendmsg,
+    SYS_sendmmsg,      SYS_accept,    SYS_accept4,    SYS_connect,     SYS_sendfile,
+    SYS_splice,        SYS_fsync,     SYS_fdatasync,  SYS_syncfs,      SYS_sync_file_range,
+    SYS_fallocate,     SYS_ftruncate, SYS_getdents64, SYS_ioctl,       SYS_copy_file_range,
+    SYS_flock,         SYS_fcntl,     SYS_epoll_wait, SYS_epoll_pwait, SYS_io_uring_enter,
+    CALL_EPOLL_PWAIT2,
 };
 
 static const long other_io_calls[] = {
-    SYS_open,    SYS_openat,   SYS_close,  SYS_stat,      SYS_newfstatat,   SYS_statx,
-    SYS_unlink,  SYS_unlinkat, SYS_rename, SYS_renameat,  SYS_renameat2,    SYS_mkdir,
-    SYS_mkdirat, SYS_sync,     SYS_msync,  SYS_io_submit, SYS_io_getevents, SYS_io_pgetevents,
+    SYS_open,      SYS_openat,       SYS_close,         SYS_stat,     SYS_newfstatat,
+    SYS_statx,     SYS_unlink,       SYS_unlinkat,      SYS_rename,   SYS_renameat,
+    SYS_renameat2, SYS_mkdir,        SYS_mkdirat,       SYS_sync,     SYS_msync,
+    SYS_io_submit, SYS_io_getevents, SYS_io_pgetevents, CALL_OPENAT2,
 };
 
 static bool is_among(long number, const long *numbers, size_t count)
@@ -151,13 +159,15 @@ static struct wait_reason reason(enum wait_kind kind, const char *object)
 }
 
 /* A lock parks its waiters for an inner object, which means nothing to its user. */
-static struct wait_reason reason_of_park(const struct blocker *blocker,
+static struct wait_reason reason_of_park(const struct wait_evidence *evidence,
                                          const struct wait_pattern *pattern)
 {
+    const struct blocker *blocker = evidence->blocker;
+    bool has_timeout = evidence->call->arguments[3] != 0;
     if (pattern)
         return reason(pattern->kind, pattern->label);
     if (blocker->kind != BLOCKER_PARK)
-        return reason(blocker->java_sp ? WAIT_SLEEP : WAIT_OTHER, NULL);
+        return reason(blocker->java_sp && has_timeout ? WAIT_SLEEP : WAIT_OTHER, NULL);
     if (text_ends_with(blocker->name, "$ConditionObject"))
         return reason(WAIT_OTHER, "java.util.concurrent.locks.Condition");
     struct wait_reason parked = reason(WAIT_OTHER, blocker->name);
@@ -196,10 +206,14 @@ static struct wait_reason reason_of_futex(const struct wait_evidence *evidence,
                                                   : reason(WAIT_LOCK, "OpenMP barrier");
     if (pattern && (pattern->kind == WAIT_IDLE || text_equals(pattern->label, "pthread_join")))
         return reason(pattern->kind, pattern->label);
-    if (pattern)
-        return reason_at_futex(evidence, pattern->kind, pattern->label);
     bool is_lock =
         operation == FUTEX_LOCK_PI || (operation == FUTEX_WAIT && expected == CONTENDED_MUTEX);
+    /* Once signalled, it waits for its mutex. In musl, a wait for the signal looks the same. */
+    if (is_lock && pattern && text_equals(pattern->label, "pthread_cond") &&
+        is_in(evidence->stack->frames.items, "libc.so.6"))
+        return reason_at_futex(evidence, WAIT_LOCK, "pthread_mutex");
+    if (pattern)
+        return reason_at_futex(evidence, pattern->kind, pattern->label);
     return reason_at_futex(evidence, is_lock ? WAIT_LOCK : WAIT_OTHER, "futex");
 }
 
@@ -234,7 +248,7 @@ struct wait_reason wait_reason_of(const struct wait_evidence *evidence)
     if (blocker->kind == BLOCKER_MONITOR_ENTER)
         return reason(WAIT_LOCK, blocker->name[0] ? blocker->name : "Java monitor");
     if (is_parked(evidence->stack))
-        return reason_of_park(blocker, java);
+        return reason_of_park(evidence, java);
     if (java)
         return reason(java->kind, java->label);
     if (blocker->kind == BLOCKER_MONITOR_WAIT)

@@ -63,7 +63,8 @@ static void look_at(struct wait_source *waits, const struct subject *subject, ui
     watched.stack_size = &waiter->stack_size;
     if (waits->commons.has_switches) {
         waiter_adopt_sighting(waiter, now_ns);
-        waiter_look(waiter, &watched);
+        if (waiter_look(waiter, &watched))
+            concurrency_set(&waits->concurrency, waits->concurrency.running + 1, now_ns);
     } else if (!is_drowsy(waits, waiter, now_ns)) {
         waits->running_in_round += waiter_poll(waiter, &watched);
     }

@@ -29,10 +29,10 @@ struct blocked_call {
     uint64_t sp, pc; /* 0 for a thread of the kernel's */
 };
 
-/* Equal for the same system call, made by the same code at the same depth. */
+/* Equal for a system call that the same code makes at the same depth. */
 static inline uint64_t call_place(const struct blocked_call *call)
 {
-    return hash_word(hash_word(call->sp) ^ call->pc) + call->number;
+    return hash_word(hash_word(call->sp) ^ call->pc);
 }
 
 enum probe_answer {

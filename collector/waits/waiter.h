@@ -83,7 +83,8 @@ void waiter_on_switch_sample(struct waiter *waiter, struct sighting *sighting, u
 void waiter_follow_sample(struct waiter *waiter, uint64_t time_ns, enum switch_kind kind);
 /* Gives the present wait the early sighting, if that was taken during it and until then. */
 void waiter_adopt_sighting(struct waiter *waiter, uint64_t time_ns);
-void waiter_look(struct waiter *waiter, const struct watched_thread *watched);
+/* Says whether it has found the thread running, which no switch had told. */
+bool waiter_look(struct waiter *waiter, const struct watched_thread *watched);
 
 /* In waiter_polls.c. Says whether the thread seems to be running. */
 bool waiter_poll(struct waiter *waiter, const struct watched_thread *watched);

@@ -63,7 +63,15 @@ void waiter_on_switch_sample(struct waiter *waiter, struct sighting *sighting, u
     waiter->sampled_count = count;
 }
 
-void waiter_look(struct waiter *waiter, const struct watched_thread *watched)
+/* A thread that keeps the CPU that it had when the reports began is in none of them. */
+static bool has_kept_its_cpu(const struct waiter *waiter, const struct schedule_times *before)
+{
+    return waiter->state == WAITER_UNKNOWN && !waiter->sighting &&
+           waiter->times.arrivals == before->arrivals &&
+           waiter->times.running_ns > before->running_ns;
+}
+
+bool waiter_look(struct waiter *waiter, const struct watched_thread *watched)
 {
     uint64_t now_ns = monotonic_ns(), gap_ns = now_ns - MIN(now_ns, waiter->looked_ns);
     waiter->looked_ns = now_ns;
@@ -71,17 +79,23 @@ void waiter_look(struct waiter *waiter, const struct watched_thread *watched)
     bool may_wait_unseen =
         waiter->has_switched || waiter->state == WAITER_BLOCKED || waiter->state == WAITER_UNKNOWN;
     waiter->has_switched = false;
-    bool is_first = !waiter->times.arrivals;
+    const struct schedule_times before = waiter->times;
     struct blocked_call call;
     if (!waiter_needs_sighting(waiter, now_ns) || waiter->early.sighting || !may_wait_unseen ||
         !thread_probe_times(&waiter->probe, &waiter->times))
-        return;
-    if (is_first)
+        return false;
+    if (!before.arrivals)
         waiter->settled_queue_ns = waiter->times.queued_ns;
-    if (thread_probe_call(&waiter->probe, &call) != PROBE_BLOCKED)
-        return;
+    enum probe_answer answer = thread_probe_call(&waiter->probe, &call);
+    if (answer == PROBE_RUNNABLE && has_kept_its_cpu(waiter, &before)) {
+        waiter_enter(waiter, WAITER_RUNNING, now_ns);
+        return true;
+    }
+    if (answer != PROBE_BLOCKED)
+        return false;
     now_ns = monotonic_ns();
     waiter->early = (struct early_sighting){
         lookout_read(waiter->commons->lookout, watched, &call, waiter->times.arrivals), now_ns,
         gap_ns};
+    return false;
 }

@@ -2,7 +2,9 @@
 
 import os
 import re
+import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +22,7 @@ JAVA_WAITS = {"monitor": ("Waits.enterMonitor", "lock"), "lock": ("Waits.takeLoc
               "sleep": ("Waits.nap", "sleep")}
 NATIVE_WAITS = {"take_mutex": "lock", "long_nap": "sleep", "short_nap": "sleep",
                 "sync_journal": "io"}
+CLOCK_NANOSLEEP, RESTART_SYSCALL = 230, 219
 REENTRANT_LOCK = "java.util.concurrent.locks.ReentrantLock"
 
 both_modes = pytest.mark.parametrize("mode", ["hw", "sw"])
@@ -157,6 +160,19 @@ def test_attach_interrupts_no_blocked_thread(prof, blocked, mode):
     assert within.seconds == pytest.approx(2 * 0.25, abs=0.002)
 
 
+def test_a_sleep_is_still_one_after_a_stop(prof):
+    with Process(["sleep", 600]) as target:
+        call, status = (Path(f"/proc/{target.pid}/{name}") for name in ("syscall", "status"))
+        wait_until(lambda: call.read_text().startswith(f"{CLOCK_NANOSLEEP} "), "the sleep")
+        os.kill(target.pid, signal.SIGSTOP)
+        wait_until(lambda: "(stopped)" in status.read_text(), "the stop")
+        os.kill(target.pid, signal.SIGCONT)
+        wait_until(lambda: call.read_text().startswith(f"{RESTART_SYSCALL} "), "the restart")
+        result = attach(prof, target.pid, "hw", "-duration", 0.4)
+        result.process.wait()
+    assert waits(result, "sleep").share_of(result.stacks()) > 0.9, result.stacks()
+
+
 @both_modes
 def test_a_wait_is_cut_at_a_pause_and_in_a_snapshot(prof, blocked, mode):
     result = attach(prof, blocked.pid, mode)
@@ -204,6 +220,12 @@ def test_openmp_objects_are_named_and_its_pool_is_idle(prof, workloads):
     # Of three threads, one waits for one other and one for two, at the lock and at the barrier.
     assert locks["OpenMP lock .gomp_critical_user_tally"] > 0.15 and locks["OpenMP barrier"] > 0.15
     assert waits(result, "idle").seconds > 0.2
+
+
+def test_a_signalled_thread_waits_for_its_mutex(prof, workloads):
+    result = collect(prof, [workloads.program("signalled.c")])
+    locks = seconds_by(result, "sync-obj", "Sync Object", "-filter", "wait-kind=lock")
+    assert locks.get("pthread_mutex queue_lock", 0) > 0.25, result.stacks()
 
 
 def test_without_stacks_a_wait_still_has_its_kind(prof, workloads):
