@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "collector/io/open_files.h"
@@ -77,6 +78,26 @@ TEST(lost_closes_leave_their_time_without_names)
     assert_string_equal(name_at(moment()), "/dev/zero");
 }
 
+static size_t heap_in_use(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+TEST(a_sweep_forgets_old_closes_but_no_recent_one)
+{
+    size_t size = heap_in_use();
+    uint64_t old_ns = moment();
+    for (int closed = fd + 1; closed < 100000; closed++)
+        open_files_on_close(&files, getpid(), closed, old_ns);
+    uint64_t before_ns = moment();
+    reopen_as("/dev/zero");
+    take_closes(NULL);
+    open_files_sweep(&files, before_ns);
+    assert_true(heap_in_use() < size + 100000);
+    assert_string_equal(name_at(before_ns), CLOSED_FILE_NAME);
+}
+
 static int begin(UNUSED void **state)
 {
     files = (struct open_files){.take_closes = take_closes};
@@ -99,6 +120,7 @@ int main(void)
         WITH_FILE(a_close_that_is_not_yet_reported_gives_no_wrong_name),
         WITH_FILE(an_exec_ends_every_name),
         WITH_FILE(lost_closes_leave_their_time_without_names),
+        WITH_FILE(a_sweep_forgets_old_closes_but_no_recent_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
