@@ -5,14 +5,14 @@
 #include "collector/process/tracker_allocations.h"
 #include "collector/process/tracker_waits.h"
 #include "collector/unwind/runtime_mode.h"
+#include "common/agent_wire.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/text.h"
 #include "result/vocabulary.h"
 
-/* In newer JDKs a thread reports the dead after the collection, in one go; at the latest at exit.
- */
+/* Newer JDKs report the dead after the collection, in one go; at the latest at exit. */
 #define REPORTING_DELAY_NS (100 * NS_PER_MS)
 #define REPORTING_PAUSE_NS (10 * NS_PER_MS)
 #define MAX_WEIGHT 0x1p46
@@ -89,6 +89,13 @@ static void drop_sampling_frames(struct frame_list *stack, bool is_java)
     array_splice(&stack->frames, 0, first, 0);
 }
 
+static bool is_agents_own(const struct frame_list *stack)
+{
+    const struct frame *leaf = stack->frames.items;
+    return stack->frames.count && leaf->kind == FRAME_NATIVE && leaf->binary &&
+           text_equals(path_base_name(leaf->binary->path), AGENT_LIBRARY);
+}
+
 static struct thread *find_thread(struct process *process, const struct feed *feed,
                                   const struct sample_record *record)
 {
@@ -134,6 +141,8 @@ static void report_allocation(struct feed_commons *commons, const struct queued_
     struct frame_list *stack = &commons->stack;
     uint32_t flags = tracker_unwind(commons->tracker, process, thread, &raw, stack);
     drop_sampling_frames(stack, feed->is_java);
+    if (!feed->is_java && is_agents_own(stack))
+        return;
     struct unwound_sample sample = {&raw, stack, flags, .task = thread_task(thread)};
     tracker_record(commons->tracker, process, thread, sample);
     if (!preamble.id)

@@ -93,6 +93,14 @@ def test_ordinary_user_without_perf_event_in_a_list(user_prof, workloads):
     assert total(native.through("Allocating.main", "*malloc*")) > 0, native
 
 
+def test_the_agents_own_mallocs_are_left_out(prof):
+    result = collect(prof, [jdks.find_jdk(17).java, "-version"],
+                     knobs={"allocation-interval": 1024})
+    rows = result.rows("hotspots", "-metric", "allocated", "-group-by", "module")
+    modules = {row["Module"] for row in rows}
+    assert "libjvm.so" in modules and "libprofagent.so" not in modules
+
+
 def test_agent_alone(prof, workloads):
     options = (f"collect=hotspots+{ANALYSIS},allocation-interval={INTERVAL},"
                f"result-dir={prof.cwd}/own")
