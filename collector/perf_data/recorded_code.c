@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "collector/jit/jit_formats.h"
 #include "collector/record/frame_namer.h"
 #include "common/clock.h"
 #include "common/file.h"
@@ -239,12 +240,15 @@ void recorded_code_read_perf_map(const struct recorded_code *code, pid_t pid, st
         return;
     for (char *rest = buffer_text(&text); rest;) {
         char *line = strsep(&rest, "\r\n");
-        uint64_t start = strtoull(line, &line, 16), end = start + strtoull(line, &line, 16);
-        line += strspn(line, " \t");
-        if (end > start && line[0])
+        struct jit_report report;
+        if (!perf_map_parse_line(cursor_over(line, strlen(line)), &report))
+            continue;
+        char *name = line + strlen(line) - cursor_left(&report.spelling);
+        uint64_t start = report.address, end = start + report.size;
+        if (end > start && name[0])
             range_list_replace(
                 &map->stubs,
-                (struct range){start, end, code_name_hold(generated_name(map->names, line))},
+                (struct range){start, end, code_name_hold(generated_name(map->names, name))},
                 release_name);
     }
 }
