@@ -109,7 +109,7 @@ void jit_destroy(struct jit *jit, bool has_exited)
         /* Most processes have no map, and this is all that they cost. */
         if (jit->has_home || jit_support_sees_map(jit->pid)) {
             find_home(jit);
-            jit_support_remove_map(&jit->home, jit->causes);
+            jit_support_remove_map(&jit->home, jit->pid, jit->causes);
         }
     }
     release(jit);
@@ -142,6 +142,8 @@ void jit_notice_mapping(struct jit *jit, const struct mapping *mapping)
     /* For a system's every process, that would be too many descriptors. */
     if (jit->support->is_launch && (jit->runtime || jit->has_generated_code))
         find_home(jit);
+    if (jit->runtime == JIT_PYTHON && jit->has_generated_code && jit->causes & JIT_BIT(JIT_PYTHON))
+        jit->support->has_seen_trampolines = true;
     if (is_dump(path) && jit->dump_file.fd < 0)
         jit->dump_file.fd = jit_home_open(find_home(jit), path);
 }

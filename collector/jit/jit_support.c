@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include "collector/jit/jit_formats.h"
+#include "collector/jit/jit_author.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -20,7 +21,7 @@
 #define NODE_OPTIONS "NODE_OPTIONS"
 
 enum {
-    MAX_OWN_WORDS = 6,
+    MAX_OWN_WORDS = 7,
     MAX_LIST_SIZE = 4 << 20
 };
 
@@ -39,7 +40,7 @@ static const struct runtime_switch {
 } switches[JIT_RUNTIME_COUNT] = {
     [JIT_PYTHON] = {"PYTHONPERFSUPPORT", "01",
                     .own_words = {"PYTHONPERFSUPPORT=", "PYTHON_PERF_JIT_SUPPORT=", "PYTHON_JIT=1",
-                                  "-X perf", "-Xperf"}},
+                                  "-X perf", "-Xperf", PYTHON_INNER_SWITCH}},
     [JIT_V8] = {NODE_OPTIONS, "--perf_basic_prof_only_functions --interpreted_frames_native_stack",
                 .own_words = {"perf-basic-prof", "perf_basic_prof", "--jitless"}},
     [JIT_DOTNET] = {"DOTNET_PerfMapEnabled",
@@ -76,6 +77,17 @@ static bool exits_well(pid_t pid)
     return status == 0;
 }
 
+/* A script or a version manager's stand-in of that name is none. `path` may be NULL. */
+static enum jit_runtime runtime_of_program(const char *path)
+{
+    AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+    enum jit_runtime runtime = real ? jit_runtime_of_file(real) : JIT_OTHER;
+    AUTO_CLOSE int fd = runtime ? open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    char magic[4];
+    bool is_elf = fd >= 0 && read(fd, magic, 4) == 4 && memcmp(magic, "\177ELF", 4) == 0;
+    return is_elf ? runtime : JIT_OTHER;
+}
+
 /*
  * A Node that does not know an option refuses to start, so the likely one is asked first. A script
  * or a version manager's stand-in might do anything, and is not run.
@@ -87,10 +99,7 @@ static bool node_refuses(const char *program, const char *working_dir)
                                 ? string_copy(program)
                                 : child_find_program("node", working_dir, &ignored);
     AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
-    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    char magic[4];
-    if (fd < 0 || jit_runtime_of_file(path) != JIT_V8 || read(fd, magic, 4) != 4 ||
-        memcmp(magic, "\177ELF", 4) != 0)
+    if (!path || runtime_of_program(path) != JIT_V8)
         return false;
 
     AUTO_FREE char *setting = string_format(NODE_OPTIONS "=%s", switches[JIT_V8].value);
@@ -121,6 +130,7 @@ void jit_support_enable(struct jit_support *support, struct child *child, const 
     if (options->target_kind == TARGET_SYSTEM)
         return;
     *support = (struct jit_support){.is_launch = true, .start_ns = monotonic_ns(), .token = token};
+    support->runtime_pid = runtime_of_program(program) ? child->pid : 0;
     CLEANUP(buffer_deinit) struct buffer words = {0};
     append_words(&words, options->command);
     append_words(&words, environ);
@@ -172,9 +182,9 @@ unsigned jit_support_causes(const struct jit_support *support, pid_t pid)
 {
     CLEANUP(buffer_deinit) struct buffer words = {0};
     unsigned causes = support->runtimes;
-    if (!causes || !append_list(&words, pid, "environ"))
-        return causes;
-    append_list(&words, pid, "cmdline");
+    /* Once a process has gone, nothing tells what a script had set for it. */
+    if (!causes || !append_list(&words, pid, "environ") || !append_list(&words, pid, "cmdline"))
+        return pid == support->runtime_pid ? causes : 0;
     for (enum jit_runtime runtime = JIT_OTHER + 1; runtime < JIT_RUNTIME_COUNT; runtime++)
         if (!take_setting(&switches[runtime], buffer_text(&words)) ||
             has_own_word(&switches[runtime], buffer_text(&words)))
@@ -182,38 +192,32 @@ unsigned jit_support_causes(const struct jit_support *support, pid_t pid)
     return causes;
 }
 
-/* By the first names in it. An empty one is of no use to anyone. */
-static bool is_written_by(int fd, bool is_dump, unsigned runtimes)
+const char *jit_support_failure_hint(const struct jit_support *support)
 {
-    uint8_t start[4 * MAX_JIT_TEXT_SIZE];
-    ssize_t size = pread(fd, start, sizeof(start), 0);
-    if (size <= 0)
-        return size == 0;
-    CLEANUP(jit_map_deinit) struct jit_map map = {0};
-    CLEANUP(jitdump_deinit) struct jitdump dump = {0};
-    if (is_dump)
-        jitdump_parse(&dump, cursor_over(start, size), &map);
-    else
-        perf_map_parse(cursor_over(start, size), &map);
-    array_for_each(range, &map.code.ranges)
-        if (runtimes & JIT_BIT(((const struct jit_code *)range->value)->runtime))
-            return true;
-    return false;
+    if (!support->has_seen_trampolines)
+        return NULL;
+    return "prof turned Python's perf support on, under which deep recursion fails sooner; if that "
+           "is the cause, set PYTHONPERFSUPPORT=0";
 }
 
-static void remove_if_written_by(const struct jit_home *home, const char *path, unsigned runtimes)
+static enum jit_runtime runtime_of_process(pid_t pid)
 {
-    AUTO_CLOSE int fd = runtimes ? jit_home_open(home, path) : -1;
-    if (fd >= 0 && is_written_by(fd, text_ends_with(path, ".dump"), runtimes))
-        jit_home_remove(home, path);
+    AUTO_FREE char *link = string_format("/proc/%d/exe", pid);
+    char path[PATH_MAX] = "";
+    return readlink(link, path, sizeof(path) - 1) > 0 ? jit_runtime_of_file(path) : JIT_OTHER;
 }
 
-void jit_support_remove_map(const struct jit_home *home, unsigned causes)
+void jit_support_remove_map(const struct jit_home *home, pid_t pid, unsigned causes)
 {
     AUTO_FREE char *map = string_format(PERF_MAP_PATH, home->inner_pid);
+    AUTO_CLOSE int map_fd = causes ? jit_home_open(home, map) : -1;
+    if (map_fd >= 0 && perf_map_is_ours(home, map_fd, causes, runtime_of_process(pid)))
+        jit_home_remove(home, map);
+
     AUTO_FREE char *dump = string_format(DOTNET_DUMP_PATH, home->inner_pid);
-    remove_if_written_by(home, map, causes);
-    remove_if_written_by(home, dump, causes & JIT_BIT(JIT_DOTNET));
+    AUTO_CLOSE int dump_fd = causes & JIT_BIT(JIT_DOTNET) ? jit_home_open(home, dump) : -1;
+    if (dump_fd >= 0 && (runtime_of_process(pid) == JIT_DOTNET || jitdump_is_dotnets(dump_fd)))
+        jit_home_remove(home, dump);
 }
 
 bool jit_support_sees_map(pid_t pid)
@@ -240,7 +244,7 @@ static void remove_if_descendants(const struct jit_support *support, pid_t pid)
         return;
     CLEANUP(jit_home_deinit) struct jit_home home;
     jit_home_init(&home, pid, support->start_ns);
-    jit_support_remove_map(&home, jit_support_causes(support, pid));
+    jit_support_remove_map(&home, pid, jit_support_causes(support, pid));
 }
 
 void jit_support_close(struct jit_support *support)

@@ -137,6 +137,34 @@ def test_a_map_that_a_script_asks_for_is_kept(prof, runtime):
     assert_planted(result, name)
 
 
+@pytest.mark.parametrize("source", [
+    "sys.activate_stack_trampoline('perf')",
+    "print('1000 10 of another JIT', file=open(f'/tmp/perf-{os.getpid()}.map', 'a'), flush=True)",
+], ids=["turned on", "shared"])
+def test_a_map_that_the_program_wants_is_kept(prof, python, source):
+    (prof.cwd / "app.py").write_text(f"import os, sys\nprint(os.getpid())\n{source}\n")
+    map_of(prof.collect([python[0], "app.py"], "-q").process.stdout).unlink()
+
+
+def test_the_map_of_a_child_that_ended_unseen_is_kept(prof, python):
+    child = shell_words("env", OWN_SETTINGS["python"], *python, 0)
+    (prof.cwd / "script").write_text(f"kill -STOP $(cat pid); {child}; kill -CONT $(cat pid)")
+    script = "until [ -s pid ]; do sleep 0.01; done; sh script"
+    process = prof.start_collection(["sh", "-c", script]).process
+    (prof.cwd / "pid").write_text(str(process.pid))
+    map_of(process.wait().stdout.splitlines()[0]).unlink()
+
+
+def test_an_empty_map_of_another_program_is_kept(prof):
+    script = ": >/tmp/perf-$$.map; echo $$; sleep 0.1"
+    map_of(prof.collect(["sh", "-c", script], "-q").process.stdout).unlink()
+
+
+def test_a_python_that_ends_at_once_leaves_no_map(prof, python):
+    result = prof.collect([python[0], "-S", "-c", "import os; print(os.getpid())"], "-q")
+    assert not has_left_files(result.process.stdout)
+
+
 def test_a_child_that_outlives_the_collection_leaves_no_map(prof, python):
     script = shell_words(*python, MILLISECONDS) + " >/dev/null & echo $!"
     pid = int(prof.collect(["sh", "-c", script], "-q").process.stdout)
