@@ -90,6 +90,8 @@ static void describe_outcome(const struct collection_outcome *outcome, const str
                         strsignal(WTERMSIG(status)));
     else if (target_failed(outcome))
         message_warning("%s exited with status %d", target, WEXITSTATUS(status));
+    if (target_failed(outcome) && outcome->failure_hint)
+        message_notice("%s", outcome->failure_hint);
 
     uint64_t samples = outcome->totals.samples;
     if (!outcome->is_last)

@@ -251,6 +251,7 @@ static void settle_target(struct collection *collection, struct stop stop,
         target_end(target);
     outcome->target_end = stop.fate == FATE_END_IT ? TARGET_STOPPED : TARGET_ENDED;
     outcome->wait_status = child_reap(&target->child);
+    outcome->failure_hint = jit_support_failure_hint(tracker_jit_support(collection->tracker));
 }
 
 static bool run(struct collection *collection, struct collection_outcome *outcome,

@@ -122,7 +122,8 @@ struct collection_outcome {
     char *result_dir; /* the last one; the caller's to free, and also set on failure if it holds
                          samples */
     enum target_end target_end;
-    int wait_status; /* as waitpid() gives it, for the first two */
+    int wait_status;          /* as waitpid() gives it, for the first two */
+    const char *failure_hint; /* what to try if the target failed; or NULL */
     struct collection_progress totals;
     bool is_last; /* of a job's ranks, the one that finished last; true outside a job */
 };
