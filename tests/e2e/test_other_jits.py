@@ -172,6 +172,13 @@ def test_a_child_that_outlives_the_collection_leaves_no_map(prof, python):
     assert not map_of(pid).exists()
 
 
+@pytest.mark.parametrize("own", [{}, {"PYTHONPERFSUPPORT": "0"}], ids=["ours", "off"])
+def test_a_python_that_fails_is_told_of_the_setting(prof, python, own):
+    script = shell_words(python[0], python[1], 100) + "; false"
+    stderr = prof.collect(["sh", "-c", script], env=own, status=4).process.stderr
+    assert ("deep recursion" in stderr) == (not own), stderr
+
+
 def test_the_users_settings_are_kept(prof):
     own = {"NODE_OPTIONS": "--no-warnings", "PYTHONPERFSUPPORT": "0", "COMPlus_PerfMapEnabled": "0"}
     lines = prof.collect(["env", "-0"], "-q", env=own).process.stdout.split("\0")
