@@ -6,6 +6,7 @@ import pwd
 import re
 import signal
 import socket
+import sys
 import time
 from pathlib import Path
 
@@ -261,13 +262,20 @@ class TestWhatTheAgentAsksFor:
         threads = {thread for thread, name in calls if name in of_methods}
         assert threads <= {"Attach Listener", "Service Thread"} and bool(threads) == (version == 17)
 
-    def test_capabilities_and_constructors(self, build, workloads):
+    def test_capabilities(self, build, workloads):
         answer = run([workloads.program("mock_jvm.c", *find_jdk(17).include_flags, "-ldl"),
                       build / "lib/libprofagent.so"])
         assert answer.stdout == "other capabilities: 0\n"
-        # The one that is there is the compiler's own.
-        dynamic = run([require_tool("readelf"), "-d", build / "lib/libprofagent.so"]).stdout
-        assert sum(map(int, re.findall(r"INIT_ARRAYSZ\) +(\d+)", dynamic))) <= 8
+
+    def test_constructors_do_nothing_unless_it_is_preloaded(self, build):
+        script = "import ctypes, os, sys; os.umask(1); ctypes.CDLL(sys.argv[1]); os.umask(2)"
+        trace = run([require_tool("strace"), "-f", sys.executable, "-c", script,
+                     build / "lib/libprofagent.so"]).stderr
+        loading = trace.partition("umask(001)")[2].partition("umask(002)")[0]
+        of_loader = {"openat", "read", "pread64", "fstat", "newfstatat", "mmap", "mprotect",
+                     "munmap", "brk", "close"}
+        assert set(re.findall(r"(\w+)\(", loading)) <= of_loader, loading
+        assert len(re.findall(r"openat\(", loading)) == loading.count("libprofagent.so") == 1
 
 
 def test_no_event_is_refreshed(prof, resident):

@@ -248,7 +248,8 @@ def test_under_prof_both_get_their_result(prof, workloads, jdk):
 def test_collect_label_and_knobs_reach_the_collector(prof, start_jvm):
     start_jvm("collect=hotspots+advanced-hotspots,label=team=search,"
               "enable-stack-collection=false,start-paused=false").wait()
-    result = prof.open("r000ah")
+    result = prof.open("r000hs")
+    assert "hw, every 1 ms" in result.report("summary")
     assert result.stacks().through("Spin.spin").seconds > 0
     assert result.stacks().through("start_thread").seconds == 0
     assert "search" in result.report("summary")
