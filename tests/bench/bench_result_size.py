@@ -11,7 +11,7 @@ from harness.jdks import system_jdk  # noqa: E402
 from harness.profiler import Prof  # noqa: E402
 from programs import Programs  # noqa: E402
 
-MOST_BYTES_A_SAMPLE = 31
+MOST_BYTES_A_SAMPLE = 30
 
 
 def main():
