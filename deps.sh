@@ -35,9 +35,7 @@ test   command  mpirun.openmpi            openmpi-bin           -
 test   module   ompi                      libopenmpi-dev        -
 test   command  mpirun.mpich              mpich                 -
 test   module   mpich                     libmpich-dev          -
-lint   module   mpich                     libmpich-dev          -
 test   command  gfortran                  gfortran              gcc-gfortran
-lint   file     /usr/share/doc/libomp-dev libomp-dev            -
 test   file     /usr/share/doc/libomp-dev libomp-dev            -
 test   module   tbb                       libtbb-dev            tbb-devel
 test   python   pytest                    python3-pytest        python3-pytest
@@ -78,6 +76,8 @@ guest  library  libc.a                    libc6-dev             glibc-static
 guest  command  qemu-system-x86_64        qemu-system-x86       qemu-system-x86-core
 guest  command  busybox                   busybox-static        busybox
 guest  command  cpio                      cpio                  cpio
+lint   module   mpich                     libmpich-dev          -
+lint   file     /usr/share/doc/libomp-dev libomp-dev            -
 lint   command  clang-format              clang-format          clang-tools-extra
 lint   command  clang-tidy                clang-tidy            clang-tools-extra
 lint   command  npm                       npm                   nodejs-npm
