@@ -116,7 +116,7 @@ def test_readings_are_in_the_summary_and_on_the_timeline(native):
         page = Page(driver).open(open_viewer(result.prof, "file", "-r", result.path),
                                  "view=timeline")
         labels = " ".join(page.texts(".tracks .row .ellipsis"))
-        assert all(name in labels for name in ("System", "cpu.use", "memory.used", "net.send"))
+        assert all(name in labels for name in ("System", "CPU use", "Memory used", "Network out"))
         page.assert_clean()
 
 

@@ -15,7 +15,9 @@ import java.util.List;
 
 /** Does as transfers.c does, through the JDK's streams, channels and sockets. */
 public class Transfers {
-    static final int LARGE = 4 << 20, HEADER = 12, BODY = 2000, RECORDS = 20000;
+    static final int LARGE = 4 << 20, HEADER = 12, BODY = 400, MESSAGE = 100;
+    /** Up to 250 calls at each tier's stack depth may get no stack, and must stay under 2%. */
+    static final int RECORDS = 75000;
     static final byte[] DATA = new byte[BODY];
     static final List<Object> KEPT_OPEN = new ArrayList<>();
 
@@ -62,7 +64,7 @@ public class Transfers {
 
     static void receive(Socket socket) {
         long total = 0;
-        byte[] block = new byte[1000];
+        byte[] block = new byte[MESSAGE];
         try {
             for (int size; (size = socket.getInputStream().read(block)) > 0;)
                 total += size;
@@ -74,8 +76,8 @@ public class Transfers {
 
     static void transmit(Socket socket) throws IOException {
         for (int i = 0; i < RECORDS; i++)
-            socket.getOutputStream().write(DATA, 0, 100);
-        tell("transmit", "written", RECORDS * 100L, "tcp to 127.0.0.1:" + socket.getPort());
+            socket.getOutputStream().write(DATA, 0, MESSAGE);
+        tell("transmit", "written", (long) RECORDS * MESSAGE, "tcp to 127.0.0.1:" + socket.getPort());
     }
 
     static void talk() throws Exception {
