@@ -22,6 +22,7 @@ struct writer {
     struct map tids, pids;   /* those in use */
     uint32_t process, tid;   /* of the events to come */
     uint64_t now_ns;
+    uint64_t begun_ns; /* the last call */
     const char *separator;
 };
 
@@ -76,11 +77,21 @@ static void enter_thread(struct writer *writer, uint32_t thread)
         write_name(writer, "thread_name", excerpt_thread_name(writer->excerpt, thread));
 }
 
+/*
+ * Calls end a nanosecond early. speedscope pairs an end with a begin of the same name and time,
+ * whatever their order, and then gets the nesting wrong.
+ */
 static void write_call(void *context, uint32_t frame, bool begins)
 {
     struct writer *writer = context;
+    uint64_t now_ns = writer->now_ns;
+    if (begins)
+        writer->begun_ns = now_ns;
+    else if (now_ns > writer->begun_ns)
+        writer->now_ns--;
     begin_event(writer, begins ? 'B' : 'E', excerpt_function(writer->excerpt, frame));
     end_event(writer, "}");
+    writer->now_ns = now_ns;
 }
 
 /* A slice is as long as its sample weighs, so one that would overlap or nearly touch is moved. */

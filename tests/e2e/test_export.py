@@ -184,6 +184,13 @@ def test_speedscope_shows_its_own_format_and_the_trace(java):
     assert sum(profile["endValue"] for profile in profiles) == java.total_ns
 
 
+def test_no_call_in_a_trace_ends_when_another_begins(java):
+    events = json.loads(java.export("trace").read_text())["traceEvents"]
+    begins, ends = ({(event["tid"], event["ts"]) for event in events if event["ph"] == phase}
+                    for phase in "BE")
+    assert begins and not begins & ends
+
+
 def test_tasks_and_marks_go_where_a_format_has_them(tasks):
     events = json.loads(export(tasks, "trace").read_text())["traceEvents"]
     times = {(event["ph"], event["name"]): event["ts"] for event in events}
