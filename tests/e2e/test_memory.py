@@ -216,9 +216,10 @@ def test_each_rotated_result_has_what_is_live(prof, workloads):
                                    "-rotate", 1, analysis=ANALYSIS, knobs=KNOBS)
     result.process.wait_for("done")
     begun = len(list(prof.cwd.glob("result*")))
-    wait_until(lambda: len(list(prof.cwd.glob("result*"))) > begun, "the next result")
+    # The next one may have begun just before the last allocations.
+    wait_until(lambda: len(list(prof.cwd.glob("result*"))) > begun + 1, "two more results")
     attaching.stop(result)
-    last = prof.open(max(prof.cwd.glob("result*"), key=lambda path: path.stat().st_mtime))
+    last = prof.open(max(prof.cwd.glob("result*")))
     live = last.stacks("-metric", "live", "-filter", "thread=allocator")
     assert total(live.through("run_ways", "leaked")) == pytest.approx(
         counted(result.process.stdout)["leaked"], rel=0.1)
