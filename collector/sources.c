@@ -15,9 +15,7 @@ static struct source *create_perf_sampler(const struct target *target, struct er
 {
     const struct collection_options *options = target->options;
     struct perf_options perf = {
-        .scope = collection_samples_whole_cpus(options)  ? PERF_PER_CPU
-                 : options->target_kind == TARGET_ATTACH ? PERF_RUNNING
-                                                         : PERF_AT_EXEC,
+        .scope = perf_scope_of(options),
         .pid = target->pid,
         .period_ns = options->period_ns,
         .whole_stacks = options->collect_stacks,

@@ -223,9 +223,7 @@ static bool open_streams(struct call_streams *streams, const struct target *targ
     if (cgroup_fd >= 0 && call_streams_init(streams, &perf, &(struct error){0}))
         return true;
     call_streams_deinit(streams);
-    perf.scope = collection_samples_whole_cpus(options)  ? PERF_PER_CPU
-                 : options->target_kind == TARGET_ATTACH ? PERF_RUNNING
-                                                         : PERF_AT_EXEC;
+    perf.scope = perf_scope_of(options);
     return call_streams_init(streams, &perf, error);
 }
 

@@ -9,14 +9,12 @@
 #include "collector/perf/records.h"
 #include "collector/perf/registers_x86_64.h"
 #include "collector/perf/tracefs.h"
-#include "collector/procfs.h"
 #include "common/cleanup.h"
 
 enum {
     MIN_RING_SIZE = 256 << 10,
     /* With more CPUs than this, each has smaller rings. */
     FULL_SIZE_CPUS = 4,
-    MAX_ATTACH_PASSES = 4,
     TRACE_HEADER_SIZE = 8, /* the common_ fields of every tracepoint */
     /* Apart from those of the sampler's events. */
     FIRST_SOURCE_KIND = 1 << 16,
@@ -98,29 +96,19 @@ static bool add_event(struct call_streams *streams, struct call_stream *stream, 
            error_system(error, "set up the tracepoints of system calls");
 }
 
-static bool add_thread(struct call_streams *streams, pid_t tid, struct error *error)
+static bool add_thread(void *context, pid_t tid, struct error *error)
 {
+    struct call_streams *streams = context;
     array_for_each(stream, &streams->all)
         if (!add_event(streams, stream, tid, error))
             return false;
     return true;
 }
 
-/* A thread that is born meanwhile may have missed its events, so we look again. */
 bool call_streams_add_process(struct call_streams *streams, pid_t pid, struct error *error)
 {
-    CLEANUP(map_deinit) struct map seen = {0};
-    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
-    size_t seen_before = SIZE_MAX;
-    for (int pass = 0; pass < MAX_ATTACH_PASSES && seen.count != seen_before; pass++) {
-        seen_before = seen.count;
-        procfs_list_threads(pid, &tids);
-        array_for_each(tid, &tids.pids)
-            if (!map_put(&seen, *tid, streams) && !add_thread(streams, *tid, error) &&
-                error->system_code != ESRCH)
-                return false;
-    }
-    return true;
+    return perf_add_running_threads(pid, &(struct thread_adder){add_thread, .context = streams},
+                                    error);
 }
 
 bool call_streams_init(struct call_streams *streams, const struct perf_options *options,

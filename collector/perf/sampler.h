@@ -4,15 +4,9 @@
 #include <sched.h>
 
 #include "collector/perf/event.h"
+#include "collector/perf/scope.h"
 #include "collector/source.h"
 #include "common/error.h"
-
-enum perf_scope {
-    PERF_AT_EXEC, /* a process and all that it forks, from its next exec */
-    PERF_RUNNING, /* the same for one that is running, from now */
-    PERF_PER_CPU, /* whatever runs */
-    PERF_CGROUP,  /* whatever runs in one cgroup or below it */
-};
 
 struct perf_options {
     enum perf_scope scope;

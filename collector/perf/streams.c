@@ -22,7 +22,6 @@ enum {
     RECORD_OVERHEAD = 512,
     PERIOD_DETUNING = 97,
     SWITCH_PERIOD = 101,
-    MAX_ATTACH_PASSES = 4,
     /* What every PMU can count at once. A group that needs more would never run. */
     MAX_GROUP_SIZE = 4,
     FORMAT_LOST = 1 << 4, /* PERF_FORMAT_LOST, from Linux 6.0 */
@@ -230,8 +229,9 @@ void perf_streams_report_switches(struct perf_streams *streams, bool is_on)
             ioctl(stream->fds.items[i], is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-static bool add_thread(struct perf_streams *streams, pid_t tid, struct error *error)
+static bool add_thread(void *context, pid_t tid, struct error *error)
 {
+    struct perf_streams *streams = context;
     bool is_first = streams->cpus.count == 0;
     bool is_added =
         !is_first || (open_first_clocks(streams, tid, error) && map_rings(streams, error));
@@ -251,29 +251,16 @@ static bool add_thread(struct perf_streams *streams, pid_t tid, struct error *er
     return is_added;
 }
 
-/*
- * A thread that is born meanwhile inherits its events only if its parent had them, so we look
- * again. One that gets them both ways is counted once, by the tracker.
- */
 bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct error *error)
 {
-    CLEANUP(map_deinit) struct map seen = {0};
-    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
-    for (size_t pass = 0, seen_before = SIZE_MAX;
-         pass < MAX_ATTACH_PASSES && seen.count != seen_before; pass++) {
-        seen_before = seen.count;
-        procfs_list_threads(pid, &tids);
-        array_for_each(tid, &tids.pids) {
-            if (map_put(&seen, *tid, streams) || add_thread(streams, *tid, error) ||
-                error->system_code == ESRCH)
-                continue;
-            if (error->system_code == EMFILE)
-                error_hint(error,
-                           "%zu threads on %d CPUs need one each; raise the limit with ulimit -n, "
-                           "or as root use -knob per-cpu=true",
-                           tids.pids.count, get_nprocs());
-            return false;
-        }
+    struct thread_adder adder = {add_thread, .context = streams};
+    if (!perf_add_running_threads(pid, &adder, error)) {
+        if (error->system_code == EMFILE)
+            error_hint(error,
+                       "%zu threads on %d CPUs need one each; raise the limit with ulimit -n, "
+                       "or as root use -knob per-cpu=true",
+                       adder.listed, get_nprocs());
+        return false;
     }
     return streams->cpus.count > 0 || error_set(error, "process %d has ended", pid);
 }
