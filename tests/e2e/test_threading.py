@@ -85,7 +85,8 @@ def blocked(workloads):
 
 @every_way
 def test_native_waits_are_as_the_program_measured_them(request, who, mode, workloads):
-    result = collect(request.getfixturevalue(who), [workloads.program("waits.c"), 1.5], mode=mode)
+    # The stacks of short waits are sampled, and a busy machine leaves few looks a second.
+    result = collect(request.getfixturevalue(who), [workloads.program("waits.c"), 5], mode=mode)
     figures = measured(result)
     assert figures.keys() == NATIVE_WAITS.keys()
     for function, kind in NATIVE_WAITS.items():
