@@ -84,9 +84,12 @@ static uint32_t add_function(struct writer *writer, uint32_t frame)
         return id;
     struct buffer function = {0};
     protobuf_number(&function, PPROF_ID, id);
-    put_string(writer, &function, PPROF_FUNCTION_NAME, frame_function_name(result, frame));
-    put_string(writer, &function, PPROF_FUNCTION_SYSTEM_NAME,
-               result_string(result, frame_function(result, frame)->full_name));
+    const char *name = frame_function_name(result, frame);
+    const char *full_name = result_string(result, frame_function(result, frame)->full_name);
+    put_string(writer, &function, PPROF_FUNCTION_NAME, name);
+    /* pprof takes a name that equals the system's for a raw one, and cuts out its () and <>. */
+    if (!text_equals(full_name, name))
+        put_string(writer, &function, PPROF_FUNCTION_SYSTEM_NAME, full_name);
     put_string(writer, &function, PPROF_FUNCTION_FILE, result_string(result, key.file));
     protobuf_message(&writer->out, PPROF_FUNCTION, &function);
     return id;

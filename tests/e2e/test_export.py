@@ -137,6 +137,14 @@ def test_a_profile_that_pprof_wrote_imports(java):
         for frames, weight in java.result.stacks("-group-by", "thread").weights.items()}
 
 
+def test_pprof_leaves_our_names_as_they_are(prof):
+    names = ["non-virtual thunk to Walker::visit(Block*)", "Table<int>::find", "operator[]"]
+    prof.run("-import", "-", "-r", "stacks", input=f"{';'.join(names)} 5\n".encode())
+    pprof("-proto", f"-output={prof.cwd}/again.pb.gz", export(prof.open("stacks"), "pprof"))
+    prof.run("-import", "again.pb.gz", "-r", "again")
+    assert list(prof.open("again").stacks().weights) == [tuple(names)]
+
+
 def annotate(*arguments):
     process = run([require_tool("callgrind_annotate"), "--threshold=100", *arguments])
     assert not process.stderr
