@@ -17,12 +17,13 @@ static bool steer(const struct flight_recorder *recorder, const struct control_r
 
 static void begin(void *recorder, const char *reason)
 {
-    message_notice("taking a capture for %s", reason);
     struct control_request request = {.verb = CONTROL_MARK};
     snprintf(request.text, sizeof(request.text), "capture for %s", reason);
     struct control_reply reply;
     struct error ignored; /* the snapshot would fail too, and say why */
     steer(recorder, &request, &reply, &ignored);
+    /* Only now, so that whoever ends the collection on seeing this finds the mark in it. */
+    message_notice("taking a capture for %s", reason);
 }
 
 static char *save(void *recorder, struct error *error)
