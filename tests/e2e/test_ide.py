@@ -18,7 +18,9 @@ AWKWARD_NAME = "<b>a&b</b> $(bug) [link](command:workbench.action.quit)"
 SETTINGS = {"workbench.startupEditor": "none", "chat.disableAIFeatures": True,
             "workbench.secondarySideBar.defaultVisibility": "hidden", "git.enabled": False,
             "extensions.autoCheckUpdates": False, "extensions.ignoreRecommendations": True,
-            "telemetry.telemetryLevel": "off", "update.mode": "none"}
+            "telemetry.telemetryLevel": "off", "update.mode": "none",
+            "workbench.quickOpen.closeOnFocusLost": False}
+PALETTE, PICKS = ".quick-input-box input", ".quick-input-list .monaco-list-row"
 
 
 @pytest.fixture(scope="module")
@@ -93,13 +95,22 @@ class Workbench:
         wait_until(try_to, lambda: f"{text!r} in {selector}: {self.texts(selector)}", timeout=120)
 
     def pick(self, text):
-        self.click(".quick-input-list .monaco-list-row", text)
+        self.click(PICKS, text)
 
     def command(self, title):
         from selenium.webdriver import ActionChains, Keys
         ActionChains(self.driver).send_keys(Keys.F1).perform()
-        self.wait_for(".quick-input-list .monaco-list-row", "")
-        self.driver.switch_to.active_element.send_keys(title)
+        [box] = wait_until(lambda: [e for e in self.driver.find_elements("css selector", PALETTE)
+                                    if e.is_displayed() and e.get_attribute("value") == ">"],
+                           "the command palette")
+        box.send_keys(title)
+
+        def is_listed():
+            """Only a keystroke makes the palette see the extensions that were found meanwhile."""
+            if any(title in text for text in self.texts(PICKS)):
+                return True
+            box.send_keys(" ", Keys.BACKSPACE)
+        wait_until(is_listed, lambda: f"{title!r} in {self.texts(PICKS)}")
         self.pick(title)
 
     def marks(self):
