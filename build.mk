@@ -84,7 +84,7 @@ uninstall:
 
 # Only what the build makes, in case BUILD names a folder that holds more.
 clean:
-	rm -rf $(addprefix $(BUILD)/,obj lint sanitized tests demo) $(PROGRAM) $(AGENT) $(SHARE)
+	rm -rf $(addprefix $(BUILD)/,obj lint sanitized fuzz tests demo) $(PROGRAM) $(AGENT) $(SHARE)
 	rm -f $(API_HEADER) $(MALLOC_LIBRARY) $(JIT_LIBRARY)
 	@rmdir $(addprefix $(BUILD)/,bin include lib share) $(BUILD) 2>/dev/null || true
 

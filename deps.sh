@@ -76,6 +76,10 @@ guest  library  libc.a                    libc6-dev             glibc-static
 guest  command  qemu-system-x86_64        qemu-system-x86       qemu-system-x86-core
 guest  command  busybox                   busybox-static        busybox
 guest  command  cpio                      cpio                  cpio
+fuzz   module   cmocka                    libcmocka-dev         libcmocka-devel
+fuzz   command  clang                     clang                 clang
+fuzz   command  llvm-symbolizer           llvm                  llvm
+fuzz   fuzzer   -                         libclang-rt-dev       compiler-rt
 lint   module   mpich                     libmpich-dev          -
 lint   file     /usr/share/doc/libomp-dev libomp-dev            -
 lint   command  clang-format              clang-format          clang-tools-extra
@@ -102,6 +106,7 @@ code-server  bin/code-server                          code-server
 probe_command() { command -v "$1"; }
 probe_compiler() { $CC --version; }
 probe_file() { test -e "$1"; }
+probe_fuzzer() { ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*.a; }
 probe_jdk() { test -e "$(java_home)/$1"; }
 probe_library() { test -e "$($CC -print-file-name="$1")"; }
 probe_module() { $PKG_CONFIG --exists "$1"; }

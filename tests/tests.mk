@@ -19,13 +19,14 @@ test:
 	@$(DEPS) check build
 	@$(PKG_CONFIG) --exists cmocka && $(PYTHON) -c 'import pytest' 2>/dev/null || $(DEPS) check test
 	@$(MAKE) $(PARALLEL) test-programs sanitized-tests
-	@$(RUN_PYTHON) tests/run.py $(UNIT_TESTS) --sanitized $(UNIT_SOURCES:%.c=$(SANITIZED)/%)
+	@$(RUN_PYTHON) tests/run.py $(UNIT_TESTS) \
+		--sanitized $(patsubst %.c,$(SANITIZED)/%,$(UNIT_SOURCES) $(FUZZ_SOURCES))
 
 test-programs: all unit-tests $(TOOLS) node_modules/.installed
 unit-tests: $(UNIT_TESTS) ; @:
 
 sanitized-tests:
-	@$(MAKE) BUILD=$(SANITIZED) CFLAGS='-O1 -g $(SANITIZERS)' unit-tests
+	@$(MAKE) BUILD=$(SANITIZED) CFLAGS='-O1 -g $(SANITIZERS)' unit-tests fuzz-replays
 
 $(SUPPORT): $(SUPPORT_OBJECTS)
 	$(call step,AR) rm -f $@ && $(AR) qcs $@ $^

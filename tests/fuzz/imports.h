@@ -1,0 +1,7 @@
+#pragma once
+
+#include "result/import.h"
+
+/* Imports the bytes if they are of this format. What is accepted must open, with all its samples.
+ */
+void fuzz_import(const struct import_format *format, struct cursor bytes, const char *metric);
