@@ -5,6 +5,7 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "result/limits.h"
 
 #define FORMAT_FILE "format"
 #define FORMAT_PREFIX "prof-result "
@@ -20,7 +21,8 @@
 
 enum {
     CHUNK_OPTIONAL = 1,
-    MAX_CHUNK_SIZE = 32 << 20,
+    /* Part of one zstd frame that runs through the segment: such chunks are read in order. */
+    CHUNK_STREAMED = 2,
     MAX_FORMAT_SIZE = 256,
 };
 
@@ -44,6 +46,8 @@ struct chunk {
 struct chunk_codec;
 struct chunk_codec *chunk_codec_create(void);
 void chunk_codec_destroy(struct chunk_codec *codec);
+/* Before the first streamed chunk of a segment. */
+void chunk_codec_restart_stream(struct chunk_codec *codec);
 
 /* `crc` is that of the segment's previous chunk, or 0, and is updated. */
 void chunk_encode(struct chunk_codec *codec, const char *tag, uint32_t flags,
@@ -52,6 +56,7 @@ void chunk_encode(struct chunk_codec *codec, const char *tag, uint32_t flags,
 bool chunk_decode(struct chunk_codec *codec, int fd, const struct chunk *chunk,
                   struct buffer *payload, struct error *error);
 
+bool chunk_has_possible_sizes(const struct chunk_header *header);
 bool chunk_has_tag(const struct chunk *chunk, const char *tag);
 
 char *segment_path(const char *part_dir, uint64_t number);

@@ -32,9 +32,14 @@ static bool find_chunks(struct segment_layout *segment, int fd, struct error *er
     while (pread(fd, &chunk.header, sizeof(chunk.header), (off_t)chunk.file_offset) ==
            sizeof(chunk.header)) {
         uint64_t end = chunk.file_offset + sizeof(chunk.header) + chunk.header.stored_size;
-        if (chunk.header.stored_size > chunk.header.raw_size ||
-            chunk.header.raw_size > MAX_CHUNK_SIZE ||
-            chunk_has_tag(&chunk, TAG_HEAD) != (chunk.file_offset == 0)) {
+        if (!chunk_has_possible_sizes(&chunk.header)) {
+            error_set(error,
+                      "a chunk of %u bytes cannot unpack to %u: the limits are %d times and %d MB",
+                      chunk.header.stored_size, chunk.header.raw_size, MAX_CHUNK_EXPANSION,
+                      MAX_CHUNK_SIZE >> 20);
+            return segment_damaged(segment, chunk.file_offset, error);
+        }
+        if (chunk_has_tag(&chunk, TAG_HEAD) != (chunk.file_offset == 0)) {
             error_set(error, "not the start of a chunk");
             return segment_damaged(segment, chunk.file_offset, error);
         }

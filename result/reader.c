@@ -12,7 +12,8 @@
 static bool decode_rows(struct result_storage *storage, const struct loaded_segment *segment,
                         enum table_id table, struct error *error)
 {
-    struct translation translation = {.time_offset_us = segment->time_offset_us};
+    struct translation translation = {.time_offset_us = segment->time_offset_us,
+                                      .prediction = &storage->prediction};
     for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++) {
         translation.ids[id] = segment->ids[id].items;
         translation.id_count[id] = segment->ids[id].count;
@@ -30,8 +31,9 @@ static bool load_strings(struct result *result, struct loaded_segment *segment, 
     while (cursor_left(&in)) {
         const char *text = cursor_string(&in);
         size_t length = strlen(text);
-        if (in.failed || length > MAX_STRING_SIZE ||
-            segment->ids[TABLE_STRINGS].count >= MAX_ROWS_PER_TABLE)
+        if (length > MAX_STRING_SIZE)
+            return error_set(error, "a string has more than %d bytes", MAX_STRING_SIZE);
+        if (in.failed || segment->ids[TABLE_STRINGS].count >= MAX_ROWS_PER_TABLE)
             return error_set(error, "bad string");
         printable.size = 0;
         text_append_printable(&printable, text, length);
@@ -97,11 +99,12 @@ static bool load_chunk(struct result *result, struct loaded_segment *segment, in
     if (result->tables[table].count >= MAX_ROWS_PER_TABLE ||
         (table < FIRST_EVENT_TABLE && segment->ids[table].count >= MAX_ROWS_PER_TABLE))
         return error_set(error, "more than %d rows in a table", MAX_ROWS_PER_TABLE);
-    if (table >= FIRST_EVENT_TABLE &&
-        result->tables[table].count > MAX_EVENTS_PER_STORED_BYTE * result->stored_bytes)
-        return error_set(error, "more rows than a file of this size can hold");
     if (!decode_rows(storage, segment, table, error))
         return false;
+    if (table == TABLE_THREADS &&
+        segment->ids[table].count + storage->rows.size / sizeof(struct thread_row) >
+            MAX_THREADS_PER_SEGMENT + 1)
+        return error_set(error, "more than %d threads", MAX_THREADS_PER_SEGMENT);
     for (size_t at = 0; at < storage->rows.size; at += table_schemas[table].row_size)
         merge_row(result, segment, table, storage->rows.data + at);
     return true;
@@ -115,9 +118,11 @@ static bool load_segment(struct result *result, struct loaded_segment *segment, 
     AUTO_CLOSE int fd = segment_open(segment->layout, error);
     if (fd < 0)
         return false;
+    chunk_codec_restart_stream(result->storage->codec);
     array_for_each(chunk, &segment->layout->chunks)
         if (!load_chunk(result, segment, fd, chunk, error))
             return segment_damaged(segment->layout, chunk->file_offset, error);
+    prediction_deinit(&result->storage->prediction);
     return true;
 }
 
@@ -244,6 +249,7 @@ void result_close(struct result *result)
     array_deinit(&storage->merged);
     result_layout_deinit(&storage->layout);
     chunk_codec_destroy(storage->codec);
+    prediction_deinit(&storage->prediction);
     later_names_deinit(result);
     free(storage->thread_names);
     map_deinit(&storage->process_facts);

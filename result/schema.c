@@ -1,16 +1,16 @@
 #include "result/schema.h"
 
-#define COLUMN(row, field, type, argument, as_difference)                                          \
+#define COLUMN(row, field, type, argument, coding)                                                 \
     {                                                                                              \
-        offsetof(struct row, field), sizeof(((struct row *)0)->field), type, argument,             \
-            as_difference                                                                          \
+        offsetof(struct row, field), sizeof(((struct row *)0)->field), type, argument, coding      \
     }
-#define NUMBER(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, false)
-#define RISING(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, true)
-#define TIME(row, field) COLUMN(row, field, COLUMN_TIME, 0, true)
-#define ENUM(row, field, limit) COLUMN(row, field, COLUMN_ENUM, limit, false)
-#define ID(row, field, table) COLUMN(row, field, COLUMN_REFERENCE, table, false)
-#define RISING_ID(row, field, table) COLUMN(row, field, COLUMN_REFERENCE, table, true)
+#define NUMBER(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, CODING_PLAIN)
+#define RISING(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, CODING_DIFFERENCE)
+#define BY_FUNCTION(row, field) COLUMN(row, field, COLUMN_NUMBER, 0, CODING_BY_FUNCTION)
+#define TIME(row, field) COLUMN(row, field, COLUMN_TIME, 0, CODING_DIFFERENCE)
+#define ENUM(row, field, limit) COLUMN(row, field, COLUMN_ENUM, limit, CODING_PLAIN)
+#define ID(row, field, table) COLUMN(row, field, COLUMN_REFERENCE, table, CODING_PLAIN)
+#define RISING_ID(row, field, table) COLUMN(row, field, COLUMN_REFERENCE, table, CODING_DIFFERENCE)
 #define STRING(row, field) ID(row, field, TABLE_STRINGS)
 
 /* New columns go at the end of their list. */
@@ -32,11 +32,11 @@ static const struct column function_columns[] = {
 };
 
 static const struct column frame_columns[] = {
-    NUMBER(frame_row, address),
-    ID(frame_row, function, TABLE_FUNCTIONS),
+    COLUMN(frame_row, function, COLUMN_REFERENCE, TABLE_FUNCTIONS, CODING_FUNCTION),
+    BY_FUNCTION(frame_row, address),
     ID(frame_row, module, TABLE_MODULES),
     STRING(frame_row, file),
-    NUMBER(frame_row, line),
+    BY_FUNCTION(frame_row, line),
     NUMBER(frame_row, bytecode),
     ENUM(frame_row, tier, TIER_COUNT),
     ENUM(frame_row, inlined, 2),
@@ -44,8 +44,8 @@ static const struct column frame_columns[] = {
 };
 
 static const struct column stack_columns[] = {
-    COLUMN(stack_row, caller, COLUMN_EARLIER, 0, false),
-    RISING_ID(stack_row, frame, TABLE_FRAMES),
+    COLUMN(stack_row, caller, COLUMN_EARLIER, 0, CODING_PLAIN),
+    COLUMN(stack_row, frame, COLUMN_REFERENCE, TABLE_FRAMES, CODING_CALLEE),
 };
 
 static const struct column process_columns[] = {
@@ -133,7 +133,7 @@ static const struct column reading_columns[] = {
 
 static const struct column sample_columns[] = {
     TIME(sample_row, time_us),
-    RISING(sample_row, weight),
+    NUMBER(sample_row, weight),
     NUMBER(sample_row, duration_us),
     ID(sample_row, metric, TABLE_METRICS),
     ID(sample_row, thread, TABLE_THREADS),
@@ -147,17 +147,17 @@ static const struct column sample_columns[] = {
     NUMBER(sample_row, count),
 };
 
-#define TABLE(tag, row, columns)                                                                   \
+#define KEYED_TABLE(name, row, list, key, planes)                                                  \
     {                                                                                              \
-        tag, sizeof(struct row), sizeof(struct row), columns, COUNT_OF(columns)                    \
+        name, sizeof(struct row), key, list, COUNT_OF(list), planes                                \
     }
+#define TABLE(name, row, list) KEYED_TABLE(name, row, list, sizeof(struct row), false)
 
 const struct table_schema table_schemas[TABLE_COUNT] = {
-    [TABLE_STRINGS] = {"STRS", 1, 1, NULL, 0},
+    [TABLE_STRINGS] = {"STRS", 1, 1, NULL, 0, false},
     [TABLE_MODULES] = TABLE("MODS", module_row, module_columns),
-    [TABLE_FUNCTIONS] = {"FUNS", sizeof(struct function_row),
-                         offsetof(struct function_row, start_address), function_columns,
-                         COUNT_OF(function_columns)},
+    [TABLE_FUNCTIONS] = KEYED_TABLE("FUNS", function_row, function_columns,
+                                    offsetof(struct function_row, start_address), false),
     [TABLE_FRAMES] = TABLE("FRMS", frame_row, frame_columns),
     [TABLE_STACKS] = TABLE("STKS", stack_row, stack_columns),
     [TABLE_PROCESSES] = TABLE("PRCS", process_row, process_columns),
@@ -173,7 +173,8 @@ const struct table_schema table_schemas[TABLE_COUNT] = {
     [TABLE_COUNTS] = TABLE("CNTS", count_row, count_columns),
     [TABLE_SPANS] = TABLE("SPNS", span_row, span_columns),
     [TABLE_READINGS] = TABLE("RDGS", reading_row, reading_columns),
-    [TABLE_SAMPLES] = TABLE("SMPS", sample_row, sample_columns),
+    [TABLE_SAMPLES] =
+        KEYED_TABLE("SMPS", sample_row, sample_columns, sizeof(struct sample_row), true),
 };
 
 _Static_assert(sizeof(struct function_row) == 32 && sizeof(struct frame_row) == 32 &&

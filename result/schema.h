@@ -7,15 +7,11 @@
 #include "common/buffer.h"
 #include "common/cursor.h"
 #include "common/error.h"
+#include "result/limits.h"
 #include "result/model.h"
 
 enum {
     MAX_COLUMNS = 16,
-    MAX_ROWS_PER_CHUNK = 1 << 16,
-    MAX_ROWS_PER_TABLE = 1 << 27,
-    /* A file can describe any number of equal rows in a few bytes. Real ones take a byte or so. */
-    MAX_EVENTS_PER_STORED_BYTE = 32,
-    MAX_STRING_SIZE = (1 << 16) - 1,
 };
 
 enum column_type {
@@ -23,7 +19,18 @@ enum column_type {
     COLUMN_TIME,      /* microseconds from the part's anchor */
     COLUMN_ENUM,      /* below `argument` */
     COLUMN_REFERENCE, /* an id in the table `argument` */
-    COLUMN_EARLIER,   /* the id of an earlier row of this table, stored as the distance back */
+    COLUMN_EARLIER,   /* the id of an earlier row of this table, stored as the rows between */
+};
+
+enum column_coding {
+    CODING_PLAIN,
+    CODING_DIFFERENCE, /* from the row before */
+    /* See result/prediction.h. */
+    CODING_FUNCTION,    /* of a frame, in its column 0 */
+    CODING_BY_FUNCTION, /* close to that of the function's previous frame */
+    CODING_CALLEE,      /* of a stack: a frame that its caller's frame has called before */
+
+    FIRST_PREDICTED_CODING = CODING_FUNCTION,
 };
 
 struct column {
@@ -31,7 +38,7 @@ struct column {
     uint8_t size;
     uint8_t type;
     uint8_t argument;
-    bool as_difference; /* from the row before */
+    uint8_t coding;
 };
 
 struct table_schema {
@@ -40,19 +47,44 @@ struct table_schema {
     size_t key_size;
     const struct column *columns; /* a column's index is its stored id */
     size_t column_count;
+    bool in_planes; /* of bytes, which are faster to read than varints */
 };
 
 extern const struct table_schema table_schemas[TABLE_COUNT];
 
-/* `first_id` is the id that the first of the rows has in its segment. */
+static inline uint64_t zigzag(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t stored)
+{
+    return stored >> 1 ^ -(stored & 1);
+}
+
+/* Constant sizes let the compiler inline the copies. */
+static inline void copy_field(void *to, const void *from, size_t size)
+{
+    if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, 2);
+}
+
+struct prediction;
+
+/* `first_id` is the id that the first of the rows has in its segment. There is at least one. */
 void columns_encode(const struct table_schema *schema, const void *rows, size_t count,
-                    size_t first_id, struct buffer *out);
+                    size_t first_id, struct prediction *prediction, struct buffer *out);
 
 /* Translates what one segment stores to what the whole result uses. */
 struct translation {
     const uint32_t *ids[FIRST_EVENT_TABLE];
     size_t id_count[FIRST_EVENT_TABLE];
     uint64_t time_offset_us;
+    struct prediction *prediction; /* the segment's; samples need none */
 };
 
 /*

@@ -3,6 +3,7 @@
 
 #include "common/map.h"
 #include "result/layout.h"
+#include "result/prediction.h"
 #include "result/reader.h"
 
 /* What it takes to read a segment's samples later. */
@@ -21,6 +22,7 @@ struct result_storage {
     uint32_t *thread_names;        /* by thread: the row that stands */
     struct map process_facts;      /* the last row, by process and the hash of the key */
     struct map later_names;        /* by module: a map of named_address by vaddr */
+    struct prediction prediction;  /* of the segment that is being loaded */
     struct buffer payload;
     struct buffer rows;
 };

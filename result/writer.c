@@ -8,7 +8,7 @@
 #include "common/intern.h"
 #include "result/chunk.h"
 #include "result/directory.h"
-#include "result/schema.h"
+#include "result/prediction.h"
 
 struct carried_fact {
     char *key;
@@ -35,6 +35,7 @@ struct result_writer {
     size_t string_bytes;
     struct row_table tables[TABLE_COUNT];
     size_t first_unstored[TABLE_COUNT];
+    struct prediction prediction;
 
     struct buffer payload;
     struct buffer output;
@@ -54,13 +55,15 @@ static void tables_init(struct result_writer *writer)
 static void tables_deinit(struct result_writer *writer)
 {
     string_table_deinit(&writer->strings);
+    prediction_deinit(&writer->prediction);
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         row_table_deinit(&writer->tables[id]);
 }
 
 static void emit_chunk(struct result_writer *writer, const char *tag)
 {
-    chunk_encode(writer->codec, tag, 0, &writer->payload, &writer->crc, &writer->output);
+    uint32_t flags = tag == table_schemas[TABLE_STRINGS].tag ? CHUNK_STREAMED : 0;
+    chunk_encode(writer->codec, tag, flags, &writer->payload, &writer->crc, &writer->output);
     writer->payload.size = 0;
 }
 
@@ -83,7 +86,7 @@ static void emit_rows(struct result_writer *writer, enum table_id id)
     while (*next < table->count) {
         size_t count = MIN(table->count - *next, (size_t)MAX_ROWS_PER_CHUNK);
         columns_encode(&table_schemas[id], row_table_at(table, *next), count, *next,
-                       &writer->payload);
+                       &writer->prediction, &writer->payload);
         emit_chunk(writer, table_schemas[id].tag);
         *next += count;
     }
@@ -117,6 +120,7 @@ static bool begin_segment(struct result_writer *writer, uint64_t now_us, struct 
     if (writer->fd < 0)
         return error_system(error, "create %s", path);
     writer->crc = 0;
+    chunk_codec_restart_stream(writer->codec);
     writer->segment.size = 0;
     buffer_append_varint(&writer->payload, writer->anchor_unix_ns);
     buffer_append_varint(&writer->payload, writer->segment_number);
@@ -304,7 +308,7 @@ uint64_t result_writer_stored_bytes(const struct result_writer *writer)
 
 size_t result_writer_table_bytes(const struct result_writer *writer)
 {
-    size_t bytes = writer->string_bytes;
+    size_t bytes = writer->string_bytes + prediction_bytes(&writer->prediction);
     for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++) {
         const struct row_table *table = &writer->tables[id];
         bytes += table->count * table->row_size + table->index.capacity * sizeof(uint64_t);

@@ -1,0 +1,129 @@
+#include "result/prediction.h"
+
+/* The item at `index`, after growing the array with zeroes if need be. */
+#define item_at(array, index)                                                                      \
+    ({                                                                                             \
+        if ((index) >= (array)->count) {                                                           \
+            array_reserve(array, (index) + 1);                                                     \
+            memset((array)->items + (array)->count, 0,                                             \
+                   ((index) + 1 - (array)->count) * sizeof(*(array)->items));                      \
+            (array)->count = (index) + 1;                                                          \
+        }                                                                                          \
+        &(array)->items[index];                                                                    \
+    })
+
+void prediction_deinit(struct prediction *prediction)
+{
+    for (size_t column = 0; column < MAX_COLUMNS; column++)
+        array_deinit(&prediction->columns[column].by_function);
+    array_deinit(&prediction->stacks);
+    array_deinit(&prediction->callees);
+    *prediction = (struct prediction){0};
+}
+
+size_t prediction_bytes(const struct prediction *prediction)
+{
+    return prediction->stacks.count * sizeof(struct known_stack) +
+           prediction->callees.count * sizeof(struct callees);
+}
+
+/* Ids are given out as they are first used, so the one after the newest is the likeliest. */
+static uint64_t encode_id(uint64_t *newest, uint64_t id)
+{
+    uint64_t stored = id == *newest + 1 ? 0 : id + 1;
+    *newest = MAX(*newest, id);
+    return stored;
+}
+
+static uint64_t decode_id(uint64_t *newest, uint64_t stored)
+{
+    uint64_t id = stored ? stored - 1 : *newest + 1;
+    *newest = MAX(*newest, id);
+    return id;
+}
+
+/* 0 stands for itself, so the differences skip the one that would lead to it. */
+static uint64_t code_by_function(struct function_history *history, uint64_t function,
+                                 uint64_t input, bool is_encoding)
+{
+    if (!input)
+        return 0;
+    uint64_t *last = item_at(&history->by_function, function);
+    uint64_t expected = *last ? *last : history->latest, skipped = zigzag(-expected);
+    uint64_t value = is_encoding ? input : expected + unzigzag(input - (input <= skipped));
+    *last = history->latest = value;
+    uint64_t difference = zigzag(value - expected);
+    return is_encoding ? difference + (difference < skipped) : value;
+}
+
+/* Of the stack that comes next. */
+static struct known_stack caller_at(const struct prediction *prediction, uint64_t distance)
+{
+    size_t id = prediction->stacks.count - distance;
+    return id ? prediction->stacks.items[id - 1] : (struct known_stack){0};
+}
+
+static void move_to_front(uint32_t *callees, size_t rank, uint32_t frame)
+{
+    for (size_t i = MIN(rank, (size_t)RECENT_CALLEES - 1); i > 0; i--)
+        callees[i] = callees[i - 1];
+    callees[0] = frame;
+}
+
+static uint64_t encode_callee(struct prediction *prediction, uint64_t distance, uint32_t frame)
+{
+    struct known_stack caller = caller_at(prediction, distance);
+    uint32_t *callees = item_at(&prediction->callees, caller.frame)->frames;
+    size_t rank = 0;
+    while (rank < RECENT_CALLEES && callees[rank] != frame)
+        rank++;
+    move_to_front(callees, rank, frame);
+    array_push(&prediction->stacks, (struct known_stack){frame, caller.depth + 1});
+    return rank < RECENT_CALLEES ? rank
+                                 : RECENT_CALLEES + encode_id(&prediction->newest_frame, frame);
+}
+
+static bool decode_callee(struct prediction *prediction, uint64_t distance, uint64_t *value,
+                          uint64_t frame_limit, struct error *error)
+{
+    struct known_stack caller = caller_at(prediction, distance);
+    uint32_t *callees = item_at(&prediction->callees, caller.frame)->frames;
+    uint64_t rank = *value;
+    *value = rank < RECENT_CALLEES ? callees[rank]
+                                   : decode_id(&prediction->newest_frame, rank - RECENT_CALLEES);
+    if (*value >= frame_limit)
+        return error_set(error, "a stack has an unknown frame");
+    if (caller.depth >= MAX_STORED_DEPTH)
+        return error_set(error, "a stack has more than %d frames", MAX_STORED_DEPTH);
+    move_to_front(callees, rank, *value);
+    array_push(&prediction->stacks, (struct known_stack){*value, caller.depth + 1});
+    return true;
+}
+
+void prediction_encode(struct prediction *prediction, struct column_values run)
+{
+    for (size_t i = 0; run.coding >= FIRST_PREDICTED_CODING && i < run.count; i++) {
+        uint64_t *value = &run.values[i];
+        if (run.coding == CODING_FUNCTION)
+            *value = encode_id(&prediction->newest_function, *value);
+        else if (run.coding == CODING_BY_FUNCTION)
+            *value = code_by_function(&prediction->columns[run.column], run.keys[i], *value, true);
+        else
+            *value = encode_callee(prediction, run.keys[i], *value);
+    }
+}
+
+bool prediction_decode(struct prediction *prediction, struct column_values run,
+                       uint64_t frame_limit, struct error *error)
+{
+    for (size_t i = 0; run.coding >= FIRST_PREDICTED_CODING && i < run.count; i++) {
+        uint64_t *value = &run.values[i];
+        if (run.coding == CODING_FUNCTION)
+            *value = decode_id(&prediction->newest_function, *value);
+        else if (run.coding == CODING_BY_FUNCTION)
+            *value = code_by_function(&prediction->columns[run.column], run.keys[i], *value, false);
+        else if (!decode_callee(prediction, run.keys[i], value, frame_limit, error))
+            return false;
+    }
+    return true;
+}
