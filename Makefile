@@ -14,11 +14,12 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 
 DEPS = CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' PYTHON='$(PYTHON)' sh deps.sh
-SETUP_GOALS := deps test-deps lint-deps
+SETUP_GOALS := deps test-deps lint-deps fuzz-deps
 setup := $(filter $(SETUP_GOALS),$(MAKECMDGOALS))
 
 ifeq ($(setup),)
-include build.mk $(wildcard dist.mk) samples/samples.mk tests/tests.mk $(wildcard tests/*/*.mk)
+include build.mk $(wildcard dist.mk cli/*/*.mk) samples/samples.mk
+include tests/tests.mk $(wildcard tests/*/*.mk)
 else
 # The other goals go to a second make, which looks for the libraries and the JDK once they are there.
 others := $(filter-out $(SETUP_GOALS),$(MAKECMDGOALS))

@@ -54,6 +54,8 @@ extern const struct action action_doctor;
 extern const struct action action_help;
 extern const struct action action_version;
 extern const struct action action_serve_remote;
+extern const struct action action_complete;
+extern const struct action action_print_manual;
 
 /* In the order of the help; NULL-terminated. */
 extern const struct action *const all_actions[];

@@ -202,9 +202,14 @@ static bool run_collect_with(const struct arguments *arguments, int *exit_status
     return run_analyses(arguments, &collector_types, NULL, exit_status, error);
 }
 
-static void print_knobs(UNUSED const char *analysis)
+static void print_knobs(const char *analysis)
 {
-    knobs_print_help();
+    knobs_print_help(analyses_bits(&analysis_types, analysis));
+}
+
+static void print_collector_knobs(UNUSED const char *collector)
+{
+    knobs_print_help(ANALYSIS_EVENTS);
 }
 
 static const char *const examples[] = {
@@ -245,5 +250,5 @@ const struct action action_collect_with = {
             NULL,
         },
     .run = run_collect_with,
-    .print_more_help = print_knobs,
+    .print_more_help = print_collector_knobs,
 };

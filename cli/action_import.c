@@ -21,7 +21,8 @@ static const struct cli_option options[] = {
     {"metric", NULL, "NAME",
      .help = "What the numbers of collapsed stacks stand for: cpu-time or wait-time in "
              "microseconds; allocated, live, read or written in bytes; or an event. Default: "
-             "samples."},
+             "samples.",
+     .usual_values = "cpu-time wait-time allocated live read written"},
     {"search-dir", NULL, "DIR",
      .help = "For perf.data, a folder with copies of the recorded programs, libraries, "
              "perf-PID.map files or kallsyms.",

@@ -37,14 +37,16 @@ static const struct choices format_choices = {
 };
 
 static const struct cli_option options[] = {
-    {"format", NULL, "FORMAT", .help = "Default: text.", .choices = &format_choices},
+    {"format", NULL, "FORMAT", .help = "How the report is written. Default: text.",
+     .choices = &format_choices},
     {"group-by", NULL, "KEY,...",
      .help = "What a row stands for. Default: function. In top-down, thread and the keys after it "
              "make the first levels.",
      .choices = &group_key_choices, .is_repeatable = true},
     {"csv-delimiter", NULL, "TEXT",
      .help =
-         "For CSV: comma, tab, semicolon, colon, or any text. Default: comma; for vtune-csv, tab."},
+         "For CSV: comma, tab, semicolon, colon, or any text. Default: comma; for vtune-csv, tab.",
+     .usual_values = "comma tab semicolon colon"},
     {"column", NULL, "TITLE,...",
      .help = "Print only these columns, and those that name the row. A part of a title will do, "
              "and ? lists them.",
@@ -59,7 +61,8 @@ static const struct cli_option options[] = {
      .help = "Print only the heaviest rows that together reach this share."},
     {"normalize", NULL, "HOW",
      .help = "With -r NEW -r OLD: compare shares (percent), or the cost of one operation, given "
-             "how many each run did (ops:A,B)."},
+             "how many each run did (ops:A,B).",
+     .usual_values = "percent ops:"},
     {"fail-if", NULL, "CONDITION",
      .help = "With -r NEW -r OLD: exit with status 3 if this holds beyond sampling error, as in "
              "'function=NAME total>+10%'.",

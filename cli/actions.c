@@ -17,6 +17,8 @@ const struct action *const all_actions[] = {
     &action_help,
     &action_version,
     &action_serve_remote,
+    &action_complete,
+    &action_print_manual,
     NULL,
 };
 /* clang-format on */

@@ -92,6 +92,15 @@ bool analyses_choose(const struct choices *types, const char *list,
     return true;
 }
 
+unsigned analyses_bits(const struct choices *types, const char *list)
+{
+    struct collection_options options = {0};
+    struct error ignored;
+    bool is_valid = list && analyses_choose(types, list, &options, &ignored);
+    free(options.analysis);
+    return is_valid ? options.analyses : ~0U;
+}
+
 static bool prepare_events(struct collection_options *options, struct error *error)
 {
     if (options->analyses & ANALYSIS_UARCH && !uarch_add_events(&options->events, error))

@@ -12,3 +12,6 @@ bool analyses_choose(const struct choices *types, const char *list,
                      struct collection_options *options, struct error *error);
 /* Comes after them. Refuses what this machine or user cannot have, before the target starts. */
 bool analyses_prepare(struct collection_options *options, struct error *error);
+
+/* The ANALYSIS_ bits that `list` stands for; all of them if it is NULL or not valid. */
+unsigned analyses_bits(const struct choices *types, const char *list);

@@ -66,7 +66,7 @@ const struct cli_option collect_option_table[] = {
     {"cpu-mask", NULL, "CPUS", .help = "Take samples on these CPUs only, such as 0,2-5."},
     {"mrte-mode", NULL, "MODE", .help = "Which frames of a JVM are recorded.",
      .choices = &runtime_modes},
-    {"knob", "k", "NAME=VALUE", .help = "Set one of the knobs below.", .is_repeatable = true},
+    {"knob", "k", "NAME=VALUE", .help = "Set one of the analysis's knobs.", .is_repeatable = true},
     {"summary",
      .help = "Print the summary on stdout at the end. On by default, unless -quiet is given.",
      .is_default_on = true},

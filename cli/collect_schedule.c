@@ -11,7 +11,8 @@
 const struct cli_option collect_schedule_options[] = {
     {"duration", "d", "SECONDS",
      .help = "Stop after this long, pauses included. Default unlimited: until the target ends, or "
-             "Ctrl-C."},
+             "Ctrl-C.",
+     .usual_values = "unlimited"},
     {"start-paused", .help = "Record nothing until -command resume, or the target, asks for it."},
     {"resume-after", NULL, "SECONDS", .help = "Start paused, and resume after this long."},
     {"data-limit", NULL, "MB",

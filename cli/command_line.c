@@ -60,8 +60,7 @@ static bool refuse_no_action(const char *first_word, struct error *error)
                       first_word ? first_word : "PROGRAM");
 }
 
-/* The action's companion, if that was given too. */
-static const struct action *given_companion(const struct command_line *line)
+const struct action *command_line_companion(const struct command_line *line)
 {
     array_for_each(given, &line->arguments.options)
         if (line->action->companion && action_named(given->option->name) == line->action->companion)
@@ -114,7 +113,7 @@ static bool refuse_foreign_option(const struct action *action, const char *name,
 /* Two actions may each have their own row for one name; from here on it is this action's. */
 static bool bind_options(struct command_line *line, struct error *error)
 {
-    const struct action *companion = given_companion(line);
+    const struct action *companion = command_line_companion(line);
     array_for_each(given, &line->arguments.options) {
         const struct cli_option *own = action_option(line->action, given->option->name);
         if (!own && companion)
@@ -145,14 +144,14 @@ static bool check_complete(const struct command_line *line, struct error *error)
             return error_hint(error, "see `prof -help %s`", action_name);
         }
     }
-    if (*line->arguments.operands && !(given_companion(line) ?: line->action)->operands) {
+    if (*line->arguments.operands && !(command_line_companion(line) ?: line->action)->operands) {
         error_usage(error, "-%s does not expect '%s'", action_name, *line->arguments.operands);
         return error_hint(error, "see `prof -help %s`", action_name);
     }
     return true;
 }
 
-bool command_line_parse(char *const *words, struct command_line *line, struct error *error)
+bool command_line_scan(char *const *words, struct command_line *line, struct error *error)
 {
     *line = (struct command_line){0};
     while (is_option(*words)) {
@@ -162,8 +161,12 @@ bool command_line_parse(char *const *words, struct command_line *line, struct er
         array_push(&line->arguments.options, given);
     }
     line->arguments.operands = words + (*words && text_equals(*words, "--"));
+    return choose_action(line, error);
+}
 
-    if (!choose_action(line, error))
+bool command_line_parse(char *const *words, struct command_line *line, struct error *error)
+{
+    if (!command_line_scan(words, line, error))
         return false;
     if (line->wants_help)
         return true;

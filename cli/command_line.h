@@ -13,4 +13,9 @@ struct command_line {
 
 /* `words` is argv without the program's name, and must outlive the result. */
 bool command_line_parse(char *const *words, struct command_line *line, struct error *error);
+/* Its first half, for a line that is still being typed: the action and values may be missing. */
+bool command_line_scan(char *const *words, struct command_line *line, struct error *error);
 void command_line_deinit(struct command_line *line);
+
+/* The action's companion, if that was given too. */
+const struct action *command_line_companion(const struct command_line *line);

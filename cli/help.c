@@ -9,7 +9,7 @@ enum {
     CHOICE_INDENT = 6,
 };
 
-static char *option_term(const struct cli_option *option)
+char *help_option_term(const struct cli_option *option)
 {
     struct buffer term = {0};
     buffer_printf(&term, "-%s%s", option->is_default_on ? "[no-]" : "", option->name);
@@ -34,7 +34,7 @@ static void print_table(const struct cli_option *table)
     for (const struct cli_option *option = table; option && option->name; option++) {
         if (option->is_hidden)
             continue;
-        AUTO_FREE char *term = option_term(option);
+        AUTO_FREE char *term = help_option_term(option);
         help_print_option(term, option);
     }
 }
@@ -49,7 +49,7 @@ void help_print_overview(void)
     for (const struct action *const *action = all_actions; *action; action++) {
         if ((*action)->option.is_hidden)
             continue;
-        AUTO_FREE char *term = option_term(&(*action)->option);
+        AUTO_FREE char *term = help_option_term(&(*action)->option);
         terminal_print_definition(ENTRY_INDENT, term, (*action)->option.help);
     }
     puts("\nExamples:");
@@ -59,17 +59,18 @@ void help_print_overview(void)
     puts("\nOptions take one dash or two, and may be cut short while they stay unique.");
 }
 
-static void print_usage(const struct action *action, const char *topic)
+char *help_usage(const struct action *action, const char *topic)
 {
     const char *subject = topic ? topic : action->option.argument;
-    printf("Usage: prof -%s", action->option.name);
+    struct buffer usage = {0};
+    buffer_printf(&usage, "prof -%s", action->option.name);
     if (subject)
-        printf(" %s", subject);
+        buffer_printf(&usage, " %s", subject);
     if (action->option_tables[0])
-        printf(" [OPTION...]");
+        buffer_append_text(&usage, " [OPTION...]");
     if (action->operands)
-        printf(" %s", action->operands);
-    puts("\n");
+        buffer_printf(&usage, " %s", action->operands);
+    return buffer_take_text(&usage);
 }
 
 bool help_print_action(const struct action *action, const char *topic, struct error *error)
@@ -81,9 +82,10 @@ bool help_print_action(const struct action *action, const char *topic, struct er
     if (topic && !choices_find(own->choices, topic, &index, error))
         return false;
 
-    print_usage(action, topic);
+    AUTO_FREE char *usage = help_usage(action, topic);
+    printf("Usage: %s\n\n", usage);
     const char *topic_help = topic ? choices_at(own->choices, index).help : NULL;
-    AUTO_FREE char *term = option_term(own);
+    AUTO_FREE char *term = help_option_term(own);
     if (topic_help)
         terminal_print_definition(ENTRY_INDENT, topic, topic_help);
     else

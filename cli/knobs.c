@@ -55,6 +55,7 @@ static const char *const ignored_knobs[] = {
 
 struct knob {
     struct cli_option option;
+    unsigned analyses; /* the ANALYSIS_ bits of those that it is offered for; 0 for all */
     bool (*set)(const char *name, const char *value, struct collection_options *options,
                 struct error *error);
 };
@@ -174,6 +175,9 @@ static const struct knob knobs[] = {
         .option.name = "event-config",
         .option.argument = "EVENT[:sa=N],...",
         .option.help = "For runsa and uarch-exploration: events to sample, each after N of it.",
+        .option.usual_values = "cycles instructions cache-references cache-misses branches "
+                               "branch-misses page-faults context-switches cpu-migrations",
+        .analyses = ANALYSIS_EVENTS | ANALYSIS_UARCH,
         .set = set_events,
     },
     {
@@ -181,12 +185,14 @@ static const struct knob knobs[] = {
         .option.argument = "BYTES",
         .option.help =
             "For memory-consumption: bytes allocated between samples, on average. Default 524288.",
+        .analyses = ANALYSIS_MEMORY,
         .set = set_allocation_interval,
     },
     {
         .option.name = "collect-memory-bandwidth",
         .option.argument = "BOOL",
         .option.help = "For io: record main memory's traffic, from uncore counters. Default false.",
+        .analyses = ANALYSIS_IO,
         .set = set_bandwidth,
     },
 };
@@ -256,11 +262,20 @@ bool knobs_apply(const struct arguments *arguments, struct collection_options *o
     return true;
 }
 
-void knobs_print_help(void)
+const struct cli_option *knobs_at(unsigned analyses, size_t index)
+{
+    for (const struct knob *knob = knobs; knob < knobs + COUNT_OF(knobs); knob++)
+        if ((!knob->analyses || knob->analyses & analyses) && index-- == 0)
+            return &knob->option;
+    return NULL;
+}
+
+void knobs_print_help(unsigned analyses)
 {
     puts("\nKnobs:");
-    for (const struct knob *knob = knobs; knob < knobs + COUNT_OF(knobs); knob++) {
-        AUTO_FREE char *term = string_format("%s=%s", knob->option.name, knob->option.argument);
-        help_print_option(term, &knob->option);
+    const struct cli_option *knob;
+    for (size_t i = 0; (knob = knobs_at(analyses, i)); i++) {
+        AUTO_FREE char *term = string_format("%s=%s", knob->name, knob->argument);
+        help_print_option(term, knob);
     }
 }

@@ -11,4 +11,6 @@
 bool knobs_apply(const struct arguments *arguments, struct collection_options *options,
                  struct error *error);
 
-void knobs_print_help(void);
+/* Those that go with any of these ANALYSIS_ bits, and NULL after the last. */
+const struct cli_option *knobs_at(unsigned analyses, size_t index);
+void knobs_print_help(unsigned analyses);

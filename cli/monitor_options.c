@@ -33,7 +33,8 @@ const struct cli_option monitor_option_table[] = {
     {"format", NULL, "FORMAT", .help = "Print the readings, and serve nothing.",
      .choices = &formats},
     {"listen", NULL, "ADDRESS:PORT",
-     .help = "Default " DEFAULT_LISTEN "; port 0 takes any free one. An address beyond loopback "
+     .help = "Where the page is served. Default " DEFAULT_LISTEN
+             "; port 0 takes any free one. An address beyond loopback "
              "needs -ip-whitelist."},
     {"ip-whitelist", NULL, "ADDRESSES",
      .help = "Admit only these peers: addresses or CIDR blocks, joined by commas. They need the "

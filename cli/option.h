@@ -12,7 +12,8 @@ struct cli_option {
     const char *help;       /* whole sentences; the help wraps them */
     /* Optional. Shown by the help and by `-name=?`; the action checks the value itself. */
     const struct choices *choices;
-    bool is_repeatable; /* otherwise the last one given counts */
-    bool is_default_on; /* a switch that the help shows as `-[no-]name` */
-    bool is_hidden;     /* for prof's own use: not in the help, and only known by its full name */
+    const char *usual_values; /* optional, for completion: some of an open set, with spaces */
+    bool is_repeatable;       /* otherwise the last one given counts */
+    bool is_default_on;       /* a switch that the help shows as `-[no-]name` */
+    bool is_hidden; /* for prof's own use: not in the help, and only known by its full name */
 };

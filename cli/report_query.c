@@ -52,7 +52,8 @@ static const struct choices call_stack_mode_choices = {.noun = "call stack mode"
 const struct cli_option report_query_options[] = {
     {"metric", NULL, "NAME",
      .help = "What to measure: cpu-time, wait-time, wall-time, allocated, live, read, written or "
-             "an event, if the result has it. Default: the analysis's main one."},
+             "an event, if the result has it. Default: the analysis's main one.",
+     .usual_values = "cpu-time wait-time wall-time allocated live read written"},
     {"filter", NULL, "KEY=VALUE",
      .help = "Keep only the samples that match; with !=, leave them out. A * matches anything. "
              "Repeats of one key mean either, different keys mean both.",

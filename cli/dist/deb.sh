@@ -14,6 +14,10 @@ touch "$root/debian/control"
 depends=$(cd "$root" && dpkg-shlibdeps -O "$root/usr/bin/prof")
 rm -r "$root/debian"
 
+# Debian compresses manuals, and its zsh has a folder of its own for what packages bring.
+gzip -9n "$root/usr/share/man/man1/prof.1"
+mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
+
 cp "$root/usr/share/prof/LICENSE" "$root/usr/share/doc/prof/copyright"
 cat >"$root/DEBIAN/control" <<END
 Package: prof

@@ -1,6 +1,7 @@
 #include "collector/attach/process_search.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "collector/attach/identity.h"
 #include "collector/attach/java_main.h"
@@ -120,6 +121,24 @@ bool process_search(const char *name, pid_t *pid, struct error *error)
     error_usage(error, "%zu processes are called '%s': %s%s", count, name, buffer_text(&shown),
                 count > MAX_MATCHES_SHOWN ? ", ..." : "");
     return error_hint(error, "choose one with -target-pid PID");
+}
+
+static bool is_ours(pid_t pid)
+{
+    AUTO_FREE char *path = string_format("/proc/%d", pid);
+    struct stat status;
+    return geteuid() == 0 || (stat(path, &status) == 0 && status.st_uid == geteuid());
+}
+
+void process_visit_all(process_visitor *visit, void *context)
+{
+    CLEANUP(pid_list_deinit) struct pid_list all = {0};
+    procfs_list_processes(&all);
+    array_for_each(pid, &all.pids) {
+        CLEANUP(candidate_deinit) struct candidate candidate = {0};
+        if (is_ours(*pid) && candidate_init(&candidate, *pid))
+            visit(context, *pid, path_base_name(shown_name(&candidate)));
+    }
 }
 
 static char *make_printable(char *owned)

@@ -12,6 +12,10 @@
  */
 bool process_search(const char *name, pid_t *pid, struct error *error);
 
+/* For each process that this user may attach to, a name that it is found by: any bytes. */
+typedef void process_visitor(void *context, pid_t pid, const char *name);
+void process_visit_all(process_visitor *visit, void *context);
+
 /* The texts are printable, and NULL where there is nothing to tell. */
 struct listed_jvm {
     pid_t pid;

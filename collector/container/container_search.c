@@ -55,6 +55,14 @@ static void list_containers(struct container_list *list)
     }
 }
 
+void container_visit_all(container_visitor *visit, void *context)
+{
+    CLEANUP(container_list_deinit) struct container_list list = {0};
+    list_containers(&list);
+    array_for_each(running, &list.all)
+        visit(context, &running->container, running->name);
+}
+
 typedef bool matcher(const struct running_container *running, const char *wanted);
 
 static bool has_name(const struct running_container *running, const char *wanted)

@@ -9,3 +9,7 @@
  */
 bool container_search(const char *wanted, struct container *container, pid_t *pid,
                       struct error *error);
+
+/* Each running container. `name` is NULL if none can be read, and otherwise any bytes. */
+typedef void container_visitor(void *context, const struct container *container, const char *name);
+void container_visit_all(container_visitor *visit, void *context);

@@ -145,5 +145,8 @@ def test_the_deb(tmp_path):
     assert re.search(r"Java agent +yes", run([root / "usr/bin/prof", "-doctor"]).stdout)
     versions = run(["objdump", "-p", root / "usr/lib/libprofagent.so"]).stdout
     assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", versions))) <= 17
+    for path in ("man/man1/prof.1.gz", "bash-completion/completions/prof",
+                 "zsh/vendor-completions/_prof"):
+        assert (root / "usr/share" / path).exists()
     run([*dpkg, "--purge", "prof"])
     assert not (root / "usr").exists()

@@ -32,7 +32,8 @@ def test_install_and_uninstall(build, tmp_path):
 
     install(build, *settings)
     assert files_under(root) >= {
-        "bin/prof", "lib/libprofagent.so", "share/prof/report.xsd",
+        "bin/prof", "lib/libprofagent.so", "share/prof/report.xsd", "share/man/man1/prof.1",
+        "share/bash-completion/completions/prof", "share/zsh/site-functions/_prof",
         "share/prof/samples/MatrixMultiplication.class",
         "share/prof/samples/MatrixMultiplication.java"}
     assert run([root / "share/prof/samples/matrix", 8]).stdout.startswith("Multiplying 8 x 8")

@@ -1,4 +1,4 @@
-"""An interactive bash on a real pseudo-terminal, and the screen that a user would see."""
+"""An interactive shell on a real pseudo-terminal, and the screen that a user would see."""
 
 import contextlib
 import fcntl
@@ -39,7 +39,7 @@ def new_screen(rows, columns):
 class Terminal:
     """Leaving `with` ends the shell and every process in its session."""
 
-    def __init__(self, cwd, rows=24, columns=120):
+    def __init__(self, cwd, rows=24, columns=120, shell=("bash", "--norc", "--noediting")):
         require(pyte, "the Python module pyte is not installed; run make test-deps")
         self.screen = new_screen(rows, columns)
         self.received = b""
@@ -48,7 +48,7 @@ class Terminal:
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
         settings = {"TERM": "xterm", "PS1": f"{PROMPT} ", "HISTFILE": "", "PROMPT_COMMAND": ""}
         self._shell = subprocess.Popen(
-            [require_tool("bash"), "--norc", "--noediting", "-i"], cwd=cwd,
+            [require_tool(shell[0]), *shell[1:], "-i"], cwd=cwd,
             env=environment(settings), stdin=slave, stdout=slave, stderr=slave,
             start_new_session=True, preexec_fn=take_terminal)
         os.close(slave)
