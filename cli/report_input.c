@@ -7,6 +7,7 @@
 #include "cli/search_dirs.h"
 #include "report/roster.h"
 #include "result/directory.h"
+#include "result/gaps.h"
 #include "result/merge.h"
 
 const struct cli_option report_input_options[] = {
@@ -28,17 +29,18 @@ struct result *report_input_open_dir(const char *dir, struct error *error)
         return NULL;
     CLEANUP(roster_deinit) struct roster roster = roster_of(result);
     AUTO_FREE char *losses = roster_describe_losses(&roster);
-    if (losses) {
+    struct result_gaps gaps = result_gaps_of(result);
+    if (losses)
         message_warning("in %s, %s", dir, losses);
-        return result;
-    }
-    bool is_closed = true;
-    array_for_each(part, &result->parts)
-        is_closed &= part->closed;
-    if (!is_closed)
-        message_warning("%s was not closed: its collection is still running or was killed, so its "
-                        "last moments are missing",
-                        dir);
+    else if (gaps.unclosed_parts)
+        message_warning(
+            "%s was not closed, so its end is missing: its collection is still running, "
+            "was killed or ran out of disk space, or this copy is cut short",
+            dir);
+    /* The roster names them, if it knows how many ranks there were. */
+    if (gaps.missing_parts > roster.size - roster.members.count)
+        message_warning("in %s, the data of %zu rank%s is missing", dir, gaps.missing_parts,
+                        gaps.missing_parts > 1 ? "s" : "");
     return result;
 }
 

@@ -154,6 +154,13 @@ char *result_refuse_existing(const char *dir, struct error *error)
     return NULL;
 }
 
+bool result_hint_other_place(struct error *error)
+{
+    bool is_full = error->system_code == ENOSPC || error->system_code == EDQUOT;
+    return error_hint(error, is_full ? "make room there, or name another place with -r DIR"
+                                     : "name a place that you can write to with -r DIR");
+}
+
 char *result_directory_create(const struct result_name *name, struct error *error)
 {
     if (!name->pattern[0]) {
@@ -167,7 +174,7 @@ char *result_directory_create(const struct result_name *name, struct error *erro
             return TAKE(path);
         if (errno != EEXIST) {
             error_system(error, "cannot create the result directory %s", path);
-            error_hint(error, "name a place that you can write to with -r DIR");
+            result_hint_other_place(error);
             return NULL;
         }
         if (!result_name_is_numbered(name))
@@ -179,6 +186,13 @@ void result_directory_touch(const char *dir)
 {
     AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, dir);
     utimensat(AT_FDCWD, format_path, NULL, 0);
+}
+
+bool result_directory_has_parts(const char *dir)
+{
+    struct error ignored;
+    CLEANUP(path_list_deinit) struct path_list parts;
+    return !path_list_init(&parts, dir, PART_PREFIX, "", &ignored) || parts.paths.count;
 }
 
 void result_directory_remove(const char *dir)
@@ -306,8 +320,8 @@ bool result_format_check(const char *dir, const char *text, struct error *error)
         return error_hint(error, "copy the whole directory again from where it was made");
     }
     if (version > FORMAT_VERSION) {
-        error_set(error, "%s has format %lu, and this prof reads up to format %d", dir, version,
-                  FORMAT_VERSION);
+        error_set(error, "%s/" FORMAT_FILE " names format %lu, and this prof reads up to format %d",
+                  dir, version, FORMAT_VERSION);
         return error_hint(error, "open it with a newer prof");
     }
     return true;

@@ -20,6 +20,8 @@ unsigned long result_name_next_number(const struct result_name *name);
 char *result_name_path(const struct result_name *name, unsigned long number);
 /* Sets the error for a name that is taken, and returns NULL. */
 char *result_refuse_existing(const char *dir, struct error *error);
+/* Adds the remedy for a result that could not be written, and returns false. */
+bool result_hint_other_place(struct error *error);
 
 /*
  * Creates a result without parts, and the folders above it. An empty directory is taken; one with
@@ -28,6 +30,8 @@ char *result_refuse_existing(const char *dir, struct error *error);
 char *result_directory_create(const struct result_name *name, struct error *error);
 /* Makes it the newest, as it is when it has just been closed. */
 void result_directory_touch(const char *dir);
+/* False only if it surely has none. */
+bool result_directory_has_parts(const char *dir);
 /* Deletes a result: only the files that prof makes, and their folders once empty. */
 void result_directory_remove(const char *dir);
 

@@ -133,6 +133,11 @@ static struct attendance count_ranks(const char *dir)
     return count;
 }
 
+size_t result_job_joined_count(const char *dir)
+{
+    return count_ranks(dir).joined;
+}
+
 bool result_job_leave(const char *dir, const struct job_rank *job)
 {
     AUTO_FREE char *done = string_format("%lu" DONE_SUFFIX, job->rank);

@@ -22,3 +22,6 @@ char *result_job_join(const struct result_name *name, const struct job_rank *job
                       struct error *error);
 /* Call once the rank's part is closed. True for one rank only: the last to leave. */
 bool result_job_leave(const char *dir, const struct job_rank *job);
+
+/* 0 if the result is no job's, or is an archive. */
+size_t result_job_joined_count(const char *dir);

@@ -4,6 +4,7 @@
 
 #include "common/cleanup.h"
 #include "common/cursor.h"
+#include "result/job.h"
 
 #define DAMAGE_HINT "copy the result again from where it was made, or collect a new one"
 
@@ -161,10 +162,14 @@ bool result_layout_init(struct result_layout *layout, const char *dir, struct ch
             layout->parts.count--;
         }
     }
+    layout->missing_part_count =
+        MAX(list.paths.count, result_job_joined_count(dir)) - layout->parts.count;
     if (layout->parts.count > 0)
         return true;
     if (list.paths.count)
-        error_set(error, "the result is damaged: %s holds no data", list.paths.items[0]);
+        error_set(error,
+                  "the result is damaged: %s holds no data: its segments are missing or cut short",
+                  list.paths.items[0]);
     else
         error_set(error, "the result is damaged: %s has no " PART_PREFIX "* folder", dir);
     return error_hint(error, DAMAGE_HINT);

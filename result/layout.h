@@ -24,6 +24,7 @@ struct part_layout {
 struct result_layout {
     struct result_files files;
     ARRAY(struct part_layout) parts; /* at least one */
+    size_t missing_part_count; /* those with no data, and of ranks that joined and have none */
 };
 
 /* `dir` may be an archive. The layout must not move. Deinitialise it whether this fails or not. */

@@ -94,6 +94,12 @@ static void emit_rows(struct result_writer *writer, enum table_id id)
         *next = table->count = 1;
 }
 
+static bool fail_to_write(const struct result_writer *writer, struct error *error)
+{
+    error_system(error, "write to %s", writer->part_dir);
+    return result_hint_other_place(error);
+}
+
 static bool store(struct result_writer *writer, const char *tag, uint64_t now_us,
                   struct error *error)
 {
@@ -106,7 +112,7 @@ static bool store(struct result_writer *writer, const char *tag, uint64_t now_us
     size_t size = writer->output.size;
     writer->output.size = 0;
     if (!file_write_all(writer->fd, writer->output.data, size))
-        return error_system(error, "write to %s", writer->part_dir);
+        return fail_to_write(writer, error);
     writer->stored_bytes += size;
     writer->segment.size += size;
     writer->segment.end_us = now_us;
@@ -157,7 +163,15 @@ struct result_writer *result_writer_create(const char *dir, uint64_t anchor_unix
     writer->codec = chunk_codec_create();
     tables_init(writer);
     writer->part_dir = create_part_dir(dir, error);
-    return writer->part_dir && begin_segment(writer, 0, error) ? TAKE(writer) : NULL;
+    if (writer->part_dir && begin_segment(writer, 0, error))
+        return TAKE(writer);
+    if (writer->part_dir) {
+        AUTO_FREE char *segment = segment_path(writer->part_dir, 0);
+        unlink(segment);
+        rmdir(writer->part_dir);
+    }
+    result_hint_other_place(error);
+    return NULL;
 }
 
 void result_writer_destroy(struct result_writer *writer)
@@ -217,7 +231,7 @@ static bool end_segment(struct result_writer *writer, const char *tag, uint64_t 
         return false;
     /* Network filesystems report a failed write only here. */
     if (close(take_fd(&writer->fd)) < 0)
-        return error_system(error, "write to %s", writer->part_dir);
+        return fail_to_write(writer, error);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "report/summary/summary.h"
+#include "result/gaps.h"
 #include "result/vocabulary.h"
 
 #define KERNEL_REMEDY "to see it, run as root or set the sysctl kernel.perf_event_paranoid=1"
@@ -138,11 +139,24 @@ static void add_unsampled(struct table *section, const struct summary *summary)
                               explain_unseen(summary), .is_minor = !times->unseen});
 }
 
+/* A warning says so too, but does not travel with a saved report or page. */
+static void add_gaps(struct table *section, const struct result *result)
+{
+    struct result_gaps gaps = result_gaps_of(result);
+    if (gaps.unclosed_parts || gaps.missing_parts)
+        section_add(
+            section,
+            (struct item){"incomplete", "Incomplete parts",
+                          cell_number(CELL_COUNT, gaps.unclosed_parts + gaps.missing_parts),
+                          .detail = "not closed, or gone: samples are missing from this result"});
+}
+
 void summary_add_quality(struct summary *summary)
 {
     const struct profile *profile = summary->profile;
     uint64_t taken = profile->sample_count;
     struct table *section = summary_add_section(summary, "quality", "Collection Quality");
+    add_gaps(section, summary->result);
     section_add(section,
                 (struct item){"samples", "Samples taken", .value = cell_number(CELL_COUNT, taken)});
 

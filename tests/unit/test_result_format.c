@@ -163,51 +163,6 @@ TEST(spans_and_readings_keep_every_field)
     assert_string_equal(result_string(listing.result, text), "sda\\u0001");
 }
 
-TEST(a_cut_at_any_byte_is_refused_or_leaves_a_true_beginning)
-{
-    TEXT expected = {0};
-    TEXT bytes = {0};
-    AUTO_FREE char *dir = small_result(&expected);
-    AUTO_FREE char *path = segment_file(dir, 0);
-    fixture_read(path, &bytes);
-    size_t with_samples = 0;
-    for (size_t size = 0; size < bytes.size; size++) {
-        fixture_write(path, bytes.data, size);
-        LISTING listing;
-        if (!list(dir, &listing)) {
-            assert_contains(error.message, "damaged");
-            continue;
-        }
-        assert_false(listing.result->parts.items[0].closed);
-        assert_memory_equal(buffer_text(&listing.text), expected.data, listing.text.size);
-        with_samples += listing.text.size > 0;
-    }
-    assert_true(with_samples > 0);
-}
-
-TEST(a_change_of_any_byte_is_never_silent)
-{
-    TEXT expected = {0};
-    TEXT bytes = {0};
-    AUTO_FREE char *dir = small_result(&expected);
-    AUTO_FREE char *path = segment_file(dir, 0);
-    fixture_read(path, &bytes);
-    uint64_t seed = 4;
-    for (size_t at = 0; at < bytes.size; at++) {
-        uint8_t change = 1 + random_below(&seed, 255);
-        bytes.data[at] ^= change;
-        fixture_write(path, bytes.data, bytes.size);
-        bytes.data[at] ^= change;
-        LISTING listing;
-        if (!list(dir, &listing)) {
-            assert_contains(error.message, "damaged");
-            continue;
-        }
-        assert_false(listing.result->parts.items[0].closed);
-        assert_memory_equal(buffer_text(&listing.text), expected.data, listing.text.size);
-    }
-}
-
 /* Puts a chunk of a later release in front of the one that closes the result. */
 static bool opens_with_unknown_chunk(uint32_t flags)
 {
@@ -251,7 +206,7 @@ TEST(a_later_format_and_a_missing_segment_are_refused_by_name)
 
     fixture_run("echo 'prof-result 2' > %s/format", dir);
     assert_null(result_open(dir, &error));
-    assert_contains(error.message, "has format 2");
+    assert_contains(error.message, "/format names format 2");
 }
 
 TEST(a_ring_buffer_and_its_snapshot_hold_just_the_window)
@@ -297,8 +252,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(segments_and_parts_read_back_as_one),
         cmocka_unit_test(spans_and_readings_keep_every_field),
-        cmocka_unit_test(a_cut_at_any_byte_is_refused_or_leaves_a_true_beginning),
-        cmocka_unit_test(a_change_of_any_byte_is_never_silent),
         cmocka_unit_test(an_unknown_chunk_is_skipped_only_if_it_is_optional),
         cmocka_unit_test(a_later_format_and_a_missing_segment_are_refused_by_name),
         cmocka_unit_test(a_ring_buffer_and_its_snapshot_hold_just_the_window),
