@@ -92,11 +92,13 @@ struct result_archive *result_archive_create(const struct result *result, struct
     archive->top = result_short_name(result);
     archive->bytes = zip_source_buffer_create(NULL, 0, false, NULL);
     archive->zip = archive->bytes ? zip_open_from_source(archive->bytes, ZIP_TRUNCATE, NULL) : NULL;
-    if (!archive->zip) {
+    if (archive->zip)
+        zip_source_keep(archive->bytes);
+    if (!archive->zip ||
+        zip_set_archive_comment(archive->zip, ARCHIVE_COMMENT, strlen(ARCHIVE_COMMENT)) < 0) {
         error_set(error, "pack %s: out of memory", result->path);
         return NULL;
     }
-    zip_source_keep(archive->bytes);
     return add_result(archive, result, error) ? TAKE(archive) : NULL;
 }
 

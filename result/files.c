@@ -18,6 +18,7 @@ enum {
     MAX_ENTRIES = 1 << 16,
     /* Segments are compressed already, so only a forged archive unpacks to much more. */
     MAX_EXPANSION = 16,
+    SPARE_BYTES = 1 << 20,
 };
 
 DEFINE_CLEANUP(zip_file_t, zip_fclose)
@@ -25,6 +26,11 @@ DEFINE_CLEANUP(zip_file_t, zip_fclose)
 static int compare_paths(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static int compare_bytes(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static bool is_listed(const char *name, const char *prefix, const char *suffix)
@@ -60,11 +66,17 @@ static void list_below(const struct result_files *files, const char *dir, struct
     AUTO_FREE char *start =
         string_format("%s%s%s", files->top, inside + (*inside == '/'), *inside ? "/" : "");
     *list = (struct path_list){0};
-    for (zip_int64_t i = 0; i < zip_get_num_entries(files->zip, 0); i++) {
-        const char *name = zip_get_name(files->zip, i, ZIP_FL_ENC_RAW);
-        if (name && text_starts_with(name, start))
-            array_push(&list->paths, string_copy(name + strlen(start)));
+    const char **names = files->entries.items;
+    size_t low = 0, high = files->entries.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(names[middle], start) < 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
+    for (; low < files->entries.count && text_starts_with(names[low], start); low++)
+        array_push(&list->paths, string_copy(names[low] + strlen(start)));
     array_sort(&list->paths, compare_paths);
 }
 
@@ -92,16 +104,10 @@ static bool archive_damaged(const char *path, const char *reason, struct error *
     return error_hint(error, ARCHIVE_HINT);
 }
 
-static int unpack_to_memory(const struct result_files *files, const char *path, struct error *error)
+static int unpack_entry(const struct result_files *files, const zip_stat_t *status,
+                        const char *path, struct error *error)
 {
-    AUTO_FREE char *name = string_format("%s%s", files->top, path + strlen(files->path) + 1);
-    zip_stat_t status;
-    if (zip_stat(files->zip, name, ZIP_FL_ENC_RAW, &status) < 0) {
-        errno = ENOENT;
-        error_system(error, "open %s", path);
-        return -1;
-    }
-    CLEANUP(zip_fclosep) zip_file_t *entry = zip_fopen_index(files->zip, status.index, 0);
+    CLEANUP(zip_fclosep) zip_file_t *entry = zip_fopen_index(files->zip, status->index, 0);
     if (!entry) {
         archive_damaged(path, zip_strerror(files->zip), error);
         return -1;
@@ -109,7 +115,8 @@ static int unpack_to_memory(const struct result_files *files, const char *path, 
     AUTO_CLOSE int fd = memfd_create("archived", MFD_CLOEXEC);
     char block[1 << 16];
     zip_int64_t got;
-    for (uint64_t left = status.size; (got = zip_fread(entry, block, sizeof(block))); left -= got) {
+    for (uint64_t left = status->size; (got = zip_fread(entry, block, sizeof(block)));
+         left -= got) {
         if (got < 0 || (uint64_t)got > left) {
             archive_damaged(path, got < 0 ? zip_file_strerror(entry) : "wrong size", error);
             return -1;
@@ -120,6 +127,17 @@ static int unpack_to_memory(const struct result_files *files, const char *path, 
         }
     }
     return take_fd(&fd);
+}
+
+static int unpack_to_memory(const struct result_files *files, const char *path, struct error *error)
+{
+    AUTO_FREE char *name = string_format("%s%s", files->top, path + strlen(files->path) + 1);
+    zip_stat_t status;
+    if (zip_stat(files->zip, name, ZIP_FL_ENC_RAW, &status) == 0)
+        return unpack_entry(files, &status, path, error);
+    errno = ENOENT;
+    error_system(error, "open %s", path);
+    return -1;
 }
 
 int result_files_open(const struct result_files *files, const char *path, struct error *error)
@@ -144,25 +162,63 @@ static bool read_entry(const struct result_files *files, const char *path, size_
            archive_damaged(path, "wrong size", error);
 }
 
-static bool survey_archive(struct result_files *files, uint64_t archive_size, struct error *error)
+static bool list_entries(struct result_files *files, struct error *error)
 {
     zip_int64_t count = zip_get_num_entries(files->zip, 0);
-    uint64_t allowed = MAX_EXPANSION * archive_size + MAX_PACKED_SOURCE_BYTES;
     if (count > MAX_ENTRIES)
         return archive_damaged(files->path, "too many files", error);
     for (zip_int64_t i = 0; i < count; i++) {
-        zip_stat_t status;
-        if (zip_stat_index(files->zip, i, ZIP_FL_ENC_RAW, &status) < 0 || status.size > allowed)
-            return archive_damaged(files->path, "it unpacks to more than a result could", error);
-        allowed -= status.size;
-        const char *slash = strchr(status.name, '/'), *inside = slash ? slash + 1 : status.name;
+        const char *name = zip_get_name(files->zip, i, ZIP_FL_ENC_RAW);
+        if (!name)
+            return archive_damaged(files->path, zip_strerror(files->zip), error);
+        array_push(&files->entries, name);
+        const char *slash = strchr(name, '/'), *inside = slash ? slash + 1 : name;
         if (!files->top && text_equals(inside, FORMAT_FILE))
-            files->top = string_format("%.*s", (int)(inside - status.name), status.name);
+            files->top = string_format("%.*s", (int)(inside - name), name);
     }
+    array_sort(&files->entries, compare_bytes);
     if (files->top)
         return true;
     error_usage(error, "%s is a zip file, but holds no result", files->path);
     return error_hint(error, "name a result directory, or a file that prof -archive made");
+}
+
+static bool check_entries(const struct result_files *files, uint64_t archive_size,
+                          struct error *error)
+{
+    AUTO_FREE char *sources = string_format("%s" SOURCES_FOLDER "/", files->top);
+    uint64_t for_sources = MAX_PACKED_SOURCE_BYTES;
+    uint64_t for_others = MAX_EXPANSION * archive_size + SPARE_BYTES;
+    for (size_t i = 0; i < files->entries.count; i++) {
+        zip_stat_t status;
+        if (zip_stat_index(files->zip, i, ZIP_FL_ENC_RAW, &status) < 0)
+            return archive_damaged(files->path, zip_strerror(files->zip), error);
+        bool is_source = text_starts_with(status.name, sources);
+        uint64_t *allowed = is_source ? &for_sources : &for_others;
+        if (status.size > *allowed)
+            return archive_damaged(files->path, "it unpacks to more than a result could", error);
+        *allowed -= status.size;
+        /* Later, a damaged one would pass for one that was not packed. */
+        AUTO_CLOSE int fd = is_source ? unpack_entry(files, &status, files->path, error) : -1;
+        if (is_source && fd < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool open_zip(struct result_files *files, int fd, int flags, struct error *error)
+{
+    if (files->zip)
+        zip_discard(files->zip);
+    int code = 0;
+    AUTO_CLOSE int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if ((files->zip = zip_fdopen(copy, flags, &code))) {
+        take_fd(&copy);
+        return true;
+    }
+    CLEANUP(zip_error_fini) zip_error_t reason;
+    zip_error_init_with_code(&reason, code);
+    return archive_damaged(files->path, zip_error_strerror(&reason), error);
 }
 
 bool result_files_init(struct result_files *files, const char *path, struct error *error)
@@ -178,16 +234,17 @@ bool result_files_init(struct result_files *files, const char *path, struct erro
     if (fd < 0 || pread(fd, magic, 2, 0) != 2 || memcmp(magic, "PK", 2) != 0)
         return result_directory_check(path, error);
 
-    int code = 0;
-    if (!(files->zip = zip_fdopen(fd, 0, &code))) {
-        CLEANUP(zip_error_fini) zip_error_t reason;
-        zip_error_init_with_code(&reason, code);
-        return archive_damaged(path, zip_error_strerror(&reason), error);
-    }
-    take_fd(&fd);
+    if (!open_zip(files, fd, 0, error))
+        return false;
+    /* No checksum covers the entries' names, but each is stored twice. Other tools' archives can
+     * fail libzip's comparison of the two headers although they are sound. */
+    const char *comment = zip_get_archive_comment(files->zip, NULL, ZIP_FL_ENC_RAW);
+    if (comment && text_equals(comment, ARCHIVE_COMMENT) &&
+        !open_zip(files, fd, ZIP_CHECKCONS, error))
+        return false;
     AUTO_FREE char *format_path = string_format("%s/" FORMAT_FILE, path);
     CLEANUP(buffer_deinit) struct buffer format = {0};
-    return survey_archive(files, status.st_size, error) &&
+    return list_entries(files, error) && check_entries(files, status.st_size, error) &&
            read_entry(files, format_path, MAX_FORMAT_SIZE, &format, error) &&
            result_format_check(path, buffer_text(&format), error);
 }
@@ -196,6 +253,7 @@ void result_files_deinit(struct result_files *files)
 {
     if (files->zip)
         zip_discard(files->zip);
+    array_deinit(&files->entries);
     free(files->top);
     free(files->path);
 }

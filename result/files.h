@@ -10,6 +10,7 @@
 
 #define NAMES_FILE "names"
 #define SOURCES_FOLDER "sources"
+#define ARCHIVE_COMMENT "made by prof"
 
 enum {
     MAX_PACKED_SOURCE_BYTES = 64 << 20, /* of all together */
@@ -19,6 +20,7 @@ struct result_files {
     char *path;
     struct zip *zip; /* NULL for a directory */
     char *top;       /* the folder in the archive that holds the result: "" or "NAME/" */
+    ARRAY(const char *) entries; /* their names, in byte order */
 };
 
 /* Checks the format's version too. Deinitialise it whether this fails or not. */

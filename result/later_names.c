@@ -10,7 +10,9 @@
 #define TAG_NAMES "NAME"
 
 enum {
-    CHUNK_TARGET_SIZE = 1 << 20
+    CHUNK_TARGET_SIZE = 1 << 20,
+    /* Inlined frames may add so many stacks to a result however small, and more to a large one. */
+    SPARE_STACKS = 1 << 20,
 };
 
 bool function_has_symbol(const char *name)
@@ -22,7 +24,7 @@ static uint32_t add_string(void *context, const char *text)
 {
     struct result *result = context;
     CLEANUP(buffer_deinit) struct buffer printable = {0};
-    text_append_printable(&printable, text, strlen(text));
+    text_append_printable(&printable, text, strnlen(text, MAX_STRING_SIZE));
     return string_table_intern(&result->strings, buffer_text(&printable));
 }
 
@@ -53,22 +55,28 @@ bool later_names_apply(struct result *result, struct error *error)
 {
     size_t count = result_row_count(result, TABLE_STACKS);
     AUTO_FREE uint32_t *new_ids = alloc_zeroed(count, sizeof(*new_ids));
+    AUTO_FREE uint32_t *depths = alloc_zeroed(count, sizeof(*depths));
+    size_t most_stacks = MIN(count + SPARE_STACKS + MAX_CHUNK_EXPANSION * result->stored_bytes,
+                             (size_t)MAX_ROWS_PER_TABLE);
     CLEANUP(row_table_deinit) struct row_table stacks;
     row_table_init(&stacks, sizeof(struct stack_row), sizeof(struct stack_row));
     for (uint32_t id = 1; id < count; id++) {
         const struct stack_row *old = result_stack(result, id);
         const struct named_address *named = later_name_of(result, id);
-        uint32_t stack = new_ids[old->caller];
-        if (!named)
-            stack = row_table_intern(&stacks, &(struct stack_row){stack, old->frame});
+        const uint32_t *frames = named ? named->frame_ids : &old->frame;
+        uint32_t frame_count = named ? named->count : 1;
         /* The real frame of an address brings all that is inlined there. */
-        else if (!result_frame(result, old->frame)->inlined ||
-                 later_name_of(result, old->caller) != named)
-            for (uint32_t i = 0; i < named->count; i++)
-                stack = row_table_intern(&stacks, &(struct stack_row){stack, named->frame_ids[i]});
-        new_ids[id] = stack;
-        if (stacks.count > MAX_ROWS_PER_TABLE)
-            return error_set(error, "more than %d stacks", MAX_ROWS_PER_TABLE);
+        if (named && result_frame(result, old->frame)->inlined &&
+            later_name_of(result, old->caller) == named)
+            frame_count = 0;
+        new_ids[id] = new_ids[old->caller];
+        for (uint32_t i = 0; i < frame_count; i++)
+            new_ids[id] = row_table_intern(&stacks, &(struct stack_row){new_ids[id], frames[i]});
+        depths[id] = depths[old->caller] + frame_count;
+        if (depths[id] > MAX_STORED_DEPTH)
+            return error_set(error, "a stack has more than %d frames", MAX_STORED_DEPTH);
+        if (stacks.count > most_stacks)
+            return error_set(error, "its inlined frames make more than %zu stacks", most_stacks);
     }
     array_for_each(segment, &result->storage->segments)
         array_for_each(id, &segment->ids[TABLE_STACKS])

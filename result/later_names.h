@@ -6,12 +6,9 @@
  */
 #pragma once
 
+#include "result/limits.h"
 #include "result/named_address.h"
 #include "result/reader.h"
-
-enum {
-    MAX_INLINED_DEPTH = 1024
-};
 
 /* By its name, which is all that a result keeps of that. */
 bool function_has_symbol(const char *name);

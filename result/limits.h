@@ -9,5 +9,6 @@ enum {
     MAX_ROWS_PER_TABLE = 1 << 27,
     MAX_THREADS_PER_SEGMENT = 1 << 22,
     MAX_STORED_DEPTH = 1 << 18,
+    MAX_INLINED_DEPTH = 1024, /* at one address that -finalize named */
     MAX_STRING_SIZE = (1 << 16) - 1,
 };
