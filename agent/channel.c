@@ -1,3 +1,4 @@
+/* The life of a channel: it is opened, watched, and released when its collector has gone. */
 #include "agent/channel.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 #include "agent/allocation/java_allocations.h"
-#include "agent/channel_memory.h"
+#include "agent/channel_state.h"
 #include "agent/libc_support.h"
 #include "agent/sampler/jvm_sampler.h"
 #include "agent/sampler/sample_ring.h"
@@ -21,54 +22,32 @@
 #define CONNECT_TIMEOUT_NS (10 * NS_PER_S)
 #define CHECK_PERIOD_NS (20 * NS_PER_MS)
 #define WATCH_PERIOD_NS (250 * NS_PER_MS)
-#define EXIT_TIMEOUT_NS NS_PER_S
-#define STANDALONE_EXIT_TIMEOUT_NS (20 * NS_PER_S)
-#define BURST_PATIENCE_NS NS_PER_S
-#define POLL_NS (250 * NS_PER_US)
 
-enum {
-    MAX_CHANNELS = 8
-};
-
-struct channel {
-    struct channel_memory memory; /* a free slot has none */
-    struct channel_address address;
-    enum channel_role role;
-    uint64_t connect_deadline_ns;
-    uint64_t exit_deadline_ns;
-    uint64_t next_check_ns;
-};
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct channel channels[MAX_CHANNELS];
+pthread_mutex_t channels_lock = PTHREAD_MUTEX_INITIALIZER;
+struct channel channels[MAX_CHANNELS];
 static atomic_int open_count, jvm_count;
-static _Atomic pid_t owner_pid;
+_Atomic pid_t channels_owner_pid;
 static char last_closed_token[AGENT_TOKEN_SIZE + 1];
-static pthread_t bursting_thread;
-static uint64_t burst_patience_ns;
-
-#define for_each_open_channel(channel)                                                             \
-    for (struct channel *channel = channels; channel < channels + MAX_CHANNELS; channel++)         \
-        if (channel->memory.shared)
+uint64_t channels_burst_patience_ns;
 
 static void start_afresh_after_fork(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    channels_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     for_each_open_channel(channel)
         channel_memory_disown(&channel->memory);
     open_count = jvm_count = 0;
-    burst_patience_ns = 0;
-    owner_pid = getpid();
+    channels_burst_patience_ns = 0;
+    channels_owner_pid = getpid();
 }
 
 bool channels_belong_to(pid_t pid)
 {
     pid_t nobody = 0;
-    if (!owner_pid && atomic_compare_exchange_strong(&owner_pid, &nobody, pid)) {
+    if (!channels_owner_pid && atomic_compare_exchange_strong(&channels_owner_pid, &nobody, pid)) {
         call_in_forked_child(start_afresh_after_fork);
         atexit(channels_wait_before_exit);
     }
-    return owner_pid == pid;
+    return channels_owner_pid == pid;
 }
 
 static bool is_gone(pid_t collector_pid)
@@ -125,11 +104,11 @@ static void *watch_collector(void *argument)
     struct channel *channel = argument;
     prctl(PR_SET_NAME, "prof agent");
     serve_collector(channel);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&channels_lock);
     pid_t started_pid = channel->role == CHANNEL_STANDALONE ? channel->address.collector_pid : 0;
     struct channel_address address = channel->address;
     release(channel);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&channels_lock);
     java_allocations_stop(&address);
     if (started_pid && adopts_orphans())
         waitpid(started_pid, NULL, 0);
@@ -140,7 +119,7 @@ static void *watch_collector(void *argument)
  * Stands in for the watcher, since a thread of ours would change what a native program may do: it
  * could not enter a user namespace, nor end with pthread_exit. Call with the lock held.
  */
-static void release_if_abandoned(struct channel *channel, uint64_t now_ns)
+void channel_release_if_abandoned(struct channel *channel, uint64_t now_ns)
 {
     if (channel->role != CHANNEL_FOR_REQUESTS || now_ns < channel->next_check_ns)
         return;
@@ -220,7 +199,7 @@ bool channel_open(const struct channel_address *address, enum channel_role role,
 {
     if (!channels_belong_to(getpid()))
         return false;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&channels_lock);
     struct channel *channel = find(address->token);
     /* Before the collector can find the channel, which it takes as its leave. */
     if (role != CHANNEL_FOR_REQUESTS)
@@ -231,31 +210,31 @@ bool channel_open(const struct channel_address *address, enum channel_role role,
     else
         opened = (channel || (channel = create(address, features))) &&
                  use_for_jvm(channel, role, features);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&channels_lock);
     return opened;
 }
 
 enum channel_state channel_state(const char *token)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&channels_lock);
     struct channel *channel = find(token);
     if (channel)
-        release_if_abandoned(channel, monotonic_ns());
+        channel_release_if_abandoned(channel, monotonic_ns());
     enum channel_state state = CHANNEL_CLOSED;
     if (channel && channel->memory.shared)
         state = channel->memory.shared->connected ? CHANNEL_CONNECTED : CHANNEL_WAITING;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&channels_lock);
     return state;
 }
 
 uint32_t channel_await_allocation_order(const char *token)
 {
     for (;; sleep_ns(POLL_NS)) {
-        pthread_mutex_lock(&lock);
+        pthread_mutex_lock(&channels_lock);
         const struct channel *channel = find(token);
         bool is_early = channel && collector_may_come(channel);
         uint32_t interval = channel ? channel->memory.shared->allocation_interval : 0;
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&channels_lock);
         if (!is_early)
             return interval;
     }
@@ -263,11 +242,11 @@ uint32_t channel_await_allocation_order(const char *token)
 
 void channel_answer_allocation_order(const char *token, uint32_t answer)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&channels_lock);
     const struct channel *channel = find(token);
     if (channel)
         channel->memory.shared->allocation_answer = answer;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&channels_lock);
 }
 
 bool channels_are_open(void)
@@ -278,110 +257,4 @@ bool channels_are_open(void)
 bool channels_want_jvm_events(void)
 {
     return jvm_count > 0;
-}
-
-void channels_begin_burst(void)
-{
-    pthread_mutex_lock(&lock);
-    bursting_thread = pthread_self();
-    burst_patience_ns = BURST_PATIENCE_NS;
-    pthread_mutex_unlock(&lock);
-}
-
-void channels_end_burst(void)
-{
-    pthread_mutex_lock(&lock);
-    burst_patience_ns = 0;
-    pthread_mutex_unlock(&lock);
-}
-
-/* Lets go of the lock meanwhile, so that no other thread waits with it. */
-static void wait_for_room_in_burst(const struct channel *channel, size_t size)
-{
-    while (burst_patience_ns > 0 && pthread_equal(bursting_thread, pthread_self()) &&
-           channel->memory.shared && !channel_memory_has_room(&channel->memory, size)) {
-        uint64_t start_ns = monotonic_ns();
-        pthread_mutex_unlock(&lock);
-        sleep_ns(POLL_NS);
-        pthread_mutex_lock(&lock);
-        uint64_t waited_ns = monotonic_ns() - start_ns;
-        burst_patience_ns -= waited_ns < burst_patience_ns ? waited_ns : burst_patience_ns;
-    }
-}
-
-/* What a record must leave free, so that a flood of new tasks crowds out nothing that lasts. */
-static size_t reserve_after(enum agent_record_type type)
-{
-    switch (type) {
-    case AGENT_PAUSE:
-    case AGENT_RESUME:
-    case AGENT_DETACH:
-    case AGENT_TASK_END:
-        return 0;
-    case AGENT_MARK:
-    case AGENT_TASK_BEGIN:
-        return AGENT_RING_SIZE / 4;
-    default:
-        return AGENT_RING_SIZE / 64;
-    }
-}
-
-bool channels_send(enum agent_record_type type, const struct record *body)
-{
-    struct agent_record_header header = {type, body->size, monotonic_ns()};
-    size_t needed = sizeof(header) + body->size + reserve_after(type);
-    bool is_request = type >= AGENT_PAUSE, was_taken = false;
-    pthread_mutex_lock(&lock);
-    for_each_open_channel(channel) {
-        if (channel->role == CHANNEL_FOR_REQUESTS && !is_request)
-            continue;
-        release_if_abandoned(channel, header.time_ns);
-        wait_for_room_in_burst(channel, needed);
-        if (!channel->memory.shared)
-            continue;
-        if (body->overflowed || !channel_memory_has_room(&channel->memory, needed)) {
-            channel->memory.shared->dropped++;
-            continue;
-        }
-        channel_memory_write(&channel->memory, &header, body->bytes);
-        was_taken = true;
-    }
-    pthread_mutex_unlock(&lock);
-    return was_taken;
-}
-
-static bool allows_exit(struct channel *channel, uint64_t now_ns)
-{
-    struct agent_channel *shared = channel->memory.shared;
-    /* A program's first request has waited for this collector already. */
-    if (!shared->connected && channel->role != CHANNEL_FOR_JVM)
-        return true;
-    if (!channel->exit_deadline_ns)
-        channel->exit_deadline_ns =
-            now_ns +
-            (channel->role == CHANNEL_STANDALONE ? STANDALONE_EXIT_TIMEOUT_NS : EXIT_TIMEOUT_NS);
-    shared->exiting = 1;
-    return shared->may_exit || now_ns >= channel->exit_deadline_ns;
-}
-
-static bool ask_to_exit(void)
-{
-    uint64_t now_ns = monotonic_ns();
-    /* With a limit, since a signal handler may call exit() on a thread that holds the lock. */
-    struct timespec limit = timespec_from_ns(clock_ns(CLOCK_REALTIME) + EXIT_TIMEOUT_NS);
-    if (pthread_mutex_timedlock(&lock, &limit) != 0)
-        return true;
-    for_each_open_channel(channel)
-        release_if_abandoned(channel, now_ns);
-    bool all_agree = true;
-    for_each_open_channel(channel)
-        all_agree &= allows_exit(channel, now_ns);
-    pthread_mutex_unlock(&lock);
-    return all_agree;
-}
-
-void channels_wait_before_exit(void)
-{
-    while (owner_pid == getpid() && !ask_to_exit())
-        sleep_ns(POLL_NS);
 }
