@@ -41,6 +41,7 @@ struct tracker {
                 follower->hook(follower->context, __VA_ARGS__);                                    \
     } while (0)
 
+struct process *tracker_find_process(struct tracker *tracker, pid_t pid, uint64_t time_ns);
 void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
 void tracker_record_pause(struct tracker *tracker, uint64_t until_ns);
 void tracker_forget_process(struct tracker *tracker, struct process *process);
