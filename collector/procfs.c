@@ -155,6 +155,21 @@ pid_t procfs_inner_id(pid_t tid)
     return last ? (pid_t)strtol(last, NULL, 10) : tid;
 }
 
+int procfs_find_descriptor(pid_t pid, bool (*matches)(const char *link, const char *wanted),
+                           const char *wanted)
+{
+    AUTO_FREE char *dir = string_format("/proc/%d/fd", pid);
+    CLEANUP(closedirp) DIR *entries = opendir(dir);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        char link[PATH_MAX];
+        ssize_t length = readlinkat(dirfd(entries), entry->d_name, link, sizeof(link) - 1);
+        link[MAX(length, (ssize_t)0)] = '\0';
+        if (length > 0 && matches(link, wanted))
+            return (int)strtol(entry->d_name, NULL, 10);
+    }
+    return -1;
+}
+
 int procfs_open_root(pid_t pid)
 {
     AUTO_FREE char *path = string_format("/proc/%d/root", pid);

@@ -44,6 +44,10 @@ char *procfs_status_field(pid_t tid, const char *key);
 /* A thread's id in its own pid namespace. */
 pid_t procfs_inner_id(pid_t tid);
 
+/* The first of its descriptors whose link, such as `socket:[81]`, matches `wanted`; or -1. */
+int procfs_find_descriptor(pid_t pid, bool (*matches)(const char *link, const char *wanted),
+                           const char *wanted);
+
 /* An O_PATH descriptor of its root folder, for native/rooted_file.h; or -1. */
 int procfs_open_root(pid_t pid);
 /* The number of its mount namespace, or 0 if we may not see it. */

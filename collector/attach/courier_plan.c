@@ -93,19 +93,10 @@ static bool find_agent(struct courier_plan *plan, const char *path, struct error
     return true;
 }
 
-/* musl knows a loaded library by its inode alone, so there the agent keeps its copy open. */
 static int find_held_copy(const struct courier_plan *plan)
 {
-    AUTO_FREE char *dir = string_format("/proc/%d/fd", plan->pid);
     AUTO_FREE char *wanted = string_format("/%s (deleted)", plan->copy_name);
-    CLEANUP(closedirp) DIR *entries = opendir(dir);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        char link[PATH_MAX] = "";
-        if (readlinkat(dirfd(entries), entry->d_name, link, sizeof(link) - 1) > 0 &&
-            text_ends_with(link, wanted))
-            return (int)strtol(entry->d_name, NULL, 10);
-    }
-    return -1;
+    return procfs_find_descriptor(plan->pid, text_ends_with, wanted);
 }
 
 bool courier_plan_init(struct courier_plan *plan, pid_t pid, const char *agent_path,

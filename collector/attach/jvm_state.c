@@ -58,16 +58,8 @@ static bool has_started(const struct jvm_state *state, const struct known_thread
 
 static bool holds_socket(pid_t pid, const char *inode)
 {
-    AUTO_FREE char *dir = string_format("/proc/%d/fd", pid);
     AUTO_FREE char *wanted = string_format("socket:[%s]", inode);
-    CLEANUP(closedirp) DIR *entries = opendir(dir);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        char link[64] = "";
-        if (readlinkat(dirfd(entries), entry->d_name, link, sizeof(link) - 1) > 0 &&
-            text_equals(link, wanted))
-            return true;
-    }
-    return false;
+    return procfs_find_descriptor(pid, text_equals, wanted) >= 0;
 }
 
 /* The kernel remembers the name that a socket was bound to, even if the file is gone. */
