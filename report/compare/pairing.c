@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "common/text.h"
 #include "report/ranking.h"
 
 /* One pass over a result, which sums its weights or else their variances. */
@@ -45,15 +46,26 @@ static void append_field(struct buffer *name, const struct pass *pass, enum fiel
     buffer_printf(name, "%s\n", cell_exact(cell, &scratch));
 }
 
+/* Of `libssl` in libssl.so.3, `libc` in libc-2.17.so and so on; 0 if the module is no library. */
+static int library_name_length(const char *module)
+{
+    const char *end = strstr(module, ".so.");
+    if (!end && !text_ends_with(module, ".so"))
+        return 0;
+    end = end ?: module + strlen(module) - strlen(".so");
+    const char *dash = memrchr(module, '-', end - module);
+    bool has_version = dash && dash + 1 + strspn(dash + 1, "0123456789.") > end;
+    return (int)((has_version ? dash : end) - module);
+}
+
 /* Two builds of a program are often two files, and a library may have a new version. */
 static void append_function(struct buffer *name, const struct pass *pass, struct subject subject)
 {
     const struct result *result = pass->profile->result;
     const struct function_row *function = frame_function(result, subject.frame);
     const char *module = result_string(result, result_module(result, function->module)->name);
-    const char *version = strstr(module, ".so");
     append_field(name, pass, FIELD_FULL_NAME, subject);
-    buffer_printf(name, "%u %.*s\n", function->kind, version ? (int)(version - module) : 0, module);
+    buffer_printf(name, "%u %.*s\n", function->kind, library_name_length(module), module);
 }
 
 static uint32_t name_group(const struct pass *pass, const struct grouping *grouping,
@@ -145,6 +157,8 @@ void pairing_add(struct pairing *pairing, size_t side, struct profile *profile)
 
     /* Variances add up as weights do, once they are whole numbers whose sum cannot overflow. */
     pass.variance_unit = ldexp(whole.variance, -60);
+    if (pass.variance_unit <= 0)
+        return;
     array_for_each(weight, &profile->weights)
         weight->weight = (uint64_t)ceil(weight->variance / pass.variance_unit);
     run_pass(&pass);

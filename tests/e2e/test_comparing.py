@@ -41,6 +41,16 @@ def test_the_difference_pairs_functions_of_two_builds(new):
     assert least["Function"] == "memcpy"
 
 
+@pytest.mark.parametrize("first, second, are_paired", [
+    ("libc-2.17.so", "libc.so.6", True), ("libfoo.so", "libfoo-1.2.so.1", True),
+    ("app.solver", "other", True), ("libfoo-a.so", "libfoo-b.so", False),
+    ("libfoo.so", "x", False)])
+def test_versions_and_the_executables_name_do_not_part_rows(prof, first, second, are_paired):
+    make_result(prof, [{"name": "work", "module": f"/{second}"}], [(1, 0)], name="old")
+    new = make_result(prof, [{"name": "work", "module": f"/{first}"}], [(1, 0)], name="new")
+    assert len(new.rows("hotspots", "-r", "old")) == (1 if are_paired else 2)
+
+
 def test_the_difference_of_trees_is_of_totals(new):
     rows = new.rows("top-down", "-r", "old", "-limit", "3")
     assert [(row["Function Stack"], row["Difference:CPU Time:Total"]) for row in rows] == [
