@@ -179,7 +179,9 @@ static void add_body(struct builder *builder, const struct hit *first, const str
     (first->code ? list_code : list_addresses)(builder, first, end, &body);
     array_for_each(line, &body.lines)
         body.weight += line->weight;
-    array_push(&builder->listing.bodies, body);
+    /* None, if all its samples weigh nothing and it has no place for the function. */
+    if (body.lines.count)
+        array_push(&builder->listing.bodies, body);
 }
 
 static int compare_weights(const void *left, const void *right)

@@ -31,6 +31,7 @@ bool is_source_name(const char *name)
         "java", "kt",  "kts", "scala", "groovy", "clj", "cljc", "c",   "h",   "cc",  "cpp", "cxx",
         "c++",  "hh",  "hpp", "hxx",   "inl",    "ipp", "tcc",  "cu",  "cuh", "s",   "asm", "rs",
         "go",   "zig", "d",   "swift", "m",      "mm",  "f",    "f90", "f95", "adb", "y",   "l",
+        "f03",  "f08", "for", "ftn",   "js",     "mjs", "cjs",  "ts",
     };
     const char *dot = strrchr(path_base_name(name), '.');
     for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)

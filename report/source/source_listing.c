@@ -95,7 +95,12 @@ static void add_line(struct builder *builder, struct source_section *section,
 static void explain_gaps(struct builder *builder, const struct source_section *section,
                          uint32_t last_number, const struct source_text *text)
 {
-    if (!last_number)
+    const struct result *result = builder->result;
+    const struct function_row *function = result_function(result, builder->functions.ids[0]);
+    const char *module = result_string(result, result_module(result, function->module)->name);
+    if (!last_number && function->kind == KIND_NATIVE && text_ends_with(module, " code]"))
+        set_note(builder, string_copy("Its runtime reports no line numbers."));
+    else if (!last_number)
         set_note(builder, string_copy("The profiled code has no line numbers. Compile it with -g, "
                                       "or name its debug files with -search-dir."));
     else if (!section->origin)

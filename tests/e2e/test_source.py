@@ -8,6 +8,7 @@ import pytest
 
 from harness import jdks
 from harness.checks import OFTEN, marked_line
+from harness.made_results import make_result
 from harness.process import run
 from harness.workloads import SOURCES
 
@@ -212,3 +213,12 @@ def test_a_native_source_is_found_where_it_was_compiled_or_has_moved(prof, tmp_p
         # The result names the first and the last folder, which is not enough for a mailed file.
         prof.run("-archive", "-r", result.path, "-report-output", "loops.zip", *options)
         assert archive_holds(prof.cwd / "loops.zip", "// inlined loop") == bool(options)
+
+
+def test_the_source_of_other_runtimes(prof):
+    (prof.cwd / "app.js").write_text("function water() {\n    return 1;\n}\n")
+    frames = [{"name": "water", "module": "[JavaScript code]", "file": "app.js", "line": 1},
+              {"name": "grow", "module": "[Python code]", "file": "app.py"}]
+    result = make_result(prof, frames, [(1, 0), (1, 1)])
+    assert "return 1;" in result.report("hotspots", "-source-object", "function=water")
+    assert "runtime reports no line" in result.report("hotspots", "-source-object", "function=grow")
