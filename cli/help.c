@@ -56,7 +56,8 @@ void help_print_overview(void)
     for (const struct action *const *action = all_actions; *action; action++)
         if ((*action)->examples)
             printf("  %s\n", (*action)->examples[0]);
-    puts("\nOptions take one dash or two, and may be cut short while they stay unique.");
+    puts("\nOptions take one dash or two, and may be cut short while they stay unique.\n"
+         "`man prof` has them all.");
 }
 
 char *help_usage(const struct action *action, const char *topic)

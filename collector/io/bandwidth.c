@@ -108,7 +108,7 @@ bool bandwidth_init(struct bandwidth *bandwidth, const char *devices, struct err
     }
     return bandwidth->counters.count ||
            error_set(error, "this machine has no uncore counters for it (Intel's uncore_imc), "
-                            "as virtual machines rarely do");
+                            "as is usual in a virtual one");
 }
 
 void bandwidth_deinit(struct bandwidth *bandwidth)
