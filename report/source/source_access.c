@@ -28,10 +28,10 @@ void source_access_deinit(struct source_access *access)
 bool is_source_name(const char *name)
 {
     static const char *const extensions[] = {
-        "java", "kt",  "kts", "scala", "groovy", "clj", "cljc", "c",   "h",   "cc",  "cpp", "cxx",
-        "c++",  "hh",  "hpp", "hxx",   "inl",    "ipp", "tcc",  "cu",  "cuh", "s",   "asm", "rs",
-        "go",   "zig", "d",   "swift", "m",      "mm",  "f",    "f90", "f95", "adb", "y",   "l",
-        "f03",  "f08", "for", "ftn",   "js",     "mjs", "cjs",  "ts",
+        "java", "kt",  "kts", "scala", "groovy", "clj",   "cljc", "c",   "h",   "cc",  "cpp",
+        "cxx",  "c++", "hh",  "hpp",   "hxx",    "inl",   "ipp",  "tcc", "cu",  "cuh", "s",
+        "asm",  "rs",  "go",  "zig",   "d",      "swift", "m",    "mm",  "f",   "f90", "f95",
+        "adb",  "y",   "l",   "f03",   "f08",    "for",   "ftn",  "js",  "mjs", "cjs", "ts",
     };
     const char *dot = strrchr(path_base_name(name), '.');
     for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
