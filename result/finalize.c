@@ -151,7 +151,7 @@ static bool replace_names(const char *dir, const struct buffer *contents, struct
         return true;
     error_system(error, "cannot write to the result %s", dir);
     unlink(temporary);
-    return false;
+    return error_hint(error, "make room there, or give -search-dir to each report instead");
 }
 
 bool result_save_names(const struct result *result, struct error *error)
