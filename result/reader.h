@@ -1,7 +1,8 @@
 /*
  * A stored result, opened. The tables of all parts and segments are merged under one set of ids,
  * and every id in them is in range. Every string is printable UTF-8 (see common/text.h). Times
- * count from the start of the earliest part. Samples stay on disk and are streamed.
+ * count from the start of the earliest part. Samples stay on disk and are streamed. In a large
+ * result, two ids may stand for equal stacks.
  */
 #pragma once
 
