@@ -27,5 +27,9 @@ bool result_finalize(struct result *result, const struct debug_folders *folders,
                      struct finalize_outcome *outcome, struct error *error);
 void finalize_outcome_deinit(struct finalize_outcome *outcome);
 
-/* Stores those names in the result's directory, whole or not at all. */
+/* As FACT_SOURCE_DIRS, but given after the collection. */
+#define FACT_LATER_SOURCE_DIRS "later-source-dirs"
+void result_set_later_source_dirs(struct result *result, const char *dirs);
+
+/* Stores those names and folders in the result's directory, whole or not at all. */
 bool result_save_names(const struct result *result, struct error *error);

@@ -4,10 +4,12 @@
 
 #include "common/cursor.h"
 #include "common/text.h"
+#include "result/finalize.h"
 #include "result/schema.h"
 #include "result/storage.h"
 
 #define TAG_NAMES "NAME"
+#define TAG_SOURCE_DIRS "SDIR"
 
 enum {
     CHUNK_TARGET_SIZE = 1 << 20,
@@ -130,9 +132,18 @@ static bool load_address(struct result *result, struct cursor *in)
     return !in->failed;
 }
 
+void result_set_later_source_dirs(struct result *result, const char *dirs)
+{
+    struct fact_row fact = {.key = add_string(result, FACT_LATER_SOURCE_DIRS)};
+    fact.value = add_string(result, dirs);
+    row_table_append(&result->tables[TABLE_FACTS], &fact);
+    result_index_attributes(result);
+}
+
 static bool load_chunks(struct result *result, int fd, struct error *error)
 {
     struct result_storage *storage = result->storage;
+    bool has_source_dirs = false;
     for (struct chunk chunk = {0};;) {
         if (pread(fd, &chunk.header, sizeof(chunk.header), (off_t)chunk.file_offset) !=
             sizeof(chunk.header))
@@ -143,6 +154,10 @@ static bool load_chunks(struct result *result, int fd, struct error *error)
             return true;
         if (!chunk_has_tag(&chunk, TAG_NAMES) && !(chunk.header.flags & CHUNK_OPTIONAL))
             return error_set(error, "unknown kind of chunk");
+        if (chunk_has_tag(&chunk, TAG_SOURCE_DIRS) && !has_source_dirs) {
+            result_set_later_source_dirs(result, buffer_text(&storage->payload));
+            has_source_dirs = true;
+        }
         struct cursor in = cursor_over(storage->payload.data, storage->payload.size);
         while (chunk_has_tag(&chunk, TAG_NAMES) && cursor_left(&in))
             if (!load_address(result, &in))
@@ -200,10 +215,16 @@ static void put_address(const struct result *result, const struct named_address 
 void later_names_encode(const struct result *result, struct buffer *out)
 {
     struct result_storage *storage = result->storage;
-    if (!storage->later_names.count)
+    const char *source_dirs = result_fact(result, 0, FACT_LATER_SOURCE_DIRS);
+    if (!storage->later_names.count && !source_dirs)
         return;
     CLEANUP(buffer_deinit) struct buffer payload = {0};
     uint32_t crc = 0;
+    if (source_dirs) {
+        buffer_append_text(&payload, source_dirs);
+        chunk_encode(storage->codec, TAG_SOURCE_DIRS, CHUNK_OPTIONAL, &payload, &crc, out);
+        payload.size = 0;
+    }
     map_for_each(module, &storage->later_names) {
         map_for_each(address, (struct map *)module->value) {
             if (payload.size > CHUNK_TARGET_SIZE) {

@@ -19,6 +19,7 @@ enum record_kind {
     RECORD_NAMES,
     RECORD_UNKNOWN,
     RECORD_BARE, /* bytes without a frame */
+    RECORD_SOURCE_DIRS,
     RECORD_KIND_COUNT,
 };
 
@@ -57,7 +58,8 @@ static void save_segment(struct chunk_file *file, const char *dir, size_t part, 
 /* A record is its kind, the chunk's flags, and the payload with its size in two bytes before it. */
 void fuzz_write_chunks(const char *dir, struct cursor in)
 {
-    static const char *const tags[] = {TAG_TICK, TAG_NEXT, TAG_DONE, TAG_HEAD, "NAME", "NEW!"};
+    static const char *const tags[] = {TAG_TICK, TAG_NEXT, TAG_DONE, TAG_HEAD,
+                                       "NAME",   "NEW!",   "",       "SDIR"};
     static struct chunk_codec *codec;
     codec = codec ? codec : chunk_codec_create();
     chunk_codec_restart_stream(codec);
@@ -69,9 +71,10 @@ void fuzz_write_chunks(const char *dir, struct cursor in)
         size = MIN(size, cursor_left(&in));
         CLEANUP(buffer_deinit) struct buffer payload = {0};
         cursor_copy(&in, buffer_extend(&payload, size), size);
-        if (kind == TABLE_STRINGS || kind == RECORD_NAMES)
+        bool is_later = kind == RECORD_NAMES || kind == RECORD_SOURCE_DIRS;
+        if (kind == TABLE_STRINGS || is_later)
             confine_paths(payload.data, size);
-        struct chunk_file *file = kind == RECORD_NAMES ? &names : &segment;
+        struct chunk_file *file = is_later ? &names : &segment;
         if (kind == RECORD_BARE)
             buffer_append(&file->bytes, payload.data, size);
         else
