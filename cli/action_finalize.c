@@ -4,6 +4,7 @@
 #include "cli/report_input.h"
 #include "cli/result_location.h"
 #include "cli/search_dirs.h"
+#include "cli/source_dirs.h"
 #include "common/text.h"
 
 static const struct cli_option options[] = {
@@ -12,6 +13,9 @@ static const struct cli_option options[] = {
              "directory."},
     USER_DATA_DIR_OPTION,
     SEARCH_DIR_OPTION,
+    {"source-search-dir", NULL, "DIR",
+     .help = "Have later reports look for source files in this folder, project or source jar too.",
+     .is_repeatable = true},
     {0},
 };
 
@@ -41,6 +45,9 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
 {
     if (arguments_value_at(arguments, "result-dir", 1))
         return error_usage(error, "-finalize takes one result, but -result-dir was given twice");
+    AUTO_FREE char *source_dirs = NULL;
+    if (!source_dirs_join(arguments, &source_dirs, error))
+        return false;
     CLEANUP(debug_folders_destroyp)
     struct debug_folders *folders = search_dirs_read(arguments, error);
     CLEANUP(result_closep)
@@ -48,7 +55,9 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
     CLEANUP(finalize_outcome_deinit) struct finalize_outcome outcome = {0};
     if (!result || !result_finalize(result, folders, &outcome, error))
         return false;
-    if (outcome.improved && !save(result, error))
+    if (source_dirs)
+        result_set_later_source_dirs(result, source_dirs);
+    if ((outcome.improved || source_dirs) && !save(result, error))
         return error_hint(
             error,
             "the result is unchanged; finalize a writable directory with a copy of it, or give "
@@ -56,6 +65,9 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
     describe_finalizing(result, folders, &outcome);
     if (outcome.improved)
         message_notice("saved the better names in %s", result->path);
+    else if (source_dirs)
+        message_notice("found no better names, and noted in %s where its sources are",
+                       result->path);
     else
         message_notice("found no better names, so %s is unchanged", result->path);
     return true;

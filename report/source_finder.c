@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "report/source/source_access.h"
 #include "report/source/source_jars.h"
+#include "result/finalize.h"
 #include "result/vocabulary.h"
 
 enum {
@@ -105,8 +106,9 @@ struct source_finder *source_finder_create(const struct result *result,
         source_access_trust(&finder->access, *search_dirs);
         add_root(finder, *search_dirs, true);
     }
-    const char *recorded = result_fact(result, 0, FACT_SOURCE_DIRS);
-    AUTO_FREE char *dirs = string_copy(recorded ? recorded : "");
+    AUTO_FREE char *dirs =
+        string_format("%s:%s", result_fact(result, 0, FACT_LATER_SOURCE_DIRS) ?: "",
+                      result_fact(result, 0, FACT_SOURCE_DIRS) ?: "");
     for (char *rest = dirs, *dir; (dir = strsep(&rest, ":"));)
         add_root(finder, dir, true);
     add_root(finder, result_fact(result, 0, FACT_WORKING_DIR), false);

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness.checks import marked_line
+from harness.made_results import make_result
 from harness.needs import require_tool
 from harness.process import run
 from harness.stripped import (BUILD_ID, SOURCE, assert_named, collect_stripped, contents, objcopy,
@@ -148,3 +149,18 @@ def test_a_missing_folder_is_refused(prof, result, action):
     target = ["true"] if "collect" in action else []
     said = prof.run(*action.split(), "-search-dir", "nowhere", *target, status=1).stderr
     assert "cannot search nowhere: No such file" in said
+
+
+@pytest.mark.parametrize("is_archive", [False, True])
+def test_finalize_notes_where_the_sources_are(prof, is_archive):
+    result = make_result(prof, [{"name": "work", "file": "work.c", "line": 1}], [(1, 0)])
+    if is_archive:
+        prof.run("-archive")
+        result = prof.open("r000hs.zip")
+    for folder in ("one", "two"):
+        (prof.cwd / "far/off" / folder).mkdir(parents=True)
+        (prof.cwd / "far/off" / folder / "work.c").write_text(f"from_{folder}();\n")
+        assert f"from_{folder}" not in result.report("hotspots", "-source-object", "function=work")
+        prof.run("-finalize", "-r", result.path, "-source-search-dir", f"far/off/{folder}")
+        assert "is unchanged" in finalize(result)
+        assert f"from_{folder}" in result.report("hotspots", "-source-object", "function=work")
