@@ -1,6 +1,7 @@
 """Large real profiles for benchmarks: javac, recorded once and kept in the build folder."""
 
 import contextlib
+import itertools
 import re
 import shutil
 import sys
@@ -28,16 +29,19 @@ def sample_count(result):
 
 def recorded(path, samples, record, flags=()):
     """Makes `path` unless it exists, from javac compiling the JDK's XML library. The interval
-    shrinks until `record(command, interval_ms, folder)` returns an output of so many samples."""
+    changes until `record(command, interval_ms, folder)` returns an output of so many samples, and
+    if a few attempts can see to it, not many more."""
     if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         javac = Programs(Path(folder), None).javac(jdks.find_jdk(21), flags=flags).command
-        interval, count = FIRST_INTERVAL_MS * 300_000 / samples, 0
-        while count < samples:
-            interval *= 0.95 * count / samples if count else 1
+        interval = FIRST_INTERVAL_MS * 300_000 / samples
+        for attempt in itertools.count(1):
             output, count = record(javac, interval, Path(tempfile.mkdtemp(dir=folder)))
+            if count >= samples and (count <= 1.2 * samples or attempt >= 3):
+                break
+            interval *= max(count, 1) / (1.1 * samples)
         shutil.move(output, path)
     return path
 
