@@ -182,11 +182,15 @@ static bool load_part(struct result *result, const struct part_layout *layout, s
     }
 
     const char *ring_buffer = part_fact(result, first_fact, FACT_RING_BUFFER);
+    bool lacks_start = first->number != 0;
     if (ring_buffer) {
         uint64_t window_us = strtoull(ring_buffer, NULL, 10);
+        /* A segment is deleted only once it has left the window. */
+        lacks_start &= part.closed && part.end_us - part.start_us < window_us;
         part.start_us = part.end_us - MIN(window_us, part.end_us - part.start_us);
         forget_events_before(result, first_count, first_span, part.start_us);
-    } else if (first->number != 0) {
+    }
+    if (lacks_start) {
         error_set(error, "the segment before it is missing");
         return segment_damaged(first, 0, error);
     }
