@@ -6,35 +6,54 @@
 
 typedef bool equal_fn(const void *table, uint32_t id, const void *value);
 
-static void index_grow(struct intern_index *index)
+enum {
+    INDEXING_BATCH = 32
+};
+
+static void index_place(struct intern_index *index, uint64_t entry)
 {
-    size_t capacity = MAX(64, index->capacity * 2);
-    uint64_t *slots = alloc_zeroed(capacity, sizeof(*slots));
-    for (size_t i = 0; i < index->capacity; i++) {
-        if (!index->slots[i])
-            continue;
-        size_t slot = (index->slots[i] >> 32) & (capacity - 1);
-        while (slots[slot])
-            slot = (slot + 1) & (capacity - 1);
-        slots[slot] = index->slots[i];
-    }
-    free(index->slots);
-    index->slots = slots;
-    index->capacity = capacity;
+    size_t mask = index->capacity - 1, slot = (entry >> 32) & mask;
+    while (index->slots[slot])
+        slot = (slot + 1) & mask;
+    index->slots[slot] = entry;
+}
+
+static bool index_has_room(const struct intern_index *index, size_t more)
+{
+    return (index->count + more) * 3 <= index->capacity * 2;
+}
+
+static void index_make_room(struct intern_index *index, size_t more)
+{
+    struct intern_index old = *index;
+    while (!index_has_room(index, more))
+        index->capacity = MAX(64, index->capacity * 2);
+    index->slots = alloc_zeroed(index->capacity, sizeof(*index->slots));
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i])
+            index_place(index, old.slots[i]);
+    free(old.slots);
+}
+
+static uint64_t index_entry(uint32_t hash, uint32_t id)
+{
+    /* The bit keeps the entry of id 0 from looking free. */
+    return (uint64_t)(hash | 1U << 31) << 32 | id;
 }
 
 /* Returns the id of the value's equal, or enters and returns `new_id`. */
 static inline uint32_t index_intern(struct intern_index *index, uint32_t hash, equal_fn *equal,
                                     const void *table, const void *value, uint32_t new_id)
 {
-    if (index->count * 3 >= index->capacity * 2)
-        index_grow(index);
-    hash |= 1U << 31; /* keeps the slot of id 0 from looking free */
-    size_t mask = index->capacity - 1, slot = hash & mask;
+    if (!index_has_room(index, 1))
+        index_make_room(index, 1);
+    uint64_t entry = index_entry(hash, new_id);
+    size_t mask = index->capacity - 1, slot = (entry >> 32) & mask;
     for (; index->slots[slot]; slot = (slot + 1) & mask)
-        if (index->slots[slot] >> 32 == hash && equal(table, (uint32_t)index->slots[slot], value))
+        if (index->slots[slot] >> 32 == entry >> 32 &&
+            equal(table, (uint32_t)index->slots[slot], value))
             return (uint32_t)index->slots[slot];
-    index->slots[slot] = (uint64_t)hash << 32 | new_id;
+    index->slots[slot] = entry;
     index->count++;
     return new_id;
 }
@@ -54,8 +73,30 @@ void row_table_deinit(struct row_table *table)
     *table = (struct row_table){0};
 }
 
+/* In batches, so that their slots are fetched from memory side by side. */
+static void index_unhashed_rows(struct row_table *table)
+{
+    struct intern_index *index = &table->index;
+    if (!index_has_room(index, table->unhashed))
+        index_make_room(index, table->unhashed);
+    index->count += table->unhashed;
+    while (table->unhashed) {
+        uint64_t entries[INDEXING_BATCH];
+        size_t size = MIN(table->unhashed, COUNT_OF(entries));
+        for (size_t i = 0, id = table->count - table->unhashed; i < size; i++, id++) {
+            entries[i] = index_entry(hash_bytes(row_table_at(table, id), table->key_size), id);
+            __builtin_prefetch(&index->slots[(entries[i] >> 32) & (index->capacity - 1)]);
+        }
+        for (size_t i = 0; i < size; i++)
+            index_place(index, entries[i]);
+        table->unhashed -= size;
+    }
+}
+
 uint32_t row_table_append(struct row_table *table, const void *row)
 {
+    if (table->unhashed)
+        index_unhashed_rows(table);
     table->rows = array_grown(table->rows, &table->capacity, table->count + 1, table->row_size);
     memcpy(row_table_at(table, table->count), row, table->row_size);
     return table->count++;
@@ -69,6 +110,8 @@ static bool row_equals(const void *rows, uint32_t id, const void *row)
 
 uint32_t row_table_intern(struct row_table *table, const void *row)
 {
+    if (table->unhashed)
+        index_unhashed_rows(table);
     uint32_t id = index_intern(&table->index, hash_bytes(row, table->key_size), row_equals, table,
                                row, table->count);
     return id == table->count ? row_table_append(table, row) : id;

@@ -22,6 +22,7 @@ struct row_table {
     size_t count;
     size_t capacity;
     struct intern_index index;
+    size_t unhashed; /* of the last rows: see row_table_add_unhashed() */
 };
 
 /* Rows are equal if their first `key_size` bytes are; the first to arrive is kept. */
@@ -30,6 +31,17 @@ void row_table_deinit(struct row_table *table);
 uint32_t row_table_intern(struct row_table *table, const void *row);
 /* Adds a row without looking for its equal; row_table_intern() will not find it. */
 uint32_t row_table_append(struct row_table *table, const void *row);
+
+/*
+ * Adds a row without looking for its equal, and returns it for the caller to fill. It costs no
+ * hashing until row_table_intern() is called, which does find it.
+ */
+static inline void *row_table_add_unhashed(struct row_table *table)
+{
+    table->rows = array_grown(table->rows, &table->capacity, table->count + 1, table->row_size);
+    table->unhashed++;
+    return (char *)table->rows + table->count++ * table->row_size;
+}
 
 static inline void *row_table_at(const struct row_table *table, size_t id)
 {

@@ -50,12 +50,29 @@ static size_t append_surrogate_pair(struct buffer *out, uint32_t high, const uin
     return length;
 }
 
+/* The length of the start that is printable ASCII, which is nearly all of any name. */
+static size_t plain_size(const uint8_t *bytes, size_t size)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    size_t plain = 0;
+    for (uint64_t word; size - plain >= sizeof(word); plain += sizeof(word)) {
+        memcpy(&word, bytes + plain, sizeof(word));
+        if (((word - ' ' * ones) | (word + ones) | word) & 0x80 * ones)
+            break;
+    }
+    while (plain < size && bytes[plain] >= ' ' && bytes[plain] < 0x7f)
+        plain++;
+    return plain;
+}
+
 void text_append_printable(struct buffer *out, const char *bytes, size_t size)
 {
     const uint8_t *next = (const uint8_t *)bytes, *end = next + size;
     while (next < end) {
-        uint32_t code;
-        size_t length = decode(next, end - next, &code);
+        uint32_t code = ' ';
+        size_t length = plain_size(next, end - next);
+        if (length == 0)
+            length = decode(next, end - next, &code);
         if (length == 0) {
             buffer_printf(out, "\\x%02x", *next++);
             continue;

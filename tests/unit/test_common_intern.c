@@ -77,6 +77,21 @@ TEST(an_appended_row_is_not_found)
     row_table_deinit(&table);
 }
 
+TEST(unhashed_rows_are_found)
+{
+    struct row_table table;
+    init_rows(&table);
+    for (uint32_t id = 1; id <= DISTINCT; id++) {
+        *(struct row *)row_table_add_unhashed(&table) = (struct row){.key = {id}};
+        if (id % 1000 == 1)
+            assert_int_equal(row_table_intern(&table, &(struct row){.key = {id}}), id);
+    }
+    row_table_append(&table, &(struct row){.key = {0, 1}});
+    for (uint32_t id = 1; id <= DISTINCT; id++)
+        assert_int_equal(row_table_intern(&table, &(struct row){.key = {id}}), id);
+    row_table_deinit(&table);
+}
+
 TEST(strings_are_copied_and_stay_in_place)
 {
     static const char *places[DISTINCT];
@@ -108,6 +123,7 @@ int main(void)
         cmocka_unit_test(rows_count_up_and_the_first_of_equals_is_kept),
         cmocka_unit_test(rows_with_one_hash_stay_apart),
         cmocka_unit_test(an_appended_row_is_not_found),
+        cmocka_unit_test(unhashed_rows_are_found),
         cmocka_unit_test(strings_are_copied_and_stay_in_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -63,6 +63,19 @@ static void assert_legal_in_xml(const char *text)
     }
 }
 
+TEST(a_byte_fares_the_same_anywhere_in_plain_text)
+{
+    for (int byte = 1; byte <= UINT8_MAX; byte++) {
+        AUTO_FREE char *alone = text_printable((char[]){(char)byte, '\0'});
+        for (int before = 0; before < 17; before++) {
+            AUTO_FREE char *text = string_format("%*s%c~~~~~~~~", before, "", byte);
+            AUTO_FREE char *expected = string_format("%*s%s~~~~~~~~", before, "", alone);
+            AUTO_FREE char *printable = text_printable(text);
+            assert_string_equal(printable, expected);
+        }
+    }
+}
+
 TEST(any_bytes_become_legal_text_that_passes_unchanged)
 {
     static const uint8_t edges[] = {0,    0x1b, 'a',  0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xb0,
@@ -91,6 +104,7 @@ int main(void)
         cmocka_unit_test(text_stays_as_it_is),
         cmocka_unit_test(modified_utf8_is_converted),
         cmocka_unit_test(controls_and_stray_bytes_are_escaped),
+        cmocka_unit_test(a_byte_fares_the_same_anywhere_in_plain_text),
         cmocka_unit_test(any_bytes_become_legal_text_that_passes_unchanged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
