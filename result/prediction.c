@@ -63,11 +63,18 @@ static struct known_stack caller_at(const struct prediction *prediction, uint64_
     return id ? prediction->stacks.items[id - 1] : (struct known_stack){0};
 }
 
-static void move_to_front(uint32_t *callees, size_t rank, uint32_t frame)
+/* Ranks vary at random, so this has no branch on them. */
+static void move_to_front(uint32_t *callees, uint32_t rank, uint32_t frame)
 {
-    for (size_t i = MIN(rank, (size_t)RECENT_CALLEES - 1); i > 0; i--)
-        callees[i] = callees[i - 1];
-    callees[0] = frame;
+    typedef int32_t four __attribute__((vector_size(16)));
+    four before = {0, 0, 0, (int32_t)frame}, places = {0, 1, 2, 3}, old;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < RECENT_CALLEES; i += 4, before = old, places += 4) {
+        memcpy(&old, callees + i, sizeof(old));
+        four stays = places > (int32_t)rank;
+        four now = (old & stays) | ((four){before[3], old[0], old[1], old[2]} & ~stays);
+        memcpy(callees + i, &now, sizeof(now));
+    }
 }
 
 static uint64_t encode_callee(struct prediction *prediction, uint64_t distance, uint32_t frame)
@@ -83,20 +90,26 @@ static uint64_t encode_callee(struct prediction *prediction, uint64_t distance, 
                                  : RECENT_CALLEES + encode_id(&prediction->newest_frame, frame);
 }
 
-static bool decode_callee(struct prediction *prediction, uint64_t distance, uint64_t *value,
-                          uint64_t frame_limit, struct error *error)
+static bool decode_callees(struct prediction *prediction, struct column_values run,
+                           uint64_t frame_limit, struct error *error)
 {
-    struct known_stack caller = caller_at(prediction, distance);
-    uint32_t *callees = item_at(&prediction->callees, caller.frame)->frames;
-    uint64_t rank = *value;
-    *value = rank < RECENT_CALLEES ? callees[rank]
-                                   : decode_id(&prediction->newest_frame, rank - RECENT_CALLEES);
-    if (*value >= frame_limit)
-        return error_set(error, "a stack has an unknown frame");
-    if (caller.depth >= MAX_STORED_DEPTH)
-        return error_set(error, "a stack has more than %d frames", MAX_STORED_DEPTH);
-    move_to_front(callees, rank, *value);
-    array_push(&prediction->stacks, (struct known_stack){*value, caller.depth + 1});
+    array_reserve(&prediction->stacks, prediction->stacks.count + run.count);
+    for (size_t i = 0; i < run.count; i++) {
+        struct known_stack caller = caller_at(prediction, run.keys[i]);
+        uint32_t *callees = item_at(&prediction->callees, caller.frame)->frames;
+        uint64_t rank = run.values[i];
+        uint64_t frame = rank < RECENT_CALLEES
+                             ? callees[rank]
+                             : decode_id(&prediction->newest_frame, rank - RECENT_CALLEES);
+        if (frame >= frame_limit)
+            return error_set(error, "a stack has an unknown frame");
+        if (caller.depth >= MAX_STORED_DEPTH)
+            return error_set(error, "a stack has more than %d frames", MAX_STORED_DEPTH);
+        move_to_front(callees, MIN(rank, (uint64_t)RECENT_CALLEES), frame);
+        run.values[i] = frame;
+        prediction->stacks.items[prediction->stacks.count++] =
+            (struct known_stack){frame, caller.depth + 1};
+    }
     return true;
 }
 
@@ -116,14 +129,14 @@ void prediction_encode(struct prediction *prediction, struct column_values run)
 bool prediction_decode(struct prediction *prediction, struct column_values run,
                        uint64_t frame_limit, struct error *error)
 {
+    if (run.coding == CODING_CALLEE)
+        return decode_callees(prediction, run, frame_limit, error);
     for (size_t i = 0; run.coding >= FIRST_PREDICTED_CODING && i < run.count; i++) {
         uint64_t *value = &run.values[i];
         if (run.coding == CODING_FUNCTION)
             *value = decode_id(&prediction->newest_function, *value);
-        else if (run.coding == CODING_BY_FUNCTION)
+        else
             *value = code_by_function(&prediction->columns[run.column], run.keys[i], *value, false);
-        else if (!decode_callee(prediction, run.keys[i], value, frame_limit, error))
-            return false;
     }
     return true;
 }

@@ -6,42 +6,9 @@
 #include "common/text.h"
 #include "result/later_names.h"
 #include "result/schema.h"
-#include "result/storage.h"
+#include "result/segment_tables.h"
+#include "result/stack_decoder.h"
 #include "result/vocabulary.h"
-
-static bool decode_rows(struct result_storage *storage, const struct loaded_segment *segment,
-                        enum table_id table, struct error *error)
-{
-    struct translation translation = {.time_offset_us = segment->time_offset_us,
-                                      .prediction = &storage->prediction};
-    for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++) {
-        translation.ids[id] = segment->ids[id].items;
-        translation.id_count[id] = segment->ids[id].count;
-    }
-    struct cursor in = cursor_over(storage->payload.data, storage->payload.size);
-    size_t first_id = table < FIRST_EVENT_TABLE ? segment->ids[table].count : 0;
-    return columns_decode(&table_schemas[table], &in, first_id, &translation, &storage->rows,
-                          error);
-}
-
-static bool load_strings(struct result *result, struct loaded_segment *segment, struct error *error)
-{
-    CLEANUP(buffer_deinit) struct buffer printable = {0};
-    struct cursor in = cursor_over(result->storage->payload.data, result->storage->payload.size);
-    while (cursor_left(&in)) {
-        const char *text = cursor_string(&in);
-        size_t length = strlen(text);
-        if (length > MAX_STRING_SIZE)
-            return error_set(error, "a string has more than %d bytes", MAX_STRING_SIZE);
-        if (in.failed || segment->ids[TABLE_STRINGS].count >= MAX_ROWS_PER_TABLE)
-            return error_set(error, "bad string");
-        printable.size = 0;
-        text_append_printable(&printable, text, length);
-        array_push(&segment->ids[TABLE_STRINGS],
-                   string_table_intern(&result->strings, buffer_text(&printable)));
-    }
-    return true;
-}
 
 uint32_t result_intern_row(struct result *result, enum table_id table, const void *row)
 {
@@ -52,78 +19,6 @@ uint32_t result_intern_row(struct result *result, enum table_id table, const voi
             kept->start_address = ((const struct function_row *)row)->start_address;
     }
     return id;
-}
-
-static void merge_row(struct result *result, struct loaded_segment *segment, enum table_id table,
-                      void *row)
-{
-    if (table == TABLE_STACKS) {
-        struct stack_row *stack = row;
-        stack->caller = segment->ids[TABLE_STACKS].items[stack->caller];
-    } else if (table == TABLE_PROCESSES) {
-        ((struct process_row *)row)->part = segment->part;
-    } else if (table == TABLE_FACTS) {
-        ((struct fact_row *)row)->part = segment->part;
-    }
-    if (table >= FIRST_EVENT_TABLE) {
-        row_table_append(&result->tables[table], row);
-        return;
-    }
-    array_push(&segment->ids[table], result_intern_row(result, table, row));
-}
-
-static enum table_id table_of_chunk(const struct chunk *chunk)
-{
-    enum table_id id = 0;
-    while (id < TABLE_COUNT && !chunk_has_tag(chunk, table_schemas[id].tag))
-        id++;
-    return id;
-}
-
-static bool load_chunk(struct result *result, struct loaded_segment *segment, int fd,
-                       const struct chunk *chunk, struct error *error)
-{
-    struct result_storage *storage = result->storage;
-    enum table_id table = table_of_chunk(chunk);
-    if (table == TABLE_SAMPLES)
-        return true;
-    if (!chunk_decode(storage->codec, fd, chunk, &storage->payload, error))
-        return false;
-    if (table == TABLE_COUNT)
-        return chunk->header.flags & CHUNK_OPTIONAL || chunk_has_tag(chunk, TAG_HEAD) ||
-               chunk_has_tag(chunk, TAG_TICK) || chunk_has_tag(chunk, TAG_NEXT) ||
-               chunk_has_tag(chunk, TAG_DONE) || error_set(error, "unknown kind of chunk");
-    if (table == TABLE_STRINGS)
-        return load_strings(result, segment, error);
-
-    if (result->tables[table].count >= MAX_ROWS_PER_TABLE ||
-        (table < FIRST_EVENT_TABLE && segment->ids[table].count >= MAX_ROWS_PER_TABLE))
-        return error_set(error, "more than %d rows in a table", MAX_ROWS_PER_TABLE);
-    if (!decode_rows(storage, segment, table, error))
-        return false;
-    if (table == TABLE_THREADS &&
-        segment->ids[table].count + storage->rows.size / sizeof(struct thread_row) >
-            MAX_THREADS_PER_SEGMENT + 1)
-        return error_set(error, "more than %d threads", MAX_THREADS_PER_SEGMENT);
-    for (size_t at = 0; at < storage->rows.size; at += table_schemas[table].row_size)
-        merge_row(result, segment, table, storage->rows.data + at);
-    return true;
-}
-
-static bool load_segment(struct result *result, struct loaded_segment *segment, struct error *error)
-{
-    for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++)
-        array_push(&segment->ids[id], 0);
-    result->stored_bytes += segment->layout->size;
-    AUTO_CLOSE int fd = segment_open(segment->layout, error);
-    if (fd < 0)
-        return false;
-    chunk_codec_restart_stream(result->storage->codec);
-    array_for_each(chunk, &segment->layout->chunks)
-        if (!load_chunk(result, segment, fd, chunk, error))
-            return segment_damaged(segment->layout, chunk->file_offset, error);
-    prediction_deinit(&result->storage->prediction);
-    return true;
 }
 
 static const char *part_fact(const struct result *result, size_t first_row, const char *key)
@@ -176,7 +71,8 @@ static bool load_part(struct result *result, const struct part_layout *layout, s
         array_push(&storage->segments, (struct loaded_segment){.layout = segment,
                                                                .part = result->parts.count,
                                                                .time_offset_us = offset_us});
-        if (!load_segment(result, &storage->segments.items[storage->segments.count - 1], error))
+        if (!segment_tables_load(result, &storage->segments.items[storage->segments.count - 1],
+                                 error))
             return false;
         part.end_us = MAX(segment->end_us + offset_us, part.start_us);
     }
@@ -232,8 +128,11 @@ struct result *result_open(const char *dir, struct error *error)
     if (!result_layout_init(&storage->layout, dir, storage->codec, error))
         return NULL;
     result->anchor_unix_ns = UINT64_MAX;
-    array_for_each(part, &storage->layout.parts)
+    array_for_each(part, &storage->layout.parts) {
         result->anchor_unix_ns = MIN(result->anchor_unix_ns, part->anchor_unix_ns);
+        array_for_each(segment, &part->segments)
+            storage->coming_stacks += segment_most_stacks(segment);
+    }
     array_for_each(part, &storage->layout.parts)
         if (!load_part(result, part, error))
             return NULL;
@@ -253,12 +152,10 @@ void result_close(struct result *result)
     array_deinit(&storage->merged);
     result_layout_deinit(&storage->layout);
     chunk_codec_destroy(storage->codec);
-    prediction_deinit(&storage->prediction);
     later_names_deinit(result);
     free(storage->thread_names);
     map_deinit(&storage->process_facts);
     buffer_deinit(&storage->payload);
-    buffer_deinit(&storage->rows);
     free(storage);
     for (enum table_id id = 0; id < TABLE_COUNT; id++)
         row_table_deinit(&result->tables[id]);
@@ -266,39 +163,6 @@ void result_close(struct result *result)
     array_deinit(&result->parts);
     free(result->path);
     free(result);
-}
-
-static size_t keep_samples_from(struct sample_row *samples, size_t count, uint64_t start_us)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (sample_cut_to_time(&samples[i], start_us, UINT64_MAX))
-            samples[kept++] = samples[i];
-    return kept;
-}
-
-bool result_scan_samples(const struct result *result, sample_visitor *visit, void *context,
-                         struct error *error)
-{
-    struct result_storage *storage = result->storage;
-    array_for_each(segment, &storage->segments) {
-        AUTO_CLOSE int fd = segment_open(segment->layout, error);
-        if (fd < 0)
-            return false;
-        uint64_t start_us = result->parts.items[segment->part].start_us;
-        array_for_each(chunk, &segment->layout->chunks) {
-            if (table_of_chunk(chunk) != TABLE_SAMPLES)
-                continue;
-            if (!chunk_decode(storage->codec, fd, chunk, &storage->payload, error) ||
-                !decode_rows(storage, segment, TABLE_SAMPLES, error))
-                return segment_damaged(segment->layout, chunk->file_offset, error);
-            struct sample_row *samples = (struct sample_row *)storage->rows.data;
-            size_t count = storage->rows.size / sizeof(*samples);
-            later_names_mend_flags(result, samples, count);
-            visit(context, samples, start_us ? keep_samples_from(samples, count, start_us) : count);
-        }
-    }
-    return true;
 }
 
 const char *result_fact(const struct result *result, uint32_t process, const char *key)

@@ -78,19 +78,3 @@ struct prediction;
 /* `first_id` is the id that the first of the rows has in its segment. There is at least one. */
 void columns_encode(const struct table_schema *schema, const void *rows, size_t count,
                     size_t first_id, struct prediction *prediction, struct buffer *out);
-
-/* Translates what one segment stores to what the whole result uses. */
-struct translation {
-    const uint32_t *ids[FIRST_EVENT_TABLE];
-    size_t id_count[FIRST_EVENT_TABLE];
-    uint64_t time_offset_us;
-    struct prediction *prediction; /* the segment's; samples need none */
-};
-
-/*
- * Replaces the contents of `rows`. Checks and translates every value but COLUMN_EARLIER ones,
- * which come out as ids of the segment.
- */
-bool columns_decode(const struct table_schema *schema, struct cursor *in, size_t first_id,
-                    const struct translation *translation, struct buffer *rows,
-                    struct error *error);

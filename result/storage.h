@@ -3,7 +3,6 @@
 
 #include "common/map.h"
 #include "result/layout.h"
-#include "result/prediction.h"
 #include "result/reader.h"
 
 /* What it takes to read a segment's samples later. */
@@ -22,9 +21,8 @@ struct result_storage {
     uint32_t *thread_names;        /* by thread: the row that stands */
     struct map process_facts;      /* the last row, by process and the hash of the key */
     struct map later_names;        /* by module: a map of named_address by vaddr */
-    struct prediction prediction;  /* of the segment that is being loaded */
+    size_t coming_stacks;          /* at most, in the segments that are still to be loaded */
     struct buffer payload;
-    struct buffer rows;
 };
 
 /* Finds the thread names and facts that stand, once their tables have changed. */
