@@ -214,6 +214,7 @@ static bool compare(const struct arguments *arguments, struct request *request, 
 
 static bool run(const struct arguments *arguments, int *exit_status, struct error *error)
 {
+    alloc_favour_speed();
     if (text_equals(arguments_value(arguments, "format", ""), format_html.name))
         return viewer_input_write_page(arguments, error);
     CLEANUP(request_deinit) struct request request = {0};

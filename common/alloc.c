@@ -1,15 +1,44 @@
 #include "common/alloc.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void (*failure_handler)(void);
 
 void alloc_set_failure_handler(void (*handler)(void))
 {
     failure_handler = handler;
+}
+
+void alloc_favour_speed(void)
+{
+#ifdef __GLIBC__
+    enum {
+        RESERVE = 1 << 30,
+        USUAL_PAD = 128 << 10,
+        LARGEST_MMAP_THRESHOLD = 32 << 20,
+    };
+    /* One request that the heap must grow for reserves the addresses. If it fails, nothing is lost.
+     */
+    char *old_end = sbrk(0);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_MMAP_THRESHOLD);
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    mallopt(M_TOP_PAD, RESERVE);
+    void *volatile request = malloc(LARGEST_MMAP_THRESHOLD / 2);
+    free(request);
+    mallopt(M_TOP_PAD, USUAL_PAD);
+    char *start = old_end - (uintptr_t)old_end % getpagesize(), *end = sbrk(0);
+    if (end > start)
+        madvise(start, end - start, MADV_HUGEPAGE);
+#endif
 }
 
 static void *checked(void *memory)

@@ -13,6 +13,12 @@
 /* The handler must not return. Without one, running out of memory aborts. */
 void alloc_set_failure_handler(void (*handler)(void));
 
+/*
+ * For a process that will fill large tables and soon end. Its heap then lies in huge pages, which
+ * cost a tenth as much to touch first, and what it frees is used again, never given back.
+ */
+void alloc_favour_speed(void);
+
 void *alloc_zeroed(size_t count, size_t size) NEVER_NULL;
 void *alloc_resize(void *memory, size_t count, size_t size) NEVER_NULL;
 void *alloc_copy(const void *bytes, size_t size) NEVER_NULL;

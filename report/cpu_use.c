@@ -173,23 +173,46 @@ static enum role follow(enum role caller, enum role role, bool is_inlined, bool 
     }
 }
 
+/* All that matters about a frame, or about a stack, fits a byte: an enum role and these bits. */
+enum {
+    ROLE_MASK = 7,
+    IN_MPI = 8,
+    INLINED = 16, /* of a frame */
+};
+
+static uint8_t *describe_frames(const struct result *result)
+{
+    AUTO_FREE struct meaning *meanings = find_meanings(result);
+    size_t count = result_row_count(result, TABLE_FRAMES);
+    uint8_t *of_frame = alloc_zeroed(count, sizeof(uint8_t));
+    for (uint32_t id = 0; id < count; id++) {
+        const struct frame_row *frame = result_frame(result, id);
+        struct meaning meaning = meanings[frame->function];
+        of_frame[id] =
+            meaning.role | (meaning.is_mpi ? IN_MPI : 0) | (frame->inlined ? INLINED : 0);
+    }
+    return of_frame;
+}
+
 uint8_t *cpu_use_find(const struct result *result)
 {
-    static const uint8_t use_of_role[] = {
+    static const uint8_t use_of_role[ROLE_MASK + 1] = {
         [IS_PROGRAM] = USE_EFFECTIVE, [WAITS] = USE_SPIN,     [MANAGES] = USE_OVERHEAD,
         [HOSTS] = USE_OVERHEAD,       [IS_HIDDEN] = USE_SPIN,
     };
-    AUTO_FREE struct meaning *meanings = find_meanings(result);
+    AUTO_FREE uint8_t *of_frame = describe_frames(result);
     size_t count = result_row_count(result, TABLE_STACKS);
-    AUTO_FREE uint8_t *roles = alloc_zeroed(count, sizeof(uint8_t));
+    const struct stack_row *stacks = result_stack(result, 0);
+    AUTO_FREE uint8_t *of_stack = alloc_zeroed(count, sizeof(uint8_t));
     uint8_t *uses = alloc_zeroed(count, sizeof(uint8_t));
     for (uint32_t id = 1; id < count; id++) {
-        const struct stack_row *stack = result_stack(result, id);
-        const struct frame_row *frame = result_frame(result, stack->frame);
-        struct meaning meaning = meanings[frame->function];
-        bool is_in_mpi = meaning.is_mpi || uses[stack->caller] & USE_IN_MPI;
-        roles[id] = follow(roles[stack->caller], meaning.role, frame->inlined, is_in_mpi);
-        uses[id] = use_of_role[roles[id]] | (is_in_mpi ? USE_IN_MPI : 0);
+        uint8_t caller = of_stack[stacks[id].caller], frame = of_frame[stacks[id].frame];
+        if (((caller | frame) & ~INLINED) == IS_PROGRAM)
+            continue;
+        uint8_t in_mpi = (caller | frame) & IN_MPI;
+        enum role role = follow(caller & ROLE_MASK, frame & ROLE_MASK, frame & INLINED, in_mpi);
+        of_stack[id] = role | in_mpi;
+        uses[id] = use_of_role[role] | (in_mpi ? USE_IN_MPI : 0);
     }
     return uses;
 }

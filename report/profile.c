@@ -7,7 +7,17 @@
 
 enum {
     FLAG_COMBINATIONS = 1 << SAMPLE_FLAG_COUNT,
-    PREFETCH_DISTANCE = 16,
+};
+
+/* Every sample adds to one of these at random, so they are as small as can be. */
+struct stack_sum {
+    uint64_t weight;
+    uint32_t origin;
+};
+
+struct stack_details {
+    uint64_t count;
+    double variance;
 };
 
 struct tally {
@@ -16,8 +26,9 @@ struct tally {
     unsigned sample_keys;       /* the KEY_BITs of the traits to keep */
     uint32_t *origin_of_thread; /* without traits */
     /* Most stacks occur in one origin, which gets by without hashing. */
-    struct stack_weight *first_of_stack;
-    struct row_table others;
+    struct stack_sum *first_of_stack;
+    struct stack_details *details_of_stack; /* go with those; NULL until a sample has any */
+    struct row_table others;                /* of stack_weight */
 };
 
 static uint32_t *choose_origins(struct profile *profile, const struct grouping *grouping)
@@ -55,55 +66,117 @@ static uint32_t origin_of_sample(struct tally *tally, const struct sample_row *s
     return row_table_intern(&tally->profile->origins, &origin);
 }
 
+static uint32_t samples_taken(const struct profile *profile, const struct sample_row *sample)
+{
+    return profile->metric.counts_samples ? MAX(sample->count, 1U) : 1;
+}
+
+static struct stack_details details_of(const struct tally *tally, const struct sample_row *sample)
+{
+    double weight = tally->selection->query->sums_variances ? (double)sample->weight : 0;
+    return (struct stack_details){sample->count,
+                                  weight * weight / samples_taken(tally->profile, sample)};
+}
+
+static void add_details(struct tally *tally, const struct sample_row *sample)
+{
+    if (!tally->details_of_stack)
+        tally->details_of_stack = alloc_zeroed(
+            result_row_count(tally->profile->result, TABLE_STACKS), sizeof(struct stack_details));
+    struct stack_details more = details_of(tally, sample);
+    tally->details_of_stack[sample->stack].count += more.count;
+    tally->details_of_stack[sample->stack].variance += more.variance;
+}
+
+static void add_to_other_origin(struct tally *tally, const struct sample_row *sample,
+                                uint32_t origin)
+{
+    uint32_t id = row_table_intern(&tally->others,
+                                   &(struct stack_weight){origin, sample->stack, .weight = 0});
+    struct stack_weight *sum = row_table_at(&tally->others, id);
+    struct stack_details more = details_of(tally, sample);
+    sum->weight += sample->weight;
+    sum->count += more.count;
+    sum->variance += more.variance;
+}
+
+/* Also has the sums of their stacks fetched meanwhile. */
+static void count_samples(struct tally *tally, const struct sample_row *samples, size_t count)
+{
+    struct profile *profile = tally->profile;
+    uint64_t sample_count = 0, total = 0;
+    uint32_t counts = 0;
+    for (const struct sample_row *sample = samples; sample < samples + count; sample++) {
+        __builtin_prefetch(&tally->first_of_stack[sample->stack]);
+        uint32_t taken = samples_taken(profile, sample), flags = sample->flags % FLAG_COMBINATIONS;
+        sample_count += taken;
+        total += sample->weight;
+        counts |= sample->count;
+        if (flags) {
+            profile->samples_by_flags[flags] += taken;
+            profile->flags_seen |= flags;
+        }
+    }
+    profile->sample_count += sample_count;
+    profile->total += total;
+    profile->has_counts |= counts > 0;
+}
+
 static void tally_samples(void *context, const struct sample_row *samples, size_t count)
 {
     struct tally *tally = context;
-    struct profile *profile = tally->profile;
+    count_samples(tally, samples, count);
+    bool has_details = tally->profile->has_counts || tally->selection->query->sums_variances;
     for (const struct sample_row *sample = samples; sample < samples + count; sample++) {
-        if (samples + count - sample > PREFETCH_DISTANCE)
-            __builtin_prefetch(&tally->first_of_stack[sample[PREFETCH_DISTANCE].stack]);
-        uint32_t taken = profile->metric.counts_samples ? MAX(sample->count, 1U) : 1;
-        profile->sample_count += taken;
-        profile->samples_by_flags[sample->flags % FLAG_COMBINATIONS] += taken;
-        profile->total += sample->weight;
-        profile->by_use[cpu_use_kind(selected_use(tally->selection, sample))] += sample->weight;
-        profile->has_counts |= sample->count > 0;
-
         if (!sample->weight)
             continue;
-        struct stack_weight key = {origin_of_sample(tally, sample), sample->stack, .weight = 0};
-        struct stack_weight *sum = &tally->first_of_stack[sample->stack];
-        if (!sum->weight) {
-            *sum = key;
-        } else if (sum->origin != key.origin) {
-            uint32_t id = row_table_intern(&tally->others, &key);
-            sum = row_table_at(&tally->others, id);
+        uint32_t origin = origin_of_sample(tally, sample);
+        struct stack_sum *sum = &tally->first_of_stack[sample->stack];
+        if (sum->origin != origin && sum->weight) {
+            add_to_other_origin(tally, sample, origin);
+            continue;
         }
-        sum->weight += sample->weight;
-        sum->count += sample->count;
-        sum->variance += (double)sample->weight * (double)sample->weight / taken;
+        *sum = (struct stack_sum){sum->weight + sample->weight, origin};
+        if (has_details)
+            add_details(tally, sample);
     }
 }
 
-static void keep_weights(struct profile *profile, const struct stack_weight *weights, size_t count)
+/* A counting sort by origin. */
+static void keep_weights(const struct tally *tally, size_t stack_count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (weights[i].weight)
-            array_push(&profile->weights, weights[i]);
-}
+    struct profile *profile = tally->profile;
+    const struct stack_sum *first = tally->first_of_stack;
+    const struct stack_weight *others = tally->others.rows;
+    AUTO_FREE size_t *next = alloc_zeroed(profile->origins.count + 1, sizeof(size_t));
+    AUTO_FREE uint32_t *sampled = alloc_resize(NULL, stack_count, sizeof(uint32_t));
+    size_t sampled_count = 0;
+    for (uint32_t stack = 0; stack < stack_count; stack++) {
+        sampled[sampled_count] = stack;
+        sampled_count += first[stack].weight > 0;
+    }
+    for (size_t i = 0; i < sampled_count; i++)
+        next[first[sampled[i]].origin + 1]++;
+    for (size_t id = 0; id < tally->others.count; id++)
+        next[others[id].origin + 1] += others[id].weight > 0;
+    for (size_t origin = 0; origin < profile->origins.count; origin++)
+        next[origin + 1] += next[origin];
 
-static int compare_weights(const void *left, const void *right)
-{
-    const struct stack_weight *a = left, *b = right;
-    return a->origin != b->origin ? COMPARE(a->origin, b->origin) : COMPARE(a->stack, b->stack);
-}
-
-static bool is_sorted(const struct profile *profile)
-{
-    for (size_t i = 1; i < profile->weights.count; i++)
-        if (profile->weights.items[i - 1].origin > profile->weights.items[i].origin)
-            return false;
-    return true;
+    profile->weights.count = next[profile->origins.count];
+    array_reserve(&profile->weights, profile->weights.count);
+    for (size_t i = 0; i < sampled_count; i++) {
+        uint32_t stack = sampled[i];
+        struct stack_details details =
+            tally->details_of_stack ? tally->details_of_stack[stack] : (struct stack_details){0};
+        profile->weights.items[next[first[stack].origin]++] = (struct stack_weight){
+            first[stack].origin, stack, first[stack].weight, details.count, details.variance};
+    }
+    for (size_t id = 0; id < tally->others.count; id++)
+        if (others[id].weight)
+            profile->weights.items[next[others[id].origin]++] = others[id];
+    array_for_each(weight, &profile->weights)
+        profile->by_use[cpu_use_kind(profile_origin(profile, weight->origin).use)] +=
+            weight->weight;
 }
 
 bool stacks_were_collected(const struct result *result)
@@ -132,21 +205,18 @@ bool profile_init(struct profile *profile, const struct result *result, const st
         .selection = &selection,
         .sample_keys = choose_sample_keys(&query->grouping),
         .origin_of_thread = choose_origins(profile, &query->grouping),
-        .first_of_stack = alloc_zeroed(stack_count, sizeof(struct stack_weight)),
+        .first_of_stack = alloc_zeroed(stack_count, sizeof(struct stack_sum)),
     };
     row_table_init(&tally.others, sizeof(struct stack_weight),
                    offsetof(struct stack_weight, weight));
 
     bool is_read = selection_scan(&selection, tally_samples, &tally, error);
     profile->hid_idle_waits = selection.hid_idle_waits;
-    keep_weights(profile, tally.first_of_stack, stack_count);
-    keep_weights(profile, tally.others.rows, tally.others.count);
+    keep_weights(&tally, stack_count);
     free(tally.origin_of_thread);
     free(tally.first_of_stack);
+    free(tally.details_of_stack);
     row_table_deinit(&tally.others);
-
-    if (!is_sorted(profile))
-        array_sort(&profile->weights, compare_weights);
     return is_read;
 }
 
@@ -160,7 +230,7 @@ void profile_deinit(struct profile *profile)
 uint64_t profile_count_flagged(const struct profile *profile, uint32_t bits)
 {
     uint64_t count = 0;
-    for (uint32_t flags = 0; flags < FLAG_COMBINATIONS; flags++)
+    for (uint32_t flags = profile->flags_seen; flags; flags = (flags - 1) & profile->flags_seen)
         if (flags & bits)
             count += profile->samples_by_flags[flags];
     return count;
@@ -169,10 +239,12 @@ uint64_t profile_count_flagged(const struct profile *profile, uint32_t bits)
 struct stack_walk stack_walk_start(const struct profile *profile)
 {
     size_t stack_count = result_row_count(profile->result, TABLE_STACKS);
-    return (struct stack_walk){
+    struct stack_walk walk = {
         .profile = profile,
         .visit_of_stack = alloc_zeroed(stack_count, sizeof(uint32_t)),
     };
+    array_reserve(&walk.visits, stack_count + 1);
+    return walk;
 }
 
 /* Adds the stack and those of its callers that are new. Stack 0 counts as one unknown frame. */
@@ -188,7 +260,6 @@ static struct visit *visit_stack(struct stack_walk *walk, uint32_t leaf)
             break;
     }
     uint32_t first = walk->visits.count, base = known ? walk->visit_of_stack[known] : 0;
-    array_reserve(&walk->visits, first + added);
     walk->visits.count += added;
     for (uint32_t index = first + added, stack = leaf; index-- > first;) {
         walk->visits.items[index] =

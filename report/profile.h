@@ -18,7 +18,7 @@ struct stack_weight {
     uint32_t stack;
     uint64_t weight;
     uint64_t count;  /* of the waits, calls or allocations behind it */
-    double variance; /* of the weight, as an estimate */
+    double variance; /* of the weight, as an estimate; 0 unless the query asks */
 };
 
 struct profile {
@@ -31,8 +31,9 @@ struct profile {
     uint64_t sample_count;
     bool has_counts;
     bool hid_idle_waits;
-    uint64_t *samples_by_flags; /* for each combination of flags */
-    bool has_stacks;            /* false if callers were not collected */
+    uint64_t *samples_by_flags; /* for each combination of flags but none */
+    uint32_t flags_seen;
+    bool has_stacks; /* false if callers were not collected */
 };
 
 bool stacks_were_collected(const struct result *result);

@@ -46,6 +46,7 @@ struct query {
 
     /* What is made of them. */
     bool tells_uses_apart;     /* see report/cpu_use.h */
+    bool sums_variances;       /* see report/profile.h */
     struct grouping grouping;  /* empty for the default */
     size_t limit;              /* the most rows; 0 for the default */
     double cumulative_percent; /* a ranking ends once its rows reach this share; 0 for never */

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "report/frame_totals.h"
+
 struct group_sums {
     uint32_t thread_group; /* plus 1, so that no group is the table's row 0 */
     struct traits traits;
@@ -15,38 +17,44 @@ struct group_sums {
     struct frame_vote as_caller;
 };
 
-/*
- * Marks the stacks whose leaf is the first frame of its group, seen from the root. In depth-first
- * order a stack's callees follow it in one run, which covers all its repetitions.
- */
-static bool *find_outermost(const struct result *result, const struct partition *frames)
+struct summing {
+    const struct profile *profile;
+    struct row_table *groups;
+    struct partition frames;
+    uint32_t *recent;      /* by frame group, the row used last: it saves nearly all hashing */
+    struct group_sums key; /* of the origin at hand */
+};
+
+static struct group_sums *sums_of(struct summing *summing, uint32_t frame)
 {
-    size_t count = result_row_count(result, TABLE_STACKS);
-    const struct stack_row *stacks = result_stack(result, 0);
+    uint32_t group = summing->frames.group_of[frame];
+    struct group_sums *sums = row_table_at(summing->groups, summing->recent[group]);
+    if (memcmp(sums, &summing->key, offsetof(struct group_sums, frame_group)) == 0)
+        return sums;
+    summing->key.frame_group = group;
+    summing->recent[group] = row_table_intern(summing->groups, &summing->key);
+    return row_table_at(summing->groups, summing->recent[group]);
+}
 
-    AUTO_FREE uint32_t *descendants = alloc_zeroed(count, sizeof(uint32_t));
-    for (size_t id = count - 1; id > 0; id--)
-        descendants[stacks[id].caller] += descendants[id] + 1;
-
-    AUTO_FREE uint32_t *last_used = alloc_zeroed(count, sizeof(uint32_t));
-    AUTO_FREE uint32_t *order = alloc_zeroed(count, sizeof(uint32_t));
-    for (uint32_t id = 1; id < count; id++) {
-        uint32_t position = last_used[stacks[id].caller] + 1;
-        last_used[stacks[id].caller] = position + descendants[id];
-        last_used[id] = position;
-        order[position] = id;
+/* The weights are all of one origin. */
+static void add_origin(struct summing *summing, struct frame_totals *totals,
+                       const struct stack_weight *weights, size_t count)
+{
+    const struct result *result = summing->profile->result;
+    enum cpu_use use = cpu_use_kind(profile_origin(summing->profile, weights->origin).use);
+    frame_totals_sum(totals, weights, count);
+    array_for_each(frame, &totals->frames) {
+        const struct frame_total *total = &totals->of_frame[*frame];
+        struct group_sums *sums = sums_of(summing, *frame);
+        sums->self += total->self;
+        sums->by_use[use] += total->self;
+        sums->count += total->count;
+        sums->total += total->total;
+        if (total->self)
+            frame_vote_cast(&sums->as_leaf, result, *frame, total->self);
+        else if (!sums->self)
+            frame_vote_cast(&sums->as_caller, result, *frame, total->total);
     }
-
-    bool *is_outermost = alloc_zeroed(count, sizeof(bool));
-    AUTO_FREE uint32_t *covered_until = alloc_zeroed(frames->group_count, sizeof(uint32_t));
-    is_outermost[0] = true;
-    for (uint32_t position = 1; position < count; position++) {
-        uint32_t id = order[position], group = frames->group_of[stacks[id].frame];
-        is_outermost[id] = position > covered_until[group];
-        if (is_outermost[id])
-            covered_until[group] = position + descendants[id];
-    }
-    return is_outermost;
 }
 
 static void sum_groups(struct row_table *groups, const struct profile *profile,
@@ -57,36 +65,20 @@ static void sum_groups(struct row_table *groups, const struct profile *profile,
     struct partition frames = grouping_partition(grouping, result, SCOPE_FRAME);
     CLEANUP(partition_deinit)
     struct partition threads = grouping_partition(grouping, result, SCOPE_THREAD);
-    AUTO_FREE bool *is_outermost = find_outermost(result, &frames);
-    /* By frame group, the row used last: it saves nearly all hashing. */
     AUTO_FREE uint32_t *recent = alloc_zeroed(frames.group_count, sizeof(uint32_t));
+    struct summing summing = {profile, groups, frames, .recent = recent};
+    CLEANUP(frame_totals_deinit) struct frame_totals totals;
+    frame_totals_init(&totals, result, &frames);
 
-    CLEANUP(stack_walk_deinit) struct stack_walk walk = stack_walk_start(profile);
-    while (stack_walk_next(&walk)) {
-        uint32_t thread_group = threads.group_of[walk.origin.thread] + 1;
-        struct traits traits = traits_keep(walk.origin.traits, grouping_bits(grouping));
-        for (size_t i = 1; i < walk.visits.count; i++) {
-            const struct visit *visit = &walk.visits.items[i];
-            uint32_t frame = result_stack(result, visit->stack)->frame;
-            uint32_t group = frames.group_of[frame];
-            struct group_sums *sums = row_table_at(groups, recent[group]);
-            if (sums->thread_group != thread_group ||
-                memcmp(&sums->traits, &traits, sizeof(traits)) != 0) {
-                struct group_sums fresh = {thread_group, traits, group,
-                                           .thread = walk.origin.thread};
-                recent[group] = row_table_intern(groups, &fresh);
-                sums = row_table_at(groups, recent[group]);
-            }
-            sums->self += visit->self;
-            sums->by_use[cpu_use_kind(walk.origin.use)] += visit->self;
-            sums->count += visit->count;
-            if (visit->self)
-                frame_vote_cast(&sums->as_leaf, result, frame, visit->self);
-            if (is_outermost[visit->stack])
-                sums->total += visit->total;
-            if (!sums->self)
-                frame_vote_cast(&sums->as_caller, result, frame, visit->total);
-        }
+    const struct stack_weight *weights = profile->weights.items;
+    for (size_t first = 0, end = 0; first < profile->weights.count; first = end) {
+        while (end < profile->weights.count && weights[end].origin == weights[first].origin)
+            end++;
+        struct origin origin = profile_origin(profile, weights[first].origin);
+        summing.key = (struct group_sums){threads.group_of[origin.thread] + 1,
+                                          traits_keep(origin.traits, grouping_bits(grouping)),
+                                          .thread = origin.thread};
+        add_origin(&summing, &totals, weights + first, end - first);
     }
 }
 

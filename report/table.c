@@ -43,8 +43,11 @@ void table_add_attribute(struct table *table, const char *id, struct cell value)
 
 struct row *table_add_row(struct table *table, const struct cell *cells)
 {
+    size_t first = table->cells.count;
+    array_reserve(&table->cells, first + table->columns.count);
     for (size_t i = 0; i < table->columns.count; i++)
-        array_push(&table->cells, cells[i]);
+        table->cells.items[first + i] = cells[i];
+    table->cells.count += table->columns.count;
     array_push(&table->rows, (struct row){0});
     return &table->rows.items[table->rows.count - 1];
 }
@@ -84,9 +87,15 @@ static const char *print_fixed(struct cell_scratch *scratch, uint64_t millionths
     for (int i = 0; i < decimals; i++)
         scale *= 10;
     uint64_t scaled = divide_rounding(millionths, MILLION / scale);
-    snprintf(scratch->text, sizeof(scratch->text), "%" PRIu64 ".%0*" PRIu64 "%s", scaled / scale,
-             decimals, scaled % scale, unit);
-    return scratch->text;
+    /* Not by snprintf(), which would take a quarter of the time of a large report. */
+    char *start = scratch->text + sizeof(scratch->text) - strlen(unit) - 1;
+    memcpy(start, unit, strlen(unit) + 1);
+    for (int digits = 0; scaled || digits <= decimals; digits++, scaled /= 10) {
+        if (digits == decimals)
+            *--start = '.';
+        *--start = (char)('0' + scaled % 10);
+    }
+    return start;
 }
 
 static const char *print_thousands(struct cell_scratch *scratch, uint64_t number)

@@ -42,6 +42,7 @@ bool comparison_profile_init(struct profile *profile, const struct comparison *c
         return false;
     struct query named = *query;
     named.metric = metric.name;
+    named.sums_variances = true;
     if (!profile_init(profile, comparison->results[side], &named, error))
         return false;
     return profile->metric.type == metric.type ||

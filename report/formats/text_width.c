@@ -30,7 +30,7 @@ static size_t wide_character_width(wchar_t character)
 }
 
 /* Steps over one character and returns its width. */
-static size_t step(const char **text)
+static inline size_t step(const char **text)
 {
     uint8_t lead = *(*text)++;
     if (lead < 0x80)
@@ -43,8 +43,14 @@ static size_t step(const char **text)
 
 size_t text_width(const char *text)
 {
-    size_t width = 0;
-    while (*text)
+    /* Nearly all text is ASCII, which is counted a word at a time. */
+    size_t size = strlen(text), width = 0;
+    for (uint64_t word; size - width >= sizeof(word); width += sizeof(word)) {
+        memcpy(&word, text + width, sizeof(word));
+        if (word & 0x8080808080808080)
+            break;
+    }
+    for (text += width; *text;)
         width += step(&text);
     return width;
 }
