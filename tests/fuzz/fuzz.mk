@@ -26,5 +26,10 @@ $(FUZZ_SUPPORT): $(call objects,$(filter-out $(FUZZ_SOURCES) %/replay.c,$(wildca
 	$(call step,AR) rm -f $@ && $(AR) qcs $@ $^
 
 $(FUZZ_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(FUZZ_MAIN) $(FUZZ_SUPPORT) $(SUPPORT) $(ARCHIVE)
-	$(call step,LINK) $(LINK) $(FUZZ_MAIN_FLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) \
-		$$($(PKG_CONFIG) --libs cmocka) -o $@
+	$(call step,LINK) $(LINK) $(FUZZ_MAIN_FLAGS) $(STAND_INS:%=-Wl,--wrap=%) $(filter %.o,$^) \
+		$(filter %.a,$^) $(LIBS) $$($(PKG_CONFIG) --libs cmocka) -o $@
+
+$(BUILD)/tests/fuzz/fuzz_options: \
+	$(call objects,agent/channel_address.c agent/standalone/options.c agent/standalone/problem.c)
+$(BUILD)/tests/fuzz/fuzz_options: STAND_INS := process_search container_search debug_folders_add \
+	pmu_name_encode tracefs_event_id uarch_add_events perf_events_check
