@@ -65,7 +65,8 @@ static char *import_file(const struct arguments *arguments, const char *const *s
     struct janitor janitor = janitor_start(dir);
     CLEANUP(import_deinit)
     struct import import = {.request = {dir, file.modified_unix_ns,
-                                        arguments_value(arguments, "metric", NULL), search_dirs}};
+                                        arguments_value(arguments, "metric", NULL), search_dirs,
+                                        file.stored_size}};
     bool is_imported = import_run(&import, format, file.bytes, error);
     janitor_dismiss(&janitor);
     if (!is_imported) {

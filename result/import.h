@@ -3,6 +3,7 @@
 
 #include "common/array.h"
 #include "common/cursor.h"
+#include "result/import_budget.h"
 #include "result/writer.h"
 
 #define FACT_IMPORT_FORMAT "import.format"
@@ -13,23 +14,30 @@
 /* A marker between two frames, where a chain of frame pointers has skipped at least one. */
 #define FUNCTION_MISSING_CALLERS "[missing callers]"
 
-#define MAX_UNPACKED_SIZE ((size_t)4 << 30)
+enum {
+    MAX_IMPORTED_DEPTH = 1 << 17
+};
 
 struct import_request {
     const char *dir;                /* made by result_directory_create() */
     uint64_t modified_unix_ns;      /* of the file */
     const char *metric;             /* what bare numbers stand for; or NULL */
     const char *const *search_dirs; /* NULL-terminated, or NULL */
+    size_t stored_size;             /* of the file, if it has been unpacked */
 };
 
 struct import {
     struct import_request request;
     struct result_writer *writer;
+    struct import_budget budget;
     ARRAY(char *) warnings;
     uint64_t end_us;
     uint64_t row_count;
     uint64_t total_weight;
+    uint64_t event_count;
     size_t label_count;
+    uint32_t last_thread;
+    bool has_cut_names;
     uint32_t truncated_frame, broken_frame;
 };
 
@@ -52,6 +60,13 @@ void import_warn(struct import *import, const char *format, ...) PRINTF_LIKE(2);
 /* Says that `what` ends before it should, and returns false. */
 bool import_cut_short(struct error *error, const char *what, size_t file_size);
 
+/* Fails once the budget is spent, or a table is too long. import_sample() calls it. */
+bool import_check(struct import *import, struct error *error);
+
+/* As the writer's functions, but counted in the budget. */
+uint32_t import_string(struct import *import, const char *text);
+uint32_t import_row(struct import *import, enum table_id table, const void *row);
+
 void import_label(struct import *import, const char *key, const char *value);
 /* The first one is the default of reports. */
 uint32_t import_metric(struct import *import, const char *name, const char *unit);
@@ -68,9 +83,11 @@ struct imported_frame {
     const char *file;
     const char *module; /* a path or a name; that of Java code and stubs is implied */
     uint64_t start_address;
-    struct frame_row row; /* without its ids */
+    struct frame_row row; /* without its ids, but that of import_function() if it is known */
 };
 
+/* For a reader to remember, so that the names are read once for all frames of a function. */
+uint32_t import_function(struct import *import, const struct imported_frame *frame);
 uint32_t import_frame(struct import *import, const struct imported_frame *frame);
 
 /* Grows from its root. All zeroes is empty. */

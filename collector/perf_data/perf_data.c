@@ -138,6 +138,7 @@ static bool play_sample(struct playback *playback, const uint8_t *record, uint64
     };
     split_chain(playback, &sample);
     struct imported_stack stack = {.flags = find_user_frames(playback, process, &sample)};
+    import_spend(&playback->import->budget, STEPS_PER_FRAME * playback->frames.frames.count);
     stack.id = frame_namer_add_stack(playback->namer, playback->frames.frames.items,
                                      playback->frames.frames.count, &stack.flags);
     for (size_t i = playback->kernel_chain.count; i-- > 0;)
@@ -194,15 +195,16 @@ static bool play_record(struct playback *playback, const struct perf_file_record
     case PERF_RECORD_LOST: {
         cursor_u64(&body); /* the id */
         struct count_row lost = {.time_us = time_us, .amount = cursor_u64(&body)};
-        lost.key = result_writer_string(playback->import->writer, COUNT_LOST_RING);
-        result_writer_add(playback->import->writer, TABLE_COUNTS, &lost);
+        lost.key = import_string(playback->import, COUNT_LOST_RING);
+        import_row(playback->import, TABLE_COUNTS, &lost);
         break;
     }
     default:
         break;
     }
-    return playback->tasks.mapping_count <= MAX_MAPPINGS ||
-           error_set(error, "its processes have more than %d mappings", MAX_MAPPINGS);
+    if (playback->tasks.mapping_count > MAX_MAPPINGS)
+        return error_set(error, "its processes have more than %d mappings", MAX_MAPPINGS);
+    return import_check(playback->import, error);
 }
 
 static int by_time(const void *first, const void *second)
@@ -273,7 +275,8 @@ static bool read_perf_data(struct cursor bytes, struct import *import, struct er
 {
     CLEANUP(perf_file_deinit) struct perf_file file;
     uint64_t start_ns = 0;
-    if (!perf_file_init(&file, bytes, error) || !sort_records(&file, &start_ns, error) ||
+    if (!perf_file_init(&file, bytes, &import->budget, error) ||
+        !sort_records(&file, &start_ns, error) ||
         !import_begin(import, file.unix_minus_perf_ns ? file.unix_minus_perf_ns + start_ns : 0,
                       error))
         return false;

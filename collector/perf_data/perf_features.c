@@ -59,7 +59,7 @@ static const char *read_text(struct cursor *in)
 static void read_event_names(struct perf_file *file, struct cursor in)
 {
     uint32_t count = cursor_u32(&in), attributes_size = cursor_u32(&in);
-    for (size_t i = 0; i < MIN(count, file->events.count); i++) {
+    for (size_t i = 0; i < MIN(count, file->events.count) && !in.failed; i++) {
         struct perf_file_event *event = file->events.items[i];
         cursor_bytes(&in, attributes_size);
         size_t id_count = cursor_u32(&in);

@@ -15,6 +15,8 @@ enum {
     FEATURE_DIRECTORY = 24,
     MAX_EVENTS = 4096,
     UNPACK_STEP = 1 << 20,
+    /* A copy of 64 KB of stack may differ from the one before in a few bytes. */
+    MAX_ZSTD_RATIO = 4096,
 };
 
 /* The records that perf adds to the kernel's. */
@@ -62,13 +64,14 @@ static void add_event(struct perf_file *file, struct cursor attributes, struct c
     cursor_copy(&attributes, &event->attributes,
                 MIN(cursor_left(&attributes), sizeof(event->attributes)));
     array_push(&file->events, event);
-    while (cursor_left(&ids))
+    while (cursor_left(&ids) && import_keep(file->budget, BYTES_PER_ENTRY))
         map_put(&file->event_of_id, cursor_u64(&ids), event);
 }
 
 struct unpacker {
     ZSTD_DStream *stream;
     struct buffer *out;
+    size_t packed_size; /* of the records before */
 };
 
 /* All compressed records are one stream, in which a record may span two of them. */
@@ -78,8 +81,9 @@ static bool unpack(struct unpacker *unpacker, struct cursor packed, struct error
         unpacker->stream = ZSTD_createDStream();
     ZSTD_inBuffer in = {packed.data, cursor_left(&packed), 0};
     for (bool is_full = true; in.pos < in.size || is_full;) {
-        if (unpacker->out->size > MAX_UNPACKED_SIZE)
-            return error_set(error, "it unpacks to more than %zu bytes", MAX_UNPACKED_SIZE);
+        if (!import_check_unpacking(unpacker->packed_size + in.pos, unpacker->out->size,
+                                    MAX_ZSTD_RATIO, error))
+            return error_hint(error, "record without -z");
         ZSTD_outBuffer out = {buffer_extend(unpacker->out, UNPACK_STEP), UNPACK_STEP, 0};
         size_t status = ZSTD_decompressStream(unpacker->stream, &out, &in);
         unpacker->out->size -= out.size - out.pos;
@@ -88,6 +92,7 @@ static bool unpack(struct unpacker *unpacker, struct cursor packed, struct error
                              ZSTD_getErrorName(status));
         is_full = out.pos == out.size;
     }
+    unpacker->packed_size += in.size;
     return true;
 }
 
@@ -122,6 +127,8 @@ static bool read_records(struct perf_file *file, struct cursor in, struct unpack
         struct cursor body = cursor_slice(&in, header.size - sizeof(header));
         if (in.failed)
             break;
+        if (!import_keep(file->budget, BYTES_PER_ENTRY))
+            return import_budget_check(file->budget, error);
         if (header.type == RECORD_COMPRESSED_PADDED)
             body = cursor_slice(&body, cursor_u64(&body));
         if (header.type < RECORD_ATTRIBUTES)
@@ -175,10 +182,11 @@ static bool read_sections(struct perf_file *file, struct cursor bytes, struct cu
     return true;
 }
 
-bool perf_file_init(struct perf_file *file, struct cursor bytes, struct error *error)
+bool perf_file_init(struct perf_file *file, struct cursor bytes, struct import_budget *budget,
+                    struct error *error)
 {
-    *file =
-        (struct perf_file){.host = "", .kernel_release = "", .architecture = "", .cpu_model = ""};
+    *file = (struct perf_file){budget, .host = "", .kernel_release = "", .architecture = "",
+                               .cpu_model = ""};
     if (starts_with(bytes, SWAPPED_SIGNATURE))
         return error_set(error, "it is the perf.data of a big-endian machine");
     struct cursor in = bytes;
@@ -193,6 +201,7 @@ bool perf_file_init(struct perf_file *file, struct cursor bytes, struct error *e
                    read_records(file, cursor_over(file->unpacked.data, file->unpacked.size), NULL,
                                 bytes.size, error);
     ZSTD_freeDStream(unpacker.stream);
+    import_budget_set_unpacked_size(budget, bytes.size + file->unpacked.size);
     return is_read &&
            (file->events.count || import_cut_short(error, "the events of perf.data", bytes.size));
 }

@@ -8,6 +8,7 @@
 #include "common/cursor.h"
 #include "common/error.h"
 #include "common/map.h"
+#include "result/import_budget.h"
 
 enum {
     BUILD_ID_SIZE = 20,
@@ -22,6 +23,7 @@ struct perf_file_event {
 
 /* The texts point into the file's bytes, and are "" if absent. */
 struct perf_file {
+    struct import_budget *budget;
     ARRAY(struct perf_file_event *) events;
     struct map event_of_id;
     struct map build_ids; /* hex texts, by the hash of a path */
@@ -39,7 +41,8 @@ struct perf_file {
 
 bool perf_file_is_recognised(struct cursor bytes);
 /* Borrows the bytes. Needs perf_file_deinit() even after a failure. */
-bool perf_file_init(struct perf_file *file, struct cursor bytes, struct error *error);
+bool perf_file_init(struct perf_file *file, struct cursor bytes, struct import_budget *budget,
+                    struct error *error);
 void perf_file_deinit(struct perf_file *file);
 
 /* "" if the file has none for that path. */

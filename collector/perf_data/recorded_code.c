@@ -18,6 +18,7 @@ enum {
     MAX_VDSO_SIZE = 1 << 20,
     MAX_PERF_MAP_SIZE = 1 << 30,
     MAX_NAMED_IN_WARNING = 5,
+    STEPS_PER_SEARCH = 16 << 10,
 };
 
 /* A file of the recording. */
@@ -164,7 +165,14 @@ void recorded_code_map(struct recorded_code *code, struct address_space *space,
     if (!file) {
         file = find_file(code, &mapping, build_id);
         map_put(&code->files, key, file);
+        import_spend(&code->import->budget, STEPS_PER_SEARCH);
+        import_keep(&code->import->budget, sizeof(struct binary) + strlen(path) + BYTES_PER_ENTRY);
     }
+    /* A file is loaded once, in however many ways its folder is spelt. */
+    const char *name = path_base_name(path);
+    if (file->is_found)
+        key =
+            hash_word(hash_bytes(file->path, strlen(file->path))) + hash_bytes(name, strlen(name));
 
     /* The store opens the file that was found, and tells files apart by these numbers. */
     mapping.path = file->path;

@@ -2,6 +2,10 @@
 
 #include "common/text.h"
 
+enum {
+    MAPPINGS_MOVED_PER_STEP = 2
+};
+
 struct recorded_thread {
     struct thread_row row; /* with the process that it was last sampled in */
     uint32_t id;           /* 0 if the result lacks it, or its present name */
@@ -12,6 +16,17 @@ void recorded_tasks_init(struct recorded_tasks *tasks, struct recorded_code *cod
 {
     *tasks = (struct recorded_tasks){.code = code};
     name_pool_init(&tasks->names);
+}
+
+/* Only the most that there have been at once take memory. */
+static void count_mappings(struct recorded_tasks *tasks, const struct recorded_process *process)
+{
+    tasks->mapping_count += process->space.mappings.ranges.count;
+    if (tasks->mapping_count <= tasks->most_mappings)
+        return;
+    import_keep(&tasks->code->import->budget, (tasks->mapping_count - tasks->most_mappings) *
+                                                  (sizeof(struct mapping) + BYTES_PER_ENTRY));
+    tasks->most_mappings = tasks->mapping_count;
 }
 
 static void process_destroy(struct recorded_tasks *tasks, struct recorded_process *process)
@@ -37,6 +52,7 @@ static struct recorded_process *start_process(struct recorded_tasks *tasks, uint
                                               uint64_t time_us)
 {
     struct recorded_process *process = NEW(struct recorded_process);
+    import_keep(&tasks->code->import->budget, sizeof(*process) + BYTES_PER_ENTRY);
     process->row = (struct process_row){.start_us = time_us, .pid = pid};
     address_space_init(&process->space, &tasks->code->binaries, &tasks->code->memory);
     code_map_init(&process->generated, &tasks->names);
@@ -54,6 +70,7 @@ static struct recorded_thread *find_thread(struct recorded_tasks *tasks, uint32_
     struct recorded_thread *thread = map_get(&tasks->threads, tid);
     if (!thread) {
         thread = NEW(struct recorded_thread);
+        import_keep(&tasks->code->import->budget, sizeof(*thread) + BYTES_PER_ENTRY);
         thread->row.tid = tid;
         thread->name = tid ? NULL : "swapper";
         map_put(&tasks->threads, tid, thread);
@@ -91,7 +108,8 @@ void recorded_tasks_on_fork(struct recorded_tasks *tasks, struct cursor body, ui
     if (misc & PERF_RECORD_MISC_FORK_EXEC)
         return;
     address_space_copy(&child->space, &parent->space);
-    tasks->mapping_count += child->space.mappings.ranges.count;
+    import_spend(&tasks->code->import->budget, STEPS_PER_ROW * child->space.mappings.ranges.count);
+    count_mappings(tasks, child);
 }
 
 void recorded_tasks_on_mapping(struct recorded_tasks *tasks, pid_t pid,
@@ -101,7 +119,10 @@ void recorded_tasks_on_mapping(struct recorded_tasks *tasks, pid_t pid,
     process->is_jvm |= text_ends_with(mapping->path, "/libjvm.so");
     tasks->mapping_count -= process->space.mappings.ranges.count;
     recorded_code_map(tasks->code, &process->space, *mapping, build_id);
-    tasks->mapping_count += process->space.mappings.ranges.count;
+    /* Those above it have made room. */
+    import_spend(&tasks->code->import->budget,
+                 process->space.mappings.ranges.count / MAPPINGS_MOVED_PER_STEP);
+    count_mappings(tasks, process);
 }
 
 uint32_t recorded_tasks_sampled(struct recorded_tasks *tasks, pid_t pid, pid_t tid,

@@ -16,7 +16,7 @@ struct recorded_tasks {
     struct recorded_code *code;
     struct name_pool names;
     struct map processes, threads; /* by id */
-    size_t mapping_count;
+    size_t mapping_count, most_mappings;
 };
 
 void recorded_tasks_init(struct recorded_tasks *tasks, struct recorded_code *code);

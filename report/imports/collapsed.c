@@ -174,6 +174,8 @@ static uint32_t add_thread(struct reader *reader, char *name)
         return 0;
     size_t known = reader->thread_names.strings.count;
     bool is_new = string_table_intern(&reader->thread_names, name) == known;
+    if (is_new)
+        import_keep(&reader->import->budget, strlen(name) + BYTES_PER_ENTRY);
     tid[tid > name + 1 ? -1 : 0] = '\0';
     return import_thread(reader->import, thread, is_new ? name + 1 : NULL, true);
 }
@@ -182,7 +184,8 @@ static bool add_stack(struct reader *reader, char *frames, struct sample_row sam
                       struct error *error)
 {
     struct imported_stack stack = {0};
-    while (frames) {
+    while (frames && stack.depth <= MAX_IMPORTED_DEPTH &&
+           import_budget_holds(&reader->import->budget)) {
         char *name = strsep(&frames, ";");
         uint32_t thread = stack.depth == 0 && frames ? add_thread(reader, name) : 0;
         if (thread)
@@ -190,8 +193,10 @@ static bool add_stack(struct reader *reader, char *frames, struct sample_row sam
         if (thread || !name[0])
             continue;
         uint32_t id = string_table_intern(&reader->names, name);
-        if (id == reader->frame_of_name.count)
+        if (id == reader->frame_of_name.count) {
+            import_keep(&reader->import->budget, strlen(name) + BYTES_PER_ENTRY);
             array_push(&reader->frame_of_name, add_frame(reader->import, name));
+        }
         import_push(reader->import, &stack, reader->frame_of_name.items[id]);
     }
     return import_sample(reader->import, sample, stack, error);

@@ -13,6 +13,7 @@
 
 enum {
     STEP = 1 << 20,
+    MAX_GZIP_RATIO = 256,
     GZIP_WINDOW = 16 + MAX_WBITS,
 };
 
@@ -21,11 +22,11 @@ static bool is_gzip(struct cursor bytes)
     return cursor_u16(&bytes) == 0x8b1f;
 }
 
-bool gzip_unpack(struct cursor packed, size_t limit, struct buffer *out, struct error *error)
+bool gzip_unpack(struct cursor packed, struct buffer *out, struct error *error)
 {
     CLEANUP(inflateEnd) z_stream stream = {0};
     int status = inflateInit2(&stream, GZIP_WINDOW);
-    while (status == Z_OK && out->size <= limit) {
+    while (status == Z_OK) {
         size_t offered = MIN(cursor_left(&packed), (size_t)STEP);
         stream.next_in = packed.data + packed.offset;
         stream.avail_in = offered;
@@ -36,10 +37,8 @@ bool gzip_unpack(struct cursor packed, size_t limit, struct buffer *out, struct 
         cursor_bytes(&packed, offered - stream.avail_in);
         if (status == Z_STREAM_END && is_gzip(packed))
             status = inflateReset(&stream);
-    }
-    if (out->size > limit) {
-        error_set(error, "it unpacks to more than %zu bytes", limit);
-        return error_hint(error, "unpack it with gunzip first");
+        if (!import_check_unpacking(packed.offset, out->size, MAX_GZIP_RATIO, error))
+            return error_hint(error, "if it is a sound profile, unpack it with gunzip first");
     }
     if (status == Z_BUF_ERROR)
         return import_cut_short(error, "its gzip stream", packed.size);
@@ -88,9 +87,10 @@ bool input_file_init(struct input_file *file, const char *path, struct error *er
         return false;
     }
 
+    file->stored_size = file->bytes.size;
     if (!is_gzip(file->bytes))
         return true;
-    if (!gzip_unpack(file->bytes, MAX_UNPACKED_SIZE, &file->unpacked, error))
+    if (!gzip_unpack(file->bytes, &file->unpacked, error))
         return false;
     file->bytes = cursor_over(file->unpacked.data, file->unpacked.size);
     return true;

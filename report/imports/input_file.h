@@ -7,6 +7,7 @@
 
 struct input_file {
     struct cursor bytes;
+    size_t stored_size; /* before unpacking */
     uint64_t modified_unix_ns;
     void *mapping;
     size_t mapping_size;
@@ -17,5 +18,5 @@ struct input_file {
 bool input_file_init(struct input_file *file, const char *path, struct error *error);
 void input_file_deinit(struct input_file *file);
 
-/* Appends the contents of one or more gzip members, and fails beyond `limit` bytes. */
-bool gzip_unpack(struct cursor packed, size_t limit, struct buffer *out, struct error *error);
+/* Appends the contents of one or more gzip members. */
+bool gzip_unpack(struct cursor packed, struct buffer *out, struct error *error);

@@ -221,7 +221,7 @@ static void add_other_event(struct recording *recording, struct jfr_value event)
         };
         if (thread.type && span.kind != SPAN_GC_PAUSE)
             span.thread = jfr_thread(&recording->stacks, thread);
-        result_writer_add(recording->import->writer, TABLE_SPANS, &span);
+        import_row(recording->import, TABLE_SPANS, &span);
     }
 }
 
@@ -240,6 +240,8 @@ static bool read_events(struct recording *recording, struct error *error)
     struct jfr_value event;
     for (size_t offset = 0; jfr_chunk_next_event(recording->chunk, &offset, &event);) {
         add_other_event(recording, event);
+        if (!import_check(recording->import, error))
+            return false;
         for (size_t i = 0; i < COUNT_OF(rules); i++)
             if (event.type == recording->type_of_rule[i] &&
                 !add_sample(recording, event, &rules[i], weighings[i], error))
@@ -253,7 +255,7 @@ static bool read_chunk(struct recording *recording, const struct jfr_header *hea
 {
     struct import *import = recording->import;
     CLEANUP(jfr_chunk_deinit) struct jfr_chunk chunk;
-    if (!jfr_chunk_init(&chunk, header, error))
+    if (!jfr_chunk_init(&chunk, header, &import->budget, error))
         return false;
     recording->chunk = &chunk;
     survey_chunk(recording);

@@ -12,6 +12,7 @@ enum {
     EVENT_CONSTANTS = 1,
     MAX_ELEMENT_DEPTH = 8,
     MAX_FIELDS = 1024,
+    MAX_ID_DIGITS = 20,
 };
 
 bool jfr_header_read(struct jfr_header *header, struct cursor *file, struct error *error)
@@ -82,6 +83,11 @@ static struct element read_attributes(const struct jfr_chunk *chunk, struct curs
     return element;
 }
 
+static uint64_t id_from_text(const char *text)
+{
+    return strnlen(text, MAX_ID_DIGITS + 1) > MAX_ID_DIGITS ? UINT64_MAX : strtoull(text, NULL, 10);
+}
+
 static struct jfr_type *add_type(struct jfr_chunk *chunk, const struct element *element)
 {
     static const struct {
@@ -92,11 +98,13 @@ static struct jfr_type *add_type(struct jfr_chunk *chunk, const struct element *
         {"char", JFR_VARINT}, {"byte", JFR_BYTE},     {"boolean", JFR_BYTE},
         {"float", JFR_FLOAT}, {"double", JFR_DOUBLE}, {"java.lang.String", JFR_STRING},
     };
-    uint64_t id = strtoull(element->id, NULL, 10);
+    uint64_t id = id_from_text(element->id);
     if (map_get(&chunk->types, id))
         return NULL;
     struct jfr_type *type = NEW(struct jfr_type);
     type->name = element->name;
+    type->budget = chunk->budget;
+    import_keep(chunk->budget, sizeof(*type) + BYTES_PER_ENTRY);
     for (size_t i = 0; i < COUNT_OF(primitives); i++)
         if (text_equals(type->name, primitives[i].name))
             type->encoding = primitives[i].encoding;
@@ -131,15 +139,16 @@ static void read_element(struct jfr_chunk *chunk, struct cursor *in, struct jfr_
     } else if (type && text_equals(element.tag, "field")) {
         array_push(&type->fields, (struct jfr_field){
                                       .name = element.name,
-                                      .type_id = strtoull(element.class, NULL, 10),
+                                      .type_id = id_from_text(element.class),
                                       .is_constant = text_equals(element.constant_pool, "true"),
                                       .is_array = text_equals(element.dimension, "1"),
                                   });
         in->failed |= type->fields.count > MAX_FIELDS;
+        import_keep(chunk->budget, sizeof(struct jfr_field));
     } else if (type && type->fields.count && text_equals(parent_tag, "field")) {
         read_unit(chunk, element.value, &type->fields.items[type->fields.count - 1]);
     }
-    in->failed |= depth > MAX_ELEMENT_DEPTH;
+    in->failed |= depth > MAX_ELEMENT_DEPTH || !import_spend(chunk->budget, STEPS_PER_ROW);
     for (uint64_t left = jfr_varint(in); left && !in->failed; left--)
         read_element(chunk, in, type, element.tag, depth + 1);
 }
@@ -153,6 +162,7 @@ static void read_metadata(struct jfr_chunk *chunk, struct cursor *in)
     for (uint64_t left = jfr_varint(in); left && !in->failed; left--) {
         struct buffer text = {0};
         jfr_read_string(in, NULL, &text);
+        in->failed |= !import_keep(chunk->budget, text.size + BYTES_PER_ENTRY);
         array_push(&chunk->strings, buffer_take_text(&text));
     }
     read_element(chunk, in, NULL, "", 0);
@@ -173,6 +183,7 @@ static void read_constants(struct jfr_chunk *chunk, struct cursor *in)
             uint64_t id = jfr_varint(in);
             map_put(&type->constants, id, (void *)(in->data + in->offset));
             jfr_skip(in, type);
+            in->failed |= !import_keep(chunk->budget, BYTES_PER_ENTRY);
         }
     }
 }
@@ -189,9 +200,10 @@ static struct cursor open_event(const struct jfr_chunk *chunk, size_t *offset, u
     return in;
 }
 
-bool jfr_chunk_init(struct jfr_chunk *chunk, const struct jfr_header *header, struct error *error)
+bool jfr_chunk_init(struct jfr_chunk *chunk, const struct jfr_header *header,
+                    struct import_budget *budget, struct error *error)
 {
-    *chunk = (struct jfr_chunk){.header = *header};
+    *chunk = (struct jfr_chunk){.header = *header, .budget = budget};
     struct cursor in = header->bytes;
     cursor_seek(&in, header->metadata_offset);
     read_metadata(chunk, &in);
@@ -224,7 +236,7 @@ void jfr_chunk_deinit(struct jfr_chunk *chunk)
 bool jfr_chunk_next_event(const struct jfr_chunk *chunk, size_t *offset, struct jfr_value *event)
 {
     *offset = MAX(*offset, (size_t)HEADER_SIZE);
-    while (*offset < chunk->header.bytes.size) {
+    while (*offset < chunk->header.bytes.size && import_spend(chunk->budget, STEPS_PER_ROW)) {
         uint64_t type_id;
         *event = (struct jfr_value){.in = open_event(chunk, offset, &type_id)};
         event->type = type_id > EVENT_CONSTANTS ? map_get(&chunk->types, type_id) : NULL;

@@ -22,12 +22,14 @@ bool jfr_header_read(struct jfr_header *header, struct cursor *file, struct erro
 
 struct jfr_chunk {
     struct jfr_header header;
+    struct import_budget *budget;
     ARRAY(char *) strings; /* of the metadata */
     struct map types;      /* by id */
 };
 
 /* Reads the types and constants. Needs jfr_chunk_deinit() even after a failure. */
-bool jfr_chunk_init(struct jfr_chunk *chunk, const struct jfr_header *header, struct error *error);
+bool jfr_chunk_init(struct jfr_chunk *chunk, const struct jfr_header *header,
+                    struct import_budget *budget, struct error *error);
 void jfr_chunk_deinit(struct jfr_chunk *chunk);
 
 /* Goes through the events of declared types. `offset` starts at 0. */

@@ -52,7 +52,7 @@ static size_t length_without_parameters(const char *name)
     return length;
 }
 
-static struct method *describe_method(struct jfr_value value)
+static struct method *describe_method(struct import *import, struct jfr_value value)
 {
     CLEANUP(buffer_deinit) struct buffer holder = {0}, name = {0}, signature = {0}, names = {0};
     char *class_name = jfr_text(jfr_get(jfr_get(value, "type"), "name"), &holder);
@@ -81,6 +81,8 @@ static struct method *describe_method(struct jfr_value value)
         (struct imported_frame){.kind = kind, .name = short_name, .full_name = full_name};
     *(kind == KIND_JAVA ? &method->frame.file : &method->frame.module) =
         full_name + strlen(full_name) + 1;
+    method->frame.row.function = import_function(import, &method->frame);
+    import_keep(&import->budget, sizeof(*method) + names.size + BYTES_PER_ENTRY);
     return method;
 }
 
@@ -98,7 +100,7 @@ static uint32_t add_frame(struct jfr_stacks *stacks, struct jfr_value value)
     struct jfr_value method_value = jfr_get(value, "method");
     struct method *method = map_get(&stacks->methods, jfr_place(method_value));
     if (!method) {
-        method = describe_method(method_value);
+        method = describe_method(stacks->import, method_value);
         map_put(&stacks->methods, jfr_place(method_value), method);
     }
     struct imported_frame frame = method->frame;
@@ -121,6 +123,8 @@ struct imported_stack jfr_stack(struct jfr_stacks *stacks, struct jfr_value trac
     struct jfr_value frame = jfr_get(trace, "frames");
     bool is_list = frame.type && frame.field->is_array && !frame.field->is_constant;
     for (uint64_t left = is_list ? jfr_varint(&frame.in) : 0; left && !frame.in.failed; left--) {
+        if (frames.count > MAX_IMPORTED_DEPTH || !import_budget_holds(&stacks->import->budget))
+            break;
         array_push(&frames, add_frame(stacks, frame));
         jfr_skip(&frame.in, frame.type);
     }
@@ -130,6 +134,7 @@ struct imported_stack jfr_stack(struct jfr_stacks *stacks, struct jfr_value trac
     while (frames.count)
         import_push(stacks->import, &stack, frames.items[--frames.count]);
     array_deinit(&frames);
+    import_keep(&stacks->import->budget, sizeof(stack) + BYTES_PER_ENTRY);
     map_put(&stacks->stacks, jfr_place(trace), alloc_copy(&stack, sizeof(stack)));
     return stack;
 }
@@ -158,10 +163,10 @@ uint32_t jfr_object_name(struct jfr_stacks *stacks, struct jfr_value object)
 {
     struct jfr_value class_name = jfr_get(object, "name");
     if (!class_name.type)
-        return result_writer_string(stacks->import->writer, jfr_text(object, &stacks->text));
+        return import_string(stacks->import, jfr_text(object, &stacks->text));
     CLEANUP(buffer_deinit) struct buffer name = {0};
     char *spelling = jfr_text(class_name, &stacks->text);
     drop_class_hash(spelling);
     java_class_name(&name, spelling);
-    return result_writer_string(stacks->import->writer, buffer_text(&name));
+    return import_string(stacks->import, buffer_text(&name));
 }

@@ -4,7 +4,8 @@
 #include "result/schema.h"
 
 enum {
-    MAX_NESTING = 16
+    MAX_NESTING = 16,
+    STEPS_PER_CHAR = 2,
 };
 
 enum string_form {
@@ -64,6 +65,8 @@ void jfr_read_string(struct cursor *in, const struct jfr_type *string_type, stru
     in->failed |= form > STRING_LATIN1;
     uint64_t length = form >= STRING_UTF8 ? jfr_varint(in) : 0;
     if (form == STRING_CHARS) {
+        if (in == &constant)
+            length = MIN(length, (uint64_t)MAX_STRING_SIZE); /* nothing reads on from its end */
         for (uint64_t i = 0; i < length && !in->failed; i++) {
             uint16_t unit = jfr_varint(in);
             if (out && i < MAX_STRING_SIZE)
@@ -80,7 +83,14 @@ void jfr_read_string(struct cursor *in, const struct jfr_type *string_type, stru
     }
 }
 
-/* Steps over the first `count` fields. Each takes a byte at least, which bounds the work. */
+static void read_string(struct cursor *in, const struct jfr_type *type, struct buffer *out)
+{
+    size_t start = in->offset;
+    jfr_read_string(in, type, out);
+    import_spend(type->budget, STEPS_PER_CHAR * (in->offset - start + (out ? out->size : 0)));
+}
+
+/* Steps over the first `count` fields. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void skip_value(struct cursor *in, const struct jfr_type *type, size_t count, int depth)
 {
@@ -88,7 +98,7 @@ static void skip_value(struct cursor *in, const struct jfr_type *type, size_t co
     if (type->encoding == JFR_VARINT)
         jfr_varint(in);
     else if (type->encoding == JFR_STRING)
-        jfr_read_string(in, NULL, NULL);
+        read_string(in, type, NULL);
     else if (type->encoding != JFR_STRUCT)
         cursor_bytes(in, sizes[type->encoding]);
     else if (depth > MAX_NESTING || type->fields.count == 0)
@@ -96,7 +106,10 @@ static void skip_value(struct cursor *in, const struct jfr_type *type, size_t co
 
     for (size_t i = 0; type->encoding == JFR_STRUCT && i < count && !in->failed; i++) {
         const struct jfr_field *field = &type->fields.items[i];
-        for (uint64_t left = field->is_array ? jfr_varint(in) : 1; left && !in->failed; left--) {
+        uint64_t left = field->is_array ? jfr_varint(in) : 1;
+        in->failed |=
+            left > cursor_left(in) || !import_spend(type->budget, STEPS_PER_FIELD * MAX(left, 1U));
+        for (; left && !in->failed; left--) {
             if (field->is_constant)
                 jfr_varint(in);
             else if (field->type)
@@ -124,7 +137,9 @@ static struct jfr_value field_at(struct jfr_value value, size_t index)
 
 struct jfr_value jfr_get(struct jfr_value value, const char *field_name)
 {
-    for (size_t i = 0; value.type && field_name && i < value.type->fields.count; i++)
+    if (!value.type || !import_spend(value.type->budget, STEPS_PER_CHAR * value.type->fields.count))
+        return (struct jfr_value){0};
+    for (size_t i = 0; field_name && i < value.type->fields.count; i++)
         if (text_equals(value.type->fields.items[i].name, field_name))
             return field_at(value, i);
     return (struct jfr_value){0};
@@ -143,6 +158,6 @@ char *jfr_text(struct jfr_value value, struct buffer *out)
     if (value.type && value.type->fields.count == 1)
         value = field_at(value, 0);
     if (value.type && value.type->encoding == JFR_STRING)
-        jfr_read_string(&value.in, value.type, out);
+        read_string(&value.in, value.type, out);
     return buffer_text(out);
 }

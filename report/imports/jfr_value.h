@@ -8,6 +8,7 @@
 #include "common/buffer.h"
 #include "common/cursor.h"
 #include "common/map.h"
+#include "result/import_budget.h"
 
 enum jfr_encoding {
     JFR_STRUCT,
@@ -31,7 +32,8 @@ struct jfr_type {
     const char *name;
     enum jfr_encoding encoding;
     ARRAY(struct jfr_field) fields;
-    struct map constants; /* from ids to their first bytes */
+    struct map constants;         /* from ids to their first bytes */
+    struct import_budget *budget; /* once it is spent, every value is absent */
 };
 
 /* What is absent has no type, and yields 0, "" or more that is absent. */

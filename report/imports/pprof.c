@@ -148,11 +148,13 @@ static uint32_t thread_of(struct reader *reader, const struct labels *labels)
     AUTO_FREE char *key =
         string_format("%u %u %s\n%s", labels->pid, labels->tid, labels->process, labels->thread);
     uint32_t origin = string_table_intern(&reader->origins, key);
+    import_spend(&import->budget, STEPS_PER_ROW + strlen(key));
     if (origin == reader->thread_of_origin.count) {
+        import_keep(&import->budget, strlen(key) + BYTES_PER_ENTRY);
         /* Without numbers, only a start of their own keeps two names apart. */
         struct process_row process = {.pid = labels->pid};
         if (!labels->pid)
-            process.start_us = result_writer_string(import->writer, labels->process);
+            process.start_us = import_string(import, labels->process);
         struct thread_row thread = {labels->tid ? 0 : origin,
                                     import_process(import, process, labels->process), labels->tid};
         array_push(&reader->thread_of_origin, import_thread(import, thread, labels->thread, false));
@@ -167,7 +169,8 @@ static bool read_sample(struct reader *reader, struct cursor message, struct err
     size_t value_count = 0;
     reader->locations.count = 0;
     for (struct protobuf_field field; protobuf_next(&message, &field);) {
-        while (field.number == PPROF_SAMPLE_LOCATION && cursor_left(&field.bytes))
+        while (field.number == PPROF_SAMPLE_LOCATION && cursor_left(&field.bytes) &&
+               reader->locations.count <= MAX_IMPORTED_DEPTH)
             array_push(&reader->locations, cursor_varint(&field.bytes));
         while (field.number == PPROF_SAMPLE_VALUE && cursor_left(&field.bytes))
             reader->types[value_count++ % MAX_SAMPLE_TYPES].value = cursor_varint(&field.bytes);
@@ -183,8 +186,8 @@ static bool read_sample(struct reader *reader, struct cursor message, struct err
                                 "malformed, or refers to what is not there");
 
     struct sample_row sample = {.thread = thread_of(reader, &labels)};
-    sample.task = result_writer_string(tables->import->writer, labels.task);
-    sample.object = result_writer_string(tables->import->writer, labels.object);
+    sample.task = import_string(tables->import, labels.task);
+    sample.object = import_string(tables->import, labels.object);
     for (const struct sample_type *type = reader->types; type < reader->types + value_count;
          type++) {
         if ((int64_t)type->value < 0) {
@@ -207,6 +210,8 @@ static void read_comments(struct pprof_tables *tables, struct cursor indexes)
 {
     while (cursor_left(&indexes)) {
         const char *comment = pprof_string_at(tables, cursor_varint(&indexes));
+        if (!import_spend(&tables->import->budget, STEPS_PER_ROW + strlen(comment)))
+            return;
         const char *value = strchr(comment, '=');
         if (!value || !text_starts_with(comment, FACT_LABEL_PREFIX))
             continue;

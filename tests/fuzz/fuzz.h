@@ -19,3 +19,8 @@ _Noreturn void fuzz_fail(const char *format, ...) PRINTF_LIKE(1);
 
 #define FUZZ_CHECK(condition)                                                                      \
     ((condition) ? (void)0 : fuzz_fail("%s:%d: not true: %s", __FILE__, __LINE__, #condition))
+
+/* Starts what replaces a function that returns bool, and that STAND_INS in fuzz.mk names. */
+#define STAND_IN(name, ...)                                                                        \
+    bool __wrap_##name(__VA_ARGS__);                                                               \
+    bool __wrap_##name(__VA_ARGS__)

@@ -33,3 +33,11 @@ $(BUILD)/tests/fuzz/fuzz_options: \
 	$(call objects,agent/channel_address.c agent/standalone/options.c agent/standalone/problem.c)
 $(BUILD)/tests/fuzz/fuzz_options: STAND_INS := process_search container_search debug_folders_add \
 	pmu_name_encode tracefs_event_id uarch_add_events perf_events_check
+
+$(BUILD)/tests/fuzz/fuzz_perf_data: $(BUILD)/tests/fuzz/recorded/libchain.so
+$(BUILD)/tests/fuzz/fuzz_perf_data: STAND_INS := file_read
+
+# The corpus knows it by this build id.
+$(BUILD)/tests/fuzz/recorded/libchain.so: tests/e2e/workloads/call_chain.c
+	$(call step,CC) $(CC) -I. -O2 -shared -fPIC -fno-omit-frame-pointer -momit-leaf-frame-pointer \
+		-Wl,--build-id=0x0123456789abcdef $< -o $@

@@ -16,6 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_FREE uint8_t *copy = alloc_copy(file.bytes.data, file.bytes.size);
     struct cursor bytes = cursor_over(copy, file.bytes.size);
     import_refuse_foreign(bytes, &error);
-    fuzz_import(&import_collapsed, bytes, metrics[size % COUNT_OF(metrics)]);
+    fuzz_import(
+        &import_collapsed, bytes,
+        (struct import_request){.metric = metrics[size % COUNT_OF(metrics)], .stored_size = size});
     return 0;
 }

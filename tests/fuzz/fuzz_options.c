@@ -22,11 +22,8 @@
 
 /*
  * Some values are looked up on the machine as they are read: among its processes, containers,
- * folders and events. fuzz.mk has the linker put these in the place of those lookups.
+ * folders and events. These take the place of those lookups.
  */
-#define STAND_IN(name, ...)                                                                        \
-    bool __wrap_##name(__VA_ARGS__);                                                               \
-    bool __wrap_##name(__VA_ARGS__)
 
 STAND_IN(process_search, const char *name, UNUSED pid_t *pid, struct error *error)
 {

@@ -10,7 +10,8 @@ static void add_weights(void *total, const struct sample_row *samples, size_t co
         *(uint64_t *)total += samples[i].weight;
 }
 
-void fuzz_import(const struct import_format *format, struct cursor bytes, const char *metric)
+void fuzz_import(const struct import_format *format, struct cursor bytes,
+                 struct import_request request)
 {
     if (!format->recognises(bytes))
         return;
@@ -18,7 +19,8 @@ void fuzz_import(const struct import_format *format, struct cursor bytes, const 
     AUTO_FREE char *dir =
         result_directory_create(&(struct result_name){.pattern = fuzz_empty_folder()}, &error);
     FUZZ_CHECK(dir);
-    CLEANUP(import_deinit) struct import import = {.request = {dir, .metric = metric}};
+    request.dir = dir;
+    CLEANUP(import_deinit) struct import import = {.request = request};
     if (!import_run(&import, format, bytes, &error)) {
         FUZZ_CHECK(error.message[0]);
         return;

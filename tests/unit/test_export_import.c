@@ -5,10 +5,10 @@
 #include "common/map.h"
 #include "common/text.h"
 #include "report/exports/export.h"
-#include "report/exports/protobuf.h"
 #include "report/imports/formats.h"
 #include "report/imports/input_file.h"
 #include "result/directory.h"
+#include "result/limits.h"
 #include "tests/unit/perf_data_builder.h"
 #include "tests/unit/unit.h"
 
@@ -124,8 +124,7 @@ static struct buffer exported(const struct export_format *format, const struct r
     if (format != &export_pprof)
         return sink.pending;
     struct buffer unpacked = {0};
-    assert_true(
-        gzip_unpack(cursor_over(sink.pending.data, sink.pending.size), 1 << 24, &unpacked, &error));
+    assert_true(gzip_unpack(cursor_over(sink.pending.data, sink.pending.size), &unpacked, &error));
     sink_deinit(&sink);
     return unpacked;
 }
@@ -246,18 +245,43 @@ TEST(a_damaged_file_is_refused_or_makes_a_sound_result)
     check_damaged_copies(&import_perf_data, small_perf_data());
 }
 
-TEST(unpacking_stops_at_its_limit)
+/* Its bytes are a number of threads, a stack's id and a weight, for two samples. */
+static bool make_up_extremes(struct cursor bytes, struct import *import, struct error *error)
 {
-    static const uint8_t zeroes[4 << 20];
-    struct sink packed = {.fd = SINK_MEMORY};
-    protobuf_write_gzipped(&packed, &(struct buffer){(uint8_t *)zeroes, .size = sizeof(zeroes)});
-    CLEANUP(buffer_deinit) struct buffer out = {0};
+    assert_true(import_begin(import, 0, error));
+    struct sample_row sample = {0};
+    for (uint32_t tid = cursor_u64(&bytes); tid; tid--)
+        sample.thread = import_thread(import, (struct thread_row){.tid = tid}, NULL, false);
+    struct imported_stack stack = {.id = cursor_u64(&bytes)};
+    sample.weight = cursor_u64(&bytes);
+    bool is_added = import_sample(import, sample, stack, error);
+    return is_added && import_sample(import, sample, stack, error);
+}
+
+static void check_refusal(uint64_t threads, uint64_t stack, uint64_t weight, const char *cause)
+{
+    static const struct import_format extremes = {"extremes", .read = make_up_extremes};
+    char path[] = "/tmp/prof-import-XXXXXX";
+    struct error error = {0};
+    AUTO_FREE char *dir =
+        result_directory_create(&(struct result_name){.pattern = mkdtemp(path)}, &error);
+    CLEANUP(import_deinit) struct import import = {.request = {dir, .stored_size = 1 << 30}};
+    uint64_t words[] = {threads, stack, weight};
+    assert_false(import_run(&import, &extremes, cursor_over(words, sizeof(words)), &error));
+    result_directory_remove(dir);
+    assert_contains(error.message, cause);
+}
+
+TEST(even_a_large_file_has_limits)
+{
+    check_refusal(MAX_THREADS_PER_SEGMENT + 1, 0, 1, "more than 4194304 threads");
+    check_refusal(1, (1 << 26) + 1, 1, "more than 67108864 nodes");
+    check_refusal(1, 0, UINT64_C(1) << 62, "more than 2^62");
+
     struct error error;
-    assert_false(
-        gzip_unpack(cursor_over(packed.pending.data, packed.pending.size), 1000, &out, &error));
-    assert_contains(error.message, "unpacks to more than 1000 bytes");
-    assert_true(out.size < sizeof(zeroes));
-    sink_deinit(&packed);
+    assert_true(import_check_unpacking(1 << 30, MAX_UNPACKED_SIZE, 256, &error));
+    assert_false(import_check_unpacking(1 << 30, MAX_UNPACKED_SIZE + 1, 256, &error));
+    assert_contains(error.message, "more than 4294967296 bytes");
 }
 
 int main(void)
@@ -268,7 +292,7 @@ int main(void)
         cmocka_unit_test(jfr_rounds_uneven_weights_to_a_hundred_thousandth_of_the_total),
         cmocka_unit_test(collapsed_stacks_keep_every_stack_up_to_overloads),
         cmocka_unit_test(a_damaged_file_is_refused_or_makes_a_sound_result),
-        cmocka_unit_test(unpacking_stops_at_its_limit),
+        cmocka_unit_test(even_a_large_file_has_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
