@@ -58,7 +58,7 @@ static struct cursor read_section(struct cursor *in, struct cursor file)
 
 static void add_event(struct perf_file *file, struct cursor attributes, struct cursor ids)
 {
-    if (file->events.count == MAX_EVENTS)
+    if (file->events.count > MAX_EVENTS)
         return;
     struct perf_file_event *event = NEW(struct perf_file_event);
     cursor_copy(&attributes, &event->attributes,
@@ -202,6 +202,8 @@ bool perf_file_init(struct perf_file *file, struct cursor bytes, struct import_b
                                 bytes.size, error);
     ZSTD_freeDStream(unpacker.stream);
     import_budget_set_unpacked_size(budget, bytes.size + file->unpacked.size);
+    if (file->events.count > MAX_EVENTS)
+        return error_set(error, "it has more than %d events", MAX_EVENTS);
     return is_read &&
            (file->events.count || import_cut_short(error, "the events of perf.data", bytes.size));
 }

@@ -86,6 +86,11 @@ def test_too_many_sample_types_are_refused(prof):
     assert "more than 64 sample types" in refusal(prof, crafted.pprof(field(1, field(1, 1)) * 64))
 
 
+def test_too_many_events_are_refused(prof):
+    content = crafted.perf_data(crafted.PERF_EVENT * 4096, crafted.perf_sample(7))
+    assert "more than 4096 events" in refusal(prof, content)
+
+
 def gzip_bomb():
     packer = zlib.compressobj(wbits=31)
     start, megabyte = (packer.compress(b"a 1\n" * (1 << 18)) + packer.flush(zlib.Z_FULL_FLUSH)

@@ -105,10 +105,13 @@ def perf_record(kind, body, misc=2):
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
+# Its samples have an address and a thread.
+PERF_EVENT = perf_record(64, struct.pack("<IIQQQ32x", 1, 64, 0, 1000, 3))
+
+
 def perf_data(*records):
-    """As written to a pipe. Its samples have an address and a thread."""
-    attributes = struct.pack("<IIQQQ32x", 1, 64, 0, 1000, 3)
-    return b"".join([b"PERFILE2", struct.pack("<Q", 16), perf_record(64, attributes), *records])
+    """As written to a pipe, with one event."""
+    return b"".join([b"PERFILE2", struct.pack("<Q", 16), PERF_EVENT, *records])
 
 
 def perf_sample(pid, address=0x1000):
