@@ -1,5 +1,6 @@
 #include "report/imports/jfr_value.h"
 
+#include "common/modified_utf8.h"
 #include "common/text.h"
 #include "result/schema.h"
 
@@ -29,22 +30,6 @@ uint64_t jfr_varint(struct cursor *in)
     return value | (uint64_t)cursor_u8(in) << 56;
 }
 
-/* Surrogates stay apart, as in the JVM's modified UTF-8, which a result's reader converts. */
-static void append_char(struct buffer *out, uint16_t unit)
-{
-    if (unit > 0 && unit < 0x80) {
-        buffer_append_byte(out, unit);
-        return;
-    }
-    if (unit < 0x800) {
-        buffer_append_byte(out, 0xc0 | unit >> 6);
-    } else {
-        buffer_append_byte(out, 0xe0 | unit >> 12);
-        buffer_append_byte(out, 0x80 | (unit >> 6 & 0x3f));
-    }
-    buffer_append_byte(out, 0x80 | (unit & 0x3f));
-}
-
 /* Reads a constant's id, and returns a cursor at its value, which has failed if there is none. */
 static struct cursor follow(struct cursor *in, const struct jfr_type *type)
 {
@@ -70,14 +55,14 @@ void jfr_read_string(struct cursor *in, const struct jfr_type *string_type, stru
         for (uint64_t i = 0; i < length && !in->failed; i++) {
             uint16_t unit = jfr_varint(in);
             if (out && i < MAX_STRING_SIZE)
-                append_char(out, unit);
+                append_modified_utf8(out, unit);
         }
         return;
     }
     const uint8_t *bytes = cursor_bytes(in, length);
     for (size_t i = 0; out && bytes && i < MIN(length, (uint64_t)MAX_STRING_SIZE); i++) {
         if (form == STRING_LATIN1)
-            append_char(out, bytes[i]);
+            append_modified_utf8(out, bytes[i]);
         else
             buffer_append_byte(out, bytes[i]);
     }
