@@ -149,12 +149,13 @@ static const struct column sample_columns[] = {
 
 #define KEYED_TABLE(name, row, list, key, planes)                                                  \
     {                                                                                              \
-        name, sizeof(struct row), key, list, COUNT_OF(list), planes                                \
+        name, .in_planes = (planes), .row_size = sizeof(struct row), .key_size = (key),            \
+              .columns = (list), .column_count = COUNT_OF(list)                                    \
     }
 #define TABLE(name, row, list) KEYED_TABLE(name, row, list, sizeof(struct row), false)
 
 const struct table_schema table_schemas[TABLE_COUNT] = {
-    [TABLE_STRINGS] = {"STRS", 1, 1, NULL, 0, false},
+    [TABLE_STRINGS] = {"STRS", .row_size = 1, .key_size = 1},
     [TABLE_MODULES] = TABLE("MODS", module_row, module_columns),
     [TABLE_FUNCTIONS] = KEYED_TABLE("FUNS", function_row, function_columns,
                                     offsetof(struct function_row, start_address), false),
