@@ -2,7 +2,7 @@
 
 #include "common/modified_utf8.h"
 #include "common/text.h"
-#include "result/schema.h"
+#include "result/limits.h"
 
 enum {
     MAX_NESTING = 16,

@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "native/function_name.h"
-#include "result/schema.h"
+#include "result/limits.h"
 
 enum {
     MAX_LINES_PER_LOCATION = 1024,
