@@ -70,6 +70,9 @@ test   file     /usr/share/java/derby.jar libderby-java         -
 test   file     /usr/share/doc/libc6-dbg  libc6-dbg             -
 test   command  clojure                   clojure               clojure
 test   file     /usr/share/i18n/locales/de_DE  locales          glibc-locale-source
+test   command  groff                     groff-base            groff-base
+test   command  zsh                       zsh                   zsh
+test   file     /usr/share/bash-completion/bash_completion  bash-completion  bash-completion
 test   command  dpkg-shlibdeps            dpkg-dev              -
 guest  python   pytest                    python3-pytest        python3-pytest
 guest  library  libc.a                    libc6-dev             glibc-static
