@@ -133,8 +133,10 @@ static void describe(const struct source *source, struct recorder *recorder)
                       event->period * event->factor);
     if (events.size)
         recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_EVENTS, buffer_text(&events));
-    if (!sampler->streams.clock.exclude_kernel)
+    if (!sampler->streams.clock.exclude_kernel) {
+        recorder_expect_kernel(recorder);
         return;
+    }
     AUTO_FREE char *reason = string_format("kernel.perf_event_paranoid is %ld",
                                            procfs_setting("kernel/perf_event_paranoid", 2));
     recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_KERNEL_HIDDEN, reason);

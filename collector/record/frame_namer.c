@@ -82,13 +82,18 @@ void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *
     namer->stub_module = add_module(writer, MODULE_DYNAMIC_CODE, NULL, NULL);
 }
 
+void frame_namer_expect_kernel(struct frame_namer *namer)
+{
+    if (!namer->kernel_symbols)
+        namer->kernel_symbols = kernel_symbols_create("/proc/kallsyms");
+}
+
 static const struct named_address *name_kernel_address(struct frame_namer *namer, uint64_t address)
 {
     struct named_address *named = map_get(&namer->kernel_addresses, address);
     if (named)
         return named;
-    if (!namer->kernel_symbols)
-        namer->kernel_symbols = kernel_symbols_create("/proc/kallsyms");
+    frame_namer_expect_kernel(namer);
     struct kernel_symbol symbol = {0};
     bool found = kernel_symbols_find(namer->kernel_symbols, address, &symbol);
     struct native_location location = {

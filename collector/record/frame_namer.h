@@ -14,6 +14,9 @@ void frame_namer_destroy(struct frame_namer *namer);
 /* Before the first stack. Borrows `folders`, which may be NULL. */
 void frame_namer_search_also(struct frame_namer *namer, const struct debug_folders *folders);
 
+/* Has the names of the kernel read meanwhile, so that its first frame need not wait. */
+void frame_namer_expect_kernel(struct frame_namer *namer);
+
 /* Call whenever the ids of the writer, or the writer itself, are new. */
 void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *writer);
 

@@ -169,6 +169,11 @@ static void add_entry(struct recorder *recorder, struct entry entry)
     array_push(&recorder->filling->entries, entry);
 }
 
+void recorder_expect_kernel(struct recorder *recorder)
+{
+    add_entry(recorder, (struct entry){.type = ENTRY_EXPECT_KERNEL});
+}
+
 static char *copy_if_any(const char *text)
 {
     return text ? string_copy(text) : NULL;

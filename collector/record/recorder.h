@@ -28,6 +28,8 @@ struct recorder;
 struct recorder *recorder_create(const char *dir, uint64_t start_ns, struct error *error);
 /* Before the first sample: where else debug files may be. Borrows `folders`, which may be NULL. */
 void recorder_search_also(struct recorder *recorder, const struct debug_folders *folders);
+/* Kernel frames will come, so their names are read ahead. */
+void recorder_expect_kernel(struct recorder *recorder);
 /* Closes the part at `end_ns`, once all is written, and frees the recorder. */
 bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *error);
 

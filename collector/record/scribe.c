@@ -171,6 +171,9 @@ bool scribe_write(struct scribe *scribe, const struct entry *entry, const struct
     case ENTRY_READING:
         write_reading(scribe, entry);
         break;
+    case ENTRY_EXPECT_KERNEL:
+        frame_namer_expect_kernel(scribe->namer);
+        break;
     default:
         return write_to_disk(scribe, entry);
     }
