@@ -65,10 +65,12 @@ void tracker_tidy(struct tracker *tracker, uint64_t now_ns)
     tracker_record_pause(tracker, now_ns);
     record_counts(tracker, now_ns);
     ARRAY(struct process *) ended = {0};
+    size_t threads = 0;
     map_for_each(entry, &tracker->processes) {
         struct process *process = entry->value;
         describe_changes(tracker, process);
         forget_ended_threads(process, now_ns - LINGER_NS);
+        threads += process->threads.count;
         /* Its exit may have been lost. */
         if (!process->exited_ns && !map_get(&tracker->account.entries, process->subject.pid))
             process->exited_ns = now_ns;
@@ -77,6 +79,7 @@ void tracker_tidy(struct tracker *tracker, uint64_t now_ns)
         else if (process->jvm.reader)
             hotspot_sweep(process->jvm.reader);
     }
+    recorder_note_living(tracker->recorder, tracker->commons.names.names.count, threads);
     array_for_each(process, &ended)
         tracker_forget_process(tracker, *process);
     array_deinit(&ended);

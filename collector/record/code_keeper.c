@@ -74,8 +74,15 @@ void code_keeper_begin_segment(struct code_keeper *keeper, struct result_writer 
     keeper->writer = writer;
     keeper->segment++;
     keeper->samples = keeper->spent_on_hot = keeper->spent_on_rest = 0;
-    array_for_each(candidate, &keeper->copied)
-        map_remove(&keeper->candidates, (*candidate)->key);
+    size_t kept = 0;
+    array_for_each(candidate, &keeper->copied) {
+        /* Native code that was not worth storing can be copied again, should it get hot. */
+        if ((*candidate)->path && !(*candidate)->is_stored)
+            drop_copy(keeper, *candidate);
+        else
+            keeper->copied.items[kept++] = map_remove(&keeper->candidates, (*candidate)->key);
+    }
+    keeper->copied.count = kept;
     map_deinit_values(&keeper->candidates);
     array_for_each(candidate, &keeper->copied) {
         (*candidate)->samples = 0;

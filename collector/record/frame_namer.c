@@ -17,6 +17,7 @@ struct frame_namer {
     const struct debug_folders *debug_folders;
     uint64_t segment;
     uint32_t compiled_module, interpreted_module, stub_module;
+    uint32_t name_count, newest_name_id;
     struct kernel_symbols *kernel_symbols;
     struct map kernel_addresses;
     /* The last stack, from its root. The next one mostly starts the same. */
@@ -75,7 +76,7 @@ void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *
     namer->writer = writer;
     namer->adder = (struct row_adder){add_string, add_row, writer};
     namer->segment++;
-    namer->last.count = 0;
+    namer->last.count = namer->name_count = namer->newest_name_id = 0;
     map_deinit_values(&namer->kernel_addresses);
     namer->compiled_module = add_module(writer, MODULE_COMPILED_JAVA, NULL, NULL);
     namer->interpreted_module = add_module(writer, MODULE_INTERPRETED_JAVA, NULL, NULL);
@@ -170,8 +171,15 @@ static uint32_t function_of(struct frame_namer *namer, struct code_name *name)
         name->function_id = row_adder_function(
             &namer->adder, name->kind, module_of(namer, name),
             &(struct native_function){name->name, name->full_name, name->file, 0, true});
+        namer->name_count += name->function_id > namer->newest_name_id;
+        namer->newest_name_id = MAX(namer->newest_name_id, name->function_id);
     }
     return name->function_id;
+}
+
+size_t frame_namer_name_count(const struct frame_namer *namer)
+{
+    return namer->name_count;
 }
 
 static uint32_t add_named_frame(struct frame_namer *namer, const struct frame *frame,

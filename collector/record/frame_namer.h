@@ -24,6 +24,9 @@ void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *
 uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames, size_t count,
                                uint32_t *flags);
 
+/* How many different code names this segment has had. */
+size_t frame_namer_name_count(const struct frame_namer *namer);
+
 /* The module that the frames in this file have. */
 uint32_t add_file_module(struct result_writer *writer, const char *path, const char *build_id);
 /* For a binary that has been in a stack. NULL if its contents cannot be had. */

@@ -249,6 +249,12 @@ void recorder_add_span(struct recorder *recorder, const struct subject *subject,
                                        .text = copy_if_any(name)});
 }
 
+void recorder_note_living(struct recorder *recorder, size_t names, size_t threads)
+{
+    recorder->scribe.living_names = names;
+    recorder->scribe.living_threads = threads;
+}
+
 void recorder_flush(struct recorder *recorder, uint64_t now_ns)
 {
     if (recorder->scribe.full_segment == recorder->segment) {

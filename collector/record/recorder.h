@@ -58,6 +58,8 @@ void recorder_add_fact(struct recorder *recorder, const struct subject *subject,
 void recorder_add_count(struct recorder *recorder, const char *key, uint64_t amount,
                         uint64_t time_ns);
 
+/* How many code names and threads there are now. Rows of many more than that end a segment. */
+void recorder_note_living(struct recorder *recorder, size_t names, size_t threads);
 /* Has all that came before stored on disk. */
 void recorder_flush(struct recorder *recorder, uint64_t now_ns);
 /* A flush that also begins a segment, and deletes those that ended before `keep_from_ns`. */

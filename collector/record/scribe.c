@@ -1,10 +1,16 @@
 #include "collector/record/scribe.h"
 
+#include <malloc.h>
+
 #include "common/clock.h"
 #include "result/directory.h"
 
 enum {
-    MAX_SEGMENT_TABLE_BYTES = 48 << 20
+    MAX_SEGMENT_TABLE_BYTES = 48 << 20,
+    /* About what one takes in the tables, with its names, frames and stacks. */
+    FUNCTION_BYTES = 512,
+    THREAD_BYTES = 128,
+    MAX_DEAD_BYTES = 1 << 20,
 };
 
 static uint64_t time_us(const struct scribe *scribe, uint64_t time_ns)
@@ -22,7 +28,9 @@ static uint32_t thread_id(struct scribe *scribe, const struct subject *subject)
 {
     struct thread_row row = {time_us(scribe, subject->thread_start_ns), process_id(scribe, subject),
                              subject->tid};
-    return subject->tid ? result_writer_add(scribe->writer, TABLE_THREADS, &row) : 0;
+    uint32_t id = subject->tid ? result_writer_add(scribe->writer, TABLE_THREADS, &row) : 0;
+    scribe->thread_count = MAX(scribe->thread_count, id);
+    return id;
 }
 
 static uint32_t metric_id(struct scribe *scribe, struct sample_metric metric)
@@ -76,6 +84,7 @@ static void write_reading(struct scribe *scribe, const struct entry *entry)
 static void begin_segment(struct scribe *scribe)
 {
     scribe->written_segment++;
+    scribe->thread_count = 0;
     frame_namer_begin_segment(scribe->namer, scribe->writer);
     code_keeper_begin_segment(scribe->code, scribe->writer);
 }
@@ -95,6 +104,21 @@ static bool begin_result(struct scribe *scribe, const char *dir, uint64_t start_
     scribe->written_results++;
     begin_segment(scribe);
     return true;
+}
+
+static size_t excess(size_t stored, size_t living)
+{
+    return stored - MIN(stored, living);
+}
+
+/* Only a new segment sheds what has gone. It must store the rest again, so it waits for enough. */
+static bool is_segment_full(const struct scribe *scribe)
+{
+    size_t bytes = result_writer_table_bytes(scribe->writer);
+    size_t dead_bytes =
+        FUNCTION_BYTES * excess(frame_namer_name_count(scribe->namer), scribe->living_names) +
+        THREAD_BYTES * excess(scribe->thread_count, scribe->living_threads);
+    return bytes > MAX_SEGMENT_TABLE_BYTES || dead_bytes > MAX(bytes / 4, (size_t)MAX_DEAD_BYTES);
 }
 
 static bool write_to_disk(struct scribe *scribe, const struct entry *entry)
@@ -128,10 +152,13 @@ static bool write_to_disk(struct scribe *scribe, const struct entry *entry)
         if (!result_writer_next_segment(writer, now_us, error))
             return false;
         begin_segment(scribe);
+        /* The old tables lay between blocks that stay, and would keep their pages. */
+        if (scribe->full_segment + 1 == scribe->written_segment)
+            malloc_trim(0);
         result_writer_drop_before(writer, time_us(scribe, entry->amount));
         break;
     default:
-        if (result_writer_table_bytes(writer) > MAX_SEGMENT_TABLE_BYTES)
+        if (is_segment_full(scribe))
             scribe->full_segment = scribe->written_segment;
         code_keeper_store_hottest(scribe->code);
         if (!result_writer_flush(writer, now_us, error))

@@ -45,7 +45,8 @@ struct scribe {
     _Atomic uint64_t written_results;
     atomic_bool snapshot_is_over;
     struct error snapshot_error;
-    _Atomic uint64_t full_segment; /* the one whose tables have grown large */
+    _Atomic uint64_t full_segment;              /* the one whose tables have grown large */
+    atomic_size_t living_names, living_threads; /* see recorder_note_living() */
 
     /* The writing thread's own. */
     struct result_writer *writer;
@@ -53,6 +54,7 @@ struct scribe {
     struct code_keeper *code;
     uint64_t flushed_ns;
     uint64_t written_segment;
+    uint32_t thread_count; /* in that segment */
     uint64_t start_ns;
     struct error error;
 };
