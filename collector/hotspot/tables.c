@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/alloc.h"
+#include "common/cleanup.h"
 #include "common/hash.h"
 #include "common/text.h"
 
@@ -53,25 +54,51 @@ static bool read_name(struct target_memory *memory, uint64_t pointer, char name[
     return target_read_string(memory, target_read_word(memory, pointer), name, MAX_NAME);
 }
 
+/* An exported array of entries, which ends with one that names no type. */
+struct entry_walk {
+    struct target_memory *memory;
+    uint64_t next, stride, type_at;
+    size_t count;
+    uint64_t entry;
+    char type[MAX_NAME];
+};
+
+/* `kind` is Struct or Type. */
+static struct entry_walk walk_start(const struct jvm_library *library, const char *kind)
+{
+    AUTO_FREE char *array = string_format("gHotSpotVM%ss", kind);
+    AUTO_FREE char *stride = string_format("gHotSpotVM%sEntryArrayStride", kind);
+    AUTO_FREE char *type_at = string_format("gHotSpotVM%sEntryTypeNameOffset", kind);
+    return (struct entry_walk){.memory = library->memory,
+                               .next = exported_word(library, array),
+                               .stride = exported_word(library, stride),
+                               .type_at = exported_word(library, type_at)};
+}
+
+static bool walk_next(struct entry_walk *walk)
+{
+    walk->entry = walk->next;
+    walk->next += walk->stride;
+    return walk->stride && walk->count++ < MAX_ENTRIES &&
+           read_name(walk->memory, walk->entry + walk->type_at, walk->type);
+}
+
 static void read_fields(struct vm_tables *tables, const struct jvm_library *library)
 {
     struct target_memory *memory = library->memory;
-    uint64_t entry = exported_word(library, "gHotSpotVMStructs");
-    uint64_t stride = exported_word(library, "gHotSpotVMStructEntryArrayStride");
-    uint64_t type_at = exported_word(library, "gHotSpotVMStructEntryTypeNameOffset");
     uint64_t field_at = exported_word(library, "gHotSpotVMStructEntryFieldNameOffset");
     uint64_t field_type_at = exported_word(library, "gHotSpotVMStructEntryTypeStringOffset");
     uint64_t is_static_at = exported_word(library, "gHotSpotVMStructEntryIsStaticOffset");
     uint64_t offset_at = exported_word(library, "gHotSpotVMStructEntryOffsetOffset");
     uint64_t address_at = exported_word(library, "gHotSpotVMStructEntryAddressOffset");
 
-    char type[MAX_NAME], field[MAX_NAME], field_type[MAX_NAME], name[2 * MAX_NAME + 2];
-    for (size_t i = 0; stride && i < MAX_ENTRIES && read_name(memory, entry + type_at, type);
-         i++, entry += stride) {
+    char field[MAX_NAME], field_type[MAX_NAME], name[2 * MAX_NAME + 2];
+    for (struct entry_walk walk = walk_start(library, "Struct"); walk_next(&walk);) {
+        uint64_t entry = walk.entry;
         read_name(memory, entry + field_at, field);
         read_name(memory, entry + field_type_at, field_type);
         bool is_static = target_read_uint(memory, entry + is_static_at, sizeof(int32_t));
-        snprintf(name, sizeof(name), "%s::%s", type, field);
+        snprintf(name, sizeof(name), "%s::%s", walk.type, field);
         add(tables, name,
             (struct vm_field){
                 target_read_word(memory, entry + (is_static ? address_at : offset_at)),
@@ -82,14 +109,10 @@ static void read_fields(struct vm_tables *tables, const struct jvm_library *libr
 static void read_types(struct vm_tables *tables, const struct jvm_library *library)
 {
     struct target_memory *memory = library->memory;
-    uint64_t entry = exported_word(library, "gHotSpotVMTypes");
-    uint64_t stride = exported_word(library, "gHotSpotVMTypeEntryArrayStride");
-    uint64_t name_at = exported_word(library, "gHotSpotVMTypeEntryTypeNameOffset");
     uint64_t size_at = exported_word(library, "gHotSpotVMTypeEntrySizeOffset");
-    char name[MAX_NAME];
-    for (size_t i = 0; stride && i < MAX_ENTRIES && read_name(memory, entry + name_at, name);
-         i++, entry += stride)
-        add(tables, name, (struct vm_field){target_read_word(memory, entry + size_at), 8});
+    for (struct entry_walk walk = walk_start(library, "Type"); walk_next(&walk);)
+        add(tables, walk.type,
+            (struct vm_field){target_read_word(memory, walk.entry + size_at), 8});
 }
 
 bool vm_tables_init(struct vm_tables *tables, const struct jvm_library *library,

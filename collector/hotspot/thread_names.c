@@ -4,24 +4,13 @@
  */
 #include "collector/hotspot/heap.h"
 #include "common/cleanup.h"
+#include "common/modified_utf8.h"
 #include "common/text.h"
 
 enum {
     MAX_NAME_BYTES = 1 << 14,
     CODER_UTF16 = 1
 };
-
-static void append_modified_utf8(struct buffer *out, uint16_t unit)
-{
-    if (unit > 0 && unit < 0x80) {
-        buffer_append_byte(out, unit);
-        return;
-    }
-    if (unit >= 0x800)
-        buffer_append_byte(out, 0xe0 | unit >> 12);
-    buffer_append_byte(out, unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3f) : 0xc0 | unit >> 6);
-    buffer_append_byte(out, 0x80 | (unit & 0x3f));
-}
 
 static char *read_name(struct hotspot *jvm, uint64_t thread)
 {
