@@ -73,6 +73,14 @@ void row_table_deinit(struct row_table *table)
     *table = (struct row_table){0};
 }
 
+void *row_table_add_unhashed(struct row_table *table, size_t count)
+{
+    table->rows = array_grown(table->rows, &table->capacity, table->count + count, table->row_size);
+    table->unhashed += count;
+    table->count += count;
+    return row_table_at(table, table->count - count);
+}
+
 /* In batches, so that their slots are fetched from memory side by side. */
 static void index_unhashed_rows(struct row_table *table)
 {

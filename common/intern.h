@@ -33,15 +33,10 @@ uint32_t row_table_intern(struct row_table *table, const void *row);
 uint32_t row_table_append(struct row_table *table, const void *row);
 
 /*
- * Adds a row without looking for its equal, and returns it for the caller to fill. It costs no
- * hashing until row_table_intern() is called, which does find it.
+ * Adds rows without looking for their equals, and returns them for the caller to fill. They cost no
+ * hashing until row_table_intern() is called, which does find them.
  */
-static inline void *row_table_add_unhashed(struct row_table *table)
-{
-    table->rows = array_grown(table->rows, &table->capacity, table->count + 1, table->row_size);
-    table->unhashed++;
-    return (char *)table->rows + table->count++ * table->row_size;
-}
+void *row_table_add_unhashed(struct row_table *table, size_t count);
 
 static inline void *row_table_at(const struct row_table *table, size_t id)
 {

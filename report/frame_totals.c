@@ -1,62 +1,36 @@
 #include "report/frame_totals.h"
 
 enum {
-    IS_OUTERMOST = 1, /* the stack's leaf is the first frame of its group, seen from the root */
-    IS_ON_PATH = 2,
+    /* With a weight for one stack in so many, going through all is faster than finding paths. */
+    STACKS_PER_PATH = 16,
 };
 
-/* In depth-first order a stack's callees follow it in one run, which covers all its repetitions. */
-static void mark_outermost(struct frame_totals *totals, size_t count,
-                           const struct partition *groups)
-{
-    const struct stack_row *stacks = totals->stacks;
-    AUTO_FREE uint32_t *places = alloc_zeroed(count, sizeof(uint32_t));
-    for (size_t id = count - 1; id > 0; id--)
-        places[stacks[id].caller] += places[id] + 1;
-
-    /* Each stack's number of descendants gives way to the last place that they have taken. */
-    AUTO_FREE struct run {
-        uint32_t stack, group, last_place;
-    } *runs = alloc_resize(NULL, count, sizeof(*runs));
-    places[0] = 0;
-    for (uint32_t id = 1; id < count; id++) {
-        uint32_t place = places[stacks[id].caller] + 1, last_place = place + places[id];
-        places[stacks[id].caller] = last_place;
-        places[id] = place;
-        runs[place] = (struct run){id, groups->group_of[stacks[id].frame], last_place};
-    }
-
-    AUTO_FREE uint32_t *covered_until = alloc_zeroed(groups->group_count, sizeof(uint32_t));
-    uint8_t *marks = totals->marks;
-    for (uint32_t place = 1; place < count; place++) {
-        struct run run = runs[place];
-        marks[run.stack] = place > covered_until[run.group] ? IS_OUTERMOST : 0;
-        covered_until[run.group] = MAX(covered_until[run.group], run.last_place);
-    }
-}
-
 void frame_totals_init(struct frame_totals *totals, const struct result *result,
-                       const struct partition *groups)
+                       const bool *is_outermost)
 {
-    size_t count = result_row_count(result, TABLE_STACKS);
-    *totals = (struct frame_totals){.stacks = result_stack(result, 0),
-                                    .marks = alloc_zeroed(count, sizeof(uint8_t))};
-    mark_outermost(totals, count, groups);
-    totals->marks[0] = IS_ON_PATH;
-    totals->from_branches = alloc_zeroed(count, sizeof(uint64_t));
-    totals->of_frame =
-        alloc_zeroed(result_row_count(result, TABLE_FRAMES), sizeof(struct frame_total));
+    size_t stack_count = result_row_count(result, TABLE_STACKS);
+    size_t frame_count = result_row_count(result, TABLE_FRAMES);
+    *totals = (struct frame_totals){
+        .of_frame = alloc_zeroed(frame_count, sizeof(struct frame_total)),
+        .stacks = result_stack(result, 0),
+        .stack_count = stack_count,
+        .frame_count = frame_count,
+        .is_outermost = is_outermost,
+        .is_on_path = alloc_zeroed(stack_count, sizeof(bool)),
+        .from_branches = alloc_zeroed(stack_count, sizeof(uint64_t)),
+    };
+    totals->is_on_path[0] = true;
 }
 
 void frame_totals_deinit(struct frame_totals *totals)
 {
     array_deinit(&totals->frames);
     free(totals->of_frame);
-    free(totals->marks);
+    free(totals->is_on_path);
     free(totals->from_branches);
 }
 
-static struct frame_total *total_of(struct frame_totals *totals, uint32_t frame)
+static inline struct frame_total *total_of(struct frame_totals *totals, uint32_t frame)
 {
     struct frame_total *total = &totals->of_frame[frame];
     if (!total->is_listed) {
@@ -69,10 +43,8 @@ static struct frame_total *total_of(struct frame_totals *totals, uint32_t frame)
 /* Marks the path from `stack` towards the root, and returns where it joins an earlier one. */
 static uint32_t mark_path(const struct frame_totals *totals, uint32_t stack)
 {
-    const struct stack_row *stacks = totals->stacks;
-    uint8_t *marks = totals->marks;
-    for (; !(marks[stack] & IS_ON_PATH); stack = stacks[stack].caller)
-        marks[stack] |= IS_ON_PATH;
+    for (; !totals->is_on_path[stack]; stack = totals->stacks[stack].caller)
+        totals->is_on_path[stack] = true;
     return stack;
 }
 
@@ -81,15 +53,45 @@ static void sum_path(struct frame_totals *totals, uint32_t stack, uint32_t junct
                      uint64_t weight)
 {
     const struct stack_row *stacks = totals->stacks;
-    uint8_t *marks = totals->marks;
     uint64_t *from_branches = totals->from_branches;
     for (; stack != junction; stack = stacks[stack].caller) {
         weight += from_branches[stack];
         from_branches[stack] = 0;
-        uint8_t is_outermost = marks[stack] &= IS_OUTERMOST;
-        total_of(totals, stacks[stack].frame)->total += weight * is_outermost;
+        totals->is_on_path[stack] = false;
+        if (totals->is_outermost[stack])
+            total_of(totals, stacks[stack].frame)->total += weight;
     }
     from_branches[junction] += weight;
+}
+
+static void sum_by_paths(struct frame_totals *totals, const struct stack_weight *weights,
+                         size_t count)
+{
+    AUTO_FREE uint32_t *junctions = alloc_resize(NULL, count, sizeof(uint32_t));
+    for (size_t i = 0; i < count; i++)
+        junctions[i] = mark_path(totals, weights[i].stack);
+    for (size_t i = count; i-- > 0;)
+        sum_path(totals, weights[i].stack, junctions[i], weights[i].weight);
+}
+
+static void sum_all_stacks(struct frame_totals *totals, const struct stack_weight *weights,
+                           size_t count)
+{
+    const struct stack_row *stacks = totals->stacks;
+    const bool *is_outermost = totals->is_outermost;
+    uint64_t *from_branches = totals->from_branches;
+    for (size_t i = 0; i < count; i++)
+        from_branches[weights[i].stack] += weights[i].weight;
+    AUTO_FREE uint64_t *of_frame = alloc_zeroed(totals->frame_count, sizeof(uint64_t));
+    for (size_t id = totals->stack_count - 1; id > 0; id--) {
+        uint64_t weight = from_branches[id];
+        from_branches[id] = 0;
+        from_branches[stacks[id].caller] += weight;
+        of_frame[stacks[id].frame] += weight * is_outermost[id];
+    }
+    for (uint32_t frame = 0; frame < totals->frame_count; frame++)
+        if (of_frame[frame])
+            total_of(totals, frame)->total += of_frame[frame];
 }
 
 void frame_totals_sum(struct frame_totals *totals, const struct stack_weight *weights, size_t count)
@@ -98,15 +100,15 @@ void frame_totals_sum(struct frame_totals *totals, const struct stack_weight *we
         totals->of_frame[*frame] = (struct frame_total){0};
     totals->frames.count = 0;
 
-    AUTO_FREE uint32_t *junctions = alloc_resize(NULL, count, sizeof(uint32_t));
+    if (count * STACKS_PER_PATH >= totals->stack_count)
+        sum_all_stacks(totals, weights, count);
+    else
+        sum_by_paths(totals, weights, count);
     for (size_t i = 0; i < count; i++) {
-        junctions[i] = mark_path(totals, weights[i].stack);
         struct frame_total *leaf = total_of(totals, totals->stacks[weights[i].stack].frame);
         leaf->self += weights[i].weight;
         leaf->count += weights[i].count;
         /* Stack 0 counts as one unknown frame. */
         leaf->total += weights[i].stack ? 0 : weights[i].weight;
     }
-    for (size_t i = count; i-- > 0;)
-        sum_path(totals, weights[i].stack, junctions[i], weights[i].weight);
 }

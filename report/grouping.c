@@ -186,10 +186,18 @@ static void refine(struct partition *partition, size_t member_count, const struc
 {
     CLEANUP(row_table_deinit) struct row_table groups;
     row_table_init(&groups, sizeof(uint64_t[2]), sizeof(uint64_t[2]));
+    enum {
+        RECENT_IDENTITIES = 1 << 14
+    };
+    AUTO_FREE uint32_t *recents = alloc_zeroed(RECENT_IDENTITIES, sizeof(uint32_t));
     for (uint32_t id = 0; id < member_count; id++) {
         uint64_t identity[2] = {partition->group_of[id],
                                 key->identify(result, subject_in_scope(key->scope, id))};
-        partition->group_of[id] = row_table_intern(&groups, identity);
+        /* Identities are mostly small ids, which this nearly always remembers. */
+        uint32_t *recent = &recents[identity[1] % RECENT_IDENTITIES];
+        if (memcmp(row_table_at(&groups, *recent), identity, sizeof(identity)) != 0)
+            *recent = row_table_intern(&groups, identity);
+        partition->group_of[id] = *recent;
     }
     partition->group_count = groups.count;
 }

@@ -157,7 +157,8 @@ static void build(struct report *report, const struct profile *profile, const st
 
     if (is_by_function) {
         sheet.table->columns.items[0].id = sheet.table->columns.items[1].id = "name";
-        add_lines(sheet.table, &report->describer, profile, ranking.items);
+        if (!query->omits_details)
+            add_lines(sheet.table, &report->describer, profile, ranking.items);
     }
     if (!profile->has_stacks && has_totals(grouping))
         report_add_note(report, "Stacks were not collected, so total times are unknown.");

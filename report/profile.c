@@ -1,5 +1,6 @@
 #include "report/profile.h"
 
+#include <pthread.h>
 #include <stddef.h>
 
 #include "common/text.h"
@@ -7,12 +8,14 @@
 
 enum {
     FLAG_COMBINATIONS = 1 << SAMPLE_FLAG_COUNT,
+    FEWEST_STACKS_FOR_THREAD = 1 << 16,
+    SUM_ORIGIN_BITS = 16,
 };
 
-/* Every sample adds to one of these at random, so they are as small as can be. */
+/* Every sample adds to one of these at random, so they are small. What does not fit is hashed. */
 struct stack_sum {
-    uint64_t weight;
-    uint32_t origin;
+    uint64_t origin : SUM_ORIGIN_BITS;
+    uint64_t weight : 64 - SUM_ORIGIN_BITS;
 };
 
 struct stack_details {
@@ -88,8 +91,7 @@ static void add_details(struct tally *tally, const struct sample_row *sample)
     tally->details_of_stack[sample->stack].variance += more.variance;
 }
 
-static void add_to_other_origin(struct tally *tally, const struct sample_row *sample,
-                                uint32_t origin)
+static void add_by_hashing(struct tally *tally, const struct sample_row *sample, uint32_t origin)
 {
     uint32_t id = row_table_intern(&tally->others,
                                    &(struct stack_weight){origin, sample->stack, .weight = 0});
@@ -132,11 +134,13 @@ static void tally_samples(void *context, const struct sample_row *samples, size_
             continue;
         uint32_t origin = origin_of_sample(tally, sample);
         struct stack_sum *sum = &tally->first_of_stack[sample->stack];
-        if (sum->origin != origin && sum->weight) {
-            add_to_other_origin(tally, sample, origin);
+        uint64_t weight = sum->weight, room = (UINT64_MAX >> SUM_ORIGIN_BITS) - weight;
+        if ((sum->origin != origin && weight) || origin >> SUM_ORIGIN_BITS ||
+            sample->weight > room) {
+            add_by_hashing(tally, sample, origin);
             continue;
         }
-        *sum = (struct stack_sum){sum->weight + sample->weight, origin};
+        *sum = (struct stack_sum){origin, weight + sample->weight};
         if (has_details)
             add_details(tally, sample);
     }
@@ -179,6 +183,19 @@ static void keep_weights(const struct tally *tally, size_t stack_count)
             weight->weight;
 }
 
+struct preparation {
+    struct profile *profile;
+    const struct grouping *grouping;
+};
+
+static void *prepare_ranking(void *argument)
+{
+    const struct preparation *work = argument;
+    work->profile->outermost = outermost_find(work->profile->result, work->grouping);
+    work->profile->outermost_keys = grouping_bits(work->grouping);
+    return NULL;
+}
+
 bool stacks_were_collected(const struct result *result)
 {
     const char *stacks = result_fact(result, 0, FACT_STACKS);
@@ -200,6 +217,10 @@ bool profile_init(struct profile *profile, const struct result *result, const st
     profile->metric = selection.metric;
 
     size_t stack_count = result_row_count(result, TABLE_STACKS);
+    pthread_t preparer;
+    struct preparation preparation = {profile, &query->grouping};
+    bool is_preparing = query->will_be_ranked && stack_count >= FEWEST_STACKS_FOR_THREAD &&
+                        pthread_create(&preparer, NULL, prepare_ranking, &preparation) == 0;
     struct tally tally = {
         .profile = profile,
         .selection = &selection,
@@ -217,6 +238,8 @@ bool profile_init(struct profile *profile, const struct result *result, const st
     free(tally.first_of_stack);
     free(tally.details_of_stack);
     row_table_deinit(&tally.others);
+    if (is_preparing)
+        pthread_join(preparer, NULL);
     return is_read;
 }
 
@@ -225,6 +248,7 @@ void profile_deinit(struct profile *profile)
     row_table_deinit(&profile->origins);
     array_deinit(&profile->weights);
     free(profile->samples_by_flags);
+    outermost_deinit(&profile->outermost);
 }
 
 uint64_t profile_count_flagged(const struct profile *profile, uint32_t bits)

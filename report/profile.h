@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "report/outermost.h"
 #include "report/selection.h"
 
 /* Where samples come from, as far as the query tells that apart. */
@@ -25,7 +26,7 @@ struct profile {
     const struct result *result;
     struct metric metric;
     struct row_table origins;
-    ARRAY(struct stack_weight) weights; /* none is 0; ordered by origin */
+    ARRAY(struct stack_weight) weights; /* none is 0; ordered by origin; a pair may occur twice */
     uint64_t total;
     uint64_t by_use[USE_COUNT];
     uint64_t sample_count;
@@ -34,6 +35,9 @@ struct profile {
     uint64_t *samples_by_flags; /* for each combination of flags but none */
     uint32_t flags_seen;
     bool has_stacks; /* false if callers were not collected */
+    /* For a large result that will be ranked, found during the scan; otherwise all zeroes. */
+    struct outermost outermost;
+    unsigned outermost_keys; /* the KEY_BITs that it is for */
 };
 
 bool stacks_were_collected(const struct result *result);

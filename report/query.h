@@ -46,10 +46,12 @@ struct query {
 
     /* What is made of them. */
     bool tells_uses_apart;     /* see report/cpu_use.h */
+    bool will_be_ranked;       /* by its grouping, which can then be prepared for */
     bool sums_variances;       /* see report/profile.h */
     struct grouping grouping;  /* empty for the default */
     size_t limit;              /* the most rows; 0 for the default */
     double cumulative_percent; /* a ranking ends once its rows reach this share; 0 for never */
+    bool omits_details;        /* the rows nested in others, which only some formats print */
     bool finds_sources;
     const char *const *source_dirs; /* NULL-terminated, or NULL */
     const char **binary_dirs;  /* the same, for code that the result lacks; owned like filters */

@@ -61,14 +61,19 @@ static void sum_groups(struct row_table *groups, const struct profile *profile,
                        const struct grouping *grouping)
 {
     const struct result *result = profile->result;
-    CLEANUP(partition_deinit)
-    struct partition frames = grouping_partition(grouping, result, SCOPE_FRAME);
+    CLEANUP(outermost_deinit) struct outermost own = {0};
+    bool is_prepared =
+        profile->outermost.of_stack && profile->outermost_keys == grouping_bits(grouping);
+    if (!is_prepared)
+        own = outermost_find(result, grouping);
+    const struct outermost *outermost = is_prepared ? &profile->outermost : &own;
+    struct partition frames = outermost->frames;
     CLEANUP(partition_deinit)
     struct partition threads = grouping_partition(grouping, result, SCOPE_THREAD);
     AUTO_FREE uint32_t *recent = alloc_zeroed(frames.group_count, sizeof(uint32_t));
     struct summing summing = {profile, groups, frames, .recent = recent};
     CLEANUP(frame_totals_deinit) struct frame_totals totals;
-    frame_totals_init(&totals, result, &frames);
+    frame_totals_init(&totals, result, outermost->of_stack);
 
     const struct stack_weight *weights = profile->weights.items;
     for (size_t first = 0, end = 0; first < profile->weights.count; first = end) {

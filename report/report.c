@@ -44,6 +44,7 @@ struct report *report_create(const struct report_type *type, const struct result
 {
     struct query whole = report_complete_query(type, query);
     whole.tells_uses_apart = type->abilities & SHOWS_CPU_USE;
+    whole.will_be_ranked = type->abilities & IS_RANKING;
     CLEANUP(report_destroyp) struct report *report = report_start(type, result, query);
     bool is_built =
         (type->gather ? type->gather : build_from_profile)(report, result, &whole, error);

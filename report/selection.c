@@ -47,6 +47,9 @@ static void select_samples(void *context, const struct sample_row *samples, size
     struct selection *selection = scan->selection;
     struct sample_row batch[BATCH_SIZE];
     size_t kept = 0;
+    /* Samples hit it at random. */
+    for (size_t i = 0; selection->use_of_stack && i < count; i++)
+        __builtin_prefetch(&selection->use_of_stack[samples[i].stack]);
     for (size_t i = 0; i < count; i++) {
         struct sample_row *sample = &batch[kept];
         *sample = samples[i];

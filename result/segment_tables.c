@@ -16,6 +16,7 @@ struct loading {
     struct stack_decoder *stacks;
     /* A stack can be in the result already only if its caller and its frame are below these. */
     size_t old_stack_count, old_frame_count;
+    bool merges_frames;
 };
 
 static void loading_deinit(struct loading *loading)
@@ -43,27 +44,39 @@ static bool load_strings(struct result *result, struct loaded_segment *segment, 
     return true;
 }
 
+static uint32_t merge_stack(const struct loading *loading, struct stack_row stack)
+{
+    struct row_table *table = &loading->result->tables[TABLE_STACKS];
+    if (stack.frame < loading->old_frame_count && stack.caller < loading->old_stack_count)
+        return row_table_intern(table, &stack);
+    *(struct stack_row *)row_table_add_unhashed(table, 1) = stack;
+    return table->count - 1;
+}
+
 static bool load_stacks(struct loading *loading, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer rows = {0};
     if (!stack_decoder_next(loading->stacks, &rows, error))
         return false;
+    struct loaded_segment *segment = loading->segment;
     struct row_table *table = &loading->result->tables[TABLE_STACKS];
-    const __auto_type frame_ids = loading->segment->ids[TABLE_FRAMES];
-    __auto_type ids = &loading->segment->ids[TABLE_STACKS];
     const struct stack_row *stored = (const struct stack_row *)rows.data;
-    size_t count = rows.size / sizeof(*stored);
-    array_reserve(ids, ids->count + count);
-    for (size_t i = 0; i < count; i++) {
-        if (stored[i].frame >= frame_ids.count)
+    size_t count = rows.size / sizeof(*stored), frame_count = segment->ids[TABLE_FRAMES].count;
+    for (size_t i = 0; i < count; i++)
+        if (stored[i].frame >= frame_count)
             return error_set(error, "a stack has an unknown frame");
-        struct stack_row stack = {ids->items[stored[i].caller], frame_ids.items[stored[i].frame]};
-        if (stack.frame < loading->old_frame_count && stack.caller < loading->old_stack_count) {
-            ids->items[ids->count++] = row_table_intern(table, &stack);
-        } else {
-            ids->items[ids->count++] = table->count;
-            *(struct stack_row *)row_table_add_unhashed(table) = stack;
-        }
+
+    size_t first = segment->ids[TABLE_STACKS].count;
+    array_splice(&segment->ids[TABLE_STACKS], first, 0, count);
+    uint32_t *ids = segment->ids[TABLE_STACKS].items, next_id = table->count;
+    const uint32_t *frame_ids = segment->ids[TABLE_FRAMES].items;
+    struct stack_row *added =
+        loading->old_stack_count ? NULL : row_table_add_unhashed(table, count);
+    for (size_t i = 0; i < count; i++) {
+        struct stack_row stack = {ids[stored[i].caller], frame_ids[stored[i].frame]};
+        if (added)
+            added[i] = stack;
+        ids[first + i] = added ? next_id++ : merge_stack(loading, stack);
     }
     return true;
 }
@@ -73,6 +86,13 @@ static void merge_rows(void *context, void *rows, size_t count)
     const struct loading *loading = context;
     struct loaded_segment *segment = loading->segment;
     enum table_id table = loading->table;
+    if (table == TABLE_FRAMES && !loading->merges_frames) {
+        struct row_table *frames = &loading->result->tables[table];
+        for (size_t i = 0; i < count; i++)
+            array_push(&segment->ids[table], frames->count + i);
+        memcpy(row_table_add_unhashed(frames, count), rows, count * frames->row_size);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         void *row = (char *)rows + i * table_schemas[table].row_size;
         if (table == TABLE_PROCESSES)
@@ -128,17 +148,25 @@ static bool load_chunk(struct loading *loading, int fd, const struct chunk *chun
  * Stacks are most of a large result, and merging equal ones only saves room. So they are hashed
  * only while more are still to come than are there, which leaves at most twice as many as need be.
  */
-static void plan_stack_merging(struct loading *loading)
+static void plan_merging(struct loading *loading)
 {
     struct result *result = loading->result;
     size_t count = result_row_count(result, TABLE_STACKS), coming = result->storage->coming_stacks;
+    /* A first segment's frames could only equal each other, and the writer has merged those. */
+    loading->merges_frames =
+        count + coming <= FEW_STACKS || result_row_count(result, TABLE_FRAMES) > 1;
     if (count + coming <= FEW_STACKS) {
         loading->old_stack_count = loading->old_frame_count = SIZE_MAX;
-    } else if (coming > count) {
+    } else if (count > 1 && coming > count) {
         loading->old_stack_count = count;
         loading->old_frame_count = result_row_count(result, TABLE_FRAMES);
     }
-    result->storage->coming_stacks -= segment_most_stacks(loading->segment->layout);
+    size_t own = segment_most_stacks(loading->segment->layout);
+    result->storage->coming_stacks -= own;
+    struct row_table *table = &result->tables[TABLE_STACKS];
+    table->rows = array_grown(table->rows, &table->capacity,
+                              MIN(count + coming, (size_t)MOST_RESERVED_STACKS), table->row_size);
+    array_reserve(&loading->segment->ids[TABLE_STACKS], MIN(own + 1, (size_t)MOST_RESERVED_STACKS));
 }
 
 bool segment_tables_load(struct result *result, struct loaded_segment *segment, struct error *error)
@@ -151,7 +179,7 @@ bool segment_tables_load(struct result *result, struct loaded_segment *segment, 
         return false;
     CLEANUP(loading_deinit)
     struct loading loading = {result, segment, .stacks = stack_decoder_create(segment->layout, fd)};
-    plan_stack_merging(&loading);
+    plan_merging(&loading);
     chunk_codec_restart_stream(result->storage->codec);
     array_for_each(chunk, &segment->layout->chunks)
         if (!load_chunk(&loading, fd, chunk, error))

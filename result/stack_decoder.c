@@ -107,7 +107,11 @@ struct stack_decoder *stack_decoder_create(const struct segment_layout *segment,
     *decoder = (struct stack_decoder){segment, fd, .codec = chunk_codec_create()};
     pthread_mutex_init(&decoder->lock, NULL);
     pthread_cond_init(&decoder->progress, NULL);
-    decoder->has_thread = segment_most_stacks(segment) >= FEWEST_STACKS_FOR_THREAD &&
+    size_t most_stacks = segment_most_stacks(segment);
+    array_reserve(&decoder->prediction.stacks, MIN(most_stacks, (size_t)MOST_RESERVED_STACKS));
+    /* There are usually some ten stacks to a frame. */
+    array_reserve(&decoder->prediction.callees, MIN(most_stacks, (size_t)MOST_RESERVED_STACKS) / 8);
+    decoder->has_thread = most_stacks >= FEWEST_STACKS_FOR_THREAD &&
                           pthread_create(&decoder->thread, NULL, work_ahead, decoder) == 0;
     return decoder;
 }

@@ -7,6 +7,11 @@
 
 #include "result/layout.h"
 
+enum {
+    /* Room is made for a segment's stacks at once, to save copying; but a file may be lying. */
+    MOST_RESERVED_STACKS = 1 << 22
+};
+
 struct stack_decoder;
 
 /* Borrows both. */

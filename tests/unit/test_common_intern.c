@@ -82,7 +82,7 @@ TEST(unhashed_rows_are_found)
     struct row_table table;
     init_rows(&table);
     for (uint32_t id = 1; id <= DISTINCT; id++) {
-        *(struct row *)row_table_add_unhashed(&table) = (struct row){.key = {id}};
+        *(struct row *)row_table_add_unhashed(&table, 1) = (struct row){.key = {id}};
         if (id % 1000 == 1)
             assert_int_equal(row_table_intern(&table, &(struct row){.key = {id}}), id);
     }
