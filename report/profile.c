@@ -178,9 +178,12 @@ static void keep_weights(const struct tally *tally, size_t stack_count)
     for (size_t id = 0; id < tally->others.count; id++)
         if (others[id].weight)
             profile->weights.items[next[others[id].origin]++] = others[id];
-    array_for_each(weight, &profile->weights)
-        profile->by_use[cpu_use_kind(profile_origin(profile, weight->origin).use)] +=
-            weight->weight;
+    for (size_t origin = 0, i = 0; origin < profile->origins.count; origin++) {
+        uint64_t sum = 0;
+        for (; i < next[origin]; i++)
+            sum += profile->weights.items[i].weight;
+        profile->by_use[cpu_use_kind(profile_origin(profile, origin).use)] += sum;
+    }
 }
 
 struct preparation {

@@ -1,7 +1,7 @@
 #include "report/selection.h"
 
 enum {
-    BATCH_SIZE = 256,
+    BATCH_SIZE = 128,
 };
 
 bool selection_init(struct selection *selection, const struct result *result,
@@ -41,38 +41,48 @@ struct scan {
     bool hides_idle_waits;
 };
 
-static void select_samples(void *context, const struct sample_row *samples, size_t count)
+static bool passes(const struct scan *scan, struct sample_row *sample)
 {
-    const struct scan *scan = context;
     struct selection *selection = scan->selection;
+    if (!selection->is_wanted_metric[sample->metric] ||
+        !sample_cut_to_time(sample, scan->from_us, scan->until_us) ||
+        !sieve_passes(&selection->sieve, sample->stack, sample->thread,
+                      traits_of_sample(sample, ALL_KEYS)))
+        return false;
+    if (sample->wait != WAIT_IDLE || !scan->hides_idle_waits)
+        return true;
+    selection->hid_idle_waits = true;
+    return false;
+}
+
+/* Samples hit the arrays by stack at random. In loops this short, many misses overlap. */
+static void select_batch(const struct scan *scan, const struct sample_row *samples, size_t count)
+{
+    const uint8_t *use_of_stack = scan->selection->use_of_stack;
+    const uint32_t *new_stacks = scan->selection->stacks.of_stack;
     struct sample_row batch[BATCH_SIZE];
+    memcpy(batch, samples, count * sizeof(*batch));
+    for (size_t i = 0; use_of_stack && i < count; i++)
+        batch[i].flags = samples[i].flags % SAMPLE_BIT(SELECTED_USE_SHIFT) |
+                         (uint32_t)use_of_stack[samples[i].stack] << SELECTED_USE_SHIFT;
+    for (size_t i = 0; new_stacks && i < count; i++)
+        batch[i].stack = new_stacks[samples[i].stack];
+
     size_t kept = 0;
-    /* Samples hit it at random. */
-    for (size_t i = 0; selection->use_of_stack && i < count; i++)
-        __builtin_prefetch(&selection->use_of_stack[samples[i].stack]);
     for (size_t i = 0; i < count; i++) {
-        struct sample_row *sample = &batch[kept];
-        *sample = samples[i];
-        if (!selection->is_wanted_metric[sample->metric] ||
-            !sample_cut_to_time(sample, scan->from_us, scan->until_us))
-            continue;
-        if (selection->use_of_stack)
-            sample->flags = sample->flags % SAMPLE_BIT(SELECTED_USE_SHIFT) |
-                            (uint32_t)selection->use_of_stack[sample->stack] << SELECTED_USE_SHIFT;
-        if (selection->stacks.of_stack)
-            sample->stack = selection->stacks.of_stack[sample->stack];
-        if (!sieve_passes(&selection->sieve, sample->stack, sample->thread,
-                          traits_of_sample(sample, ALL_KEYS)))
-            continue;
-        if (sample->wait == WAIT_IDLE && scan->hides_idle_waits) {
-            selection->hid_idle_waits = true;
-        } else if (++kept == BATCH_SIZE) {
-            scan->visit(scan->context, batch, kept);
-            kept = 0;
-        }
+        bool is_kept = passes(scan, &batch[i]);
+        if (kept != i)
+            batch[kept] = batch[i];
+        kept += is_kept;
     }
     if (kept)
         scan->visit(scan->context, batch, kept);
+}
+
+static void select_samples(void *scan, const struct sample_row *samples, size_t count)
+{
+    for (size_t first = 0; first < count; first += BATCH_SIZE)
+        select_batch(scan, samples + first, MIN(count - first, (size_t)BATCH_SIZE));
 }
 
 bool selection_scan(struct selection *selection, sample_visitor *visit, void *context,

@@ -109,8 +109,11 @@ static bool read_values(struct decoding *decoding, struct column_values run, uin
     if (!prediction_decode(translation->prediction, run, translation->id_count[TABLE_FRAMES],
                            error))
         return false;
+    /* The first is checked row by row, and the second by its prediction. */
+    bool is_checked =
+        decoding->schema->columns[run.column].type == COLUMN_EARLIER || run.coding == CODING_CALLEE;
     uint64_t most = 0;
-    for (size_t i = 0; i < run.count; i++)
+    for (size_t i = 0; !is_checked && i < run.count; i++)
         most = MAX(most, run.values[i]);
     *largest = most;
     return true;
@@ -227,13 +230,16 @@ bool columns_decode(const struct table_schema *schema, struct cursor *in, size_t
         return false;
 
     uint8_t constants[MAX_ROW_SIZE] = {0};
+    size_t constant_size = schema->row_size;
     for (size_t id = 0; id < schema->column_count; id++)
-        if (is_constant(&decoding, id) && !decode_column(&decoding, id, constants, 1, error))
+        if (!is_constant(&decoding, id))
+            constant_size -= schema->columns[id].size;
+        else if (!decode_column(&decoding, id, constants, 1, error))
             return false;
     _Alignas(MAX_ROW_SIZE) uint8_t rows[BLOCK_ROWS * MAX_ROW_SIZE];
     for (size_t left = count, size; left > 0; left -= size, decoding.next_id += size) {
         size = MIN(left, (size_t)BLOCK_ROWS);
-        for (size_t at = 0, step = schema->row_size; at < size * step; at += step)
+        for (size_t at = 0, step = schema->row_size; constant_size && at < size * step; at += step)
             memcpy(rows + at, constants, sizeof(constants));
         for (size_t id = 0; id < schema->column_count; id++)
             if (!is_constant(&decoding, id) && !decode_column(&decoding, id, rows, size, error))

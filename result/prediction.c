@@ -67,13 +67,18 @@ static struct known_stack caller_at(const struct prediction *prediction, uint64_
 static void move_to_front(uint32_t *callees, uint32_t rank, uint32_t frame)
 {
     typedef int32_t four __attribute__((vector_size(16)));
-    four before = {0, 0, 0, (int32_t)frame}, places = {0, 1, 2, 3}, old;
+    /* From the back, so that each step reads the frames before it as they were. */
 #pragma GCC unroll 4
-    for (size_t i = 0; i < RECENT_CALLEES; i += 4, before = old, places += 4) {
+    for (int32_t i = RECENT_CALLEES - 4; i >= 0; i -= 4) {
+        four old, moved = {(int32_t)frame};
         memcpy(&old, callees + i, sizeof(old));
-        four stays = places > (int32_t)rank;
-        four now = (old & stays) | ((four){before[3], old[0], old[1], old[2]} & ~stays);
-        memcpy(callees + i, &now, sizeof(now));
+        if (i > 0)
+            memcpy(&moved, callees + i - 1, sizeof(moved));
+        else
+            moved |= (four){0, old[0], old[1], old[2]};
+        four stays = (four){i, i + 1, i + 2, i + 3} > (int32_t)rank;
+        moved = (old & stays) | (moved & ~stays);
+        memcpy(callees + i, &moved, sizeof(moved));
     }
 }
 
@@ -94,6 +99,8 @@ static bool decode_callees(struct prediction *prediction, struct column_values r
                            uint64_t frame_limit, struct error *error)
 {
     array_reserve(&prediction->stacks, prediction->stacks.count + run.count);
+    for (size_t i = 0; i < run.count; i++)
+        __builtin_prefetch(&prediction->stacks.items[prediction->stacks.count + i - run.keys[i]]);
     for (size_t i = 0; i < run.count; i++) {
         struct known_stack caller = caller_at(prediction, run.keys[i]);
         uint32_t *callees = item_at(&prediction->callees, caller.frame)->frames;

@@ -146,7 +146,7 @@ static bool load_chunk(struct loading *loading, int fd, const struct chunk *chun
 
 /*
  * Stacks are most of a large result, and merging equal ones only saves room. So they are hashed
- * only while more are still to come than are there, which leaves at most twice as many as need be.
+ * only while over twice as many are to come as are there: that leaves at most thrice the room.
  */
 static void plan_merging(struct loading *loading)
 {
@@ -157,7 +157,7 @@ static void plan_merging(struct loading *loading)
         count + coming <= FEW_STACKS || result_row_count(result, TABLE_FRAMES) > 1;
     if (count + coming <= FEW_STACKS) {
         loading->old_stack_count = loading->old_frame_count = SIZE_MAX;
-    } else if (count > 1 && coming > count) {
+    } else if (count > 1 && coming > 2 * count) {
         loading->old_stack_count = count;
         loading->old_frame_count = result_row_count(result, TABLE_FRAMES);
     }

@@ -73,6 +73,10 @@ static bool decode_chunk(struct stack_decoder *decoder, struct buffer *rows)
         .id_count[TABLE_FRAMES] = MIN(decoder->most_frames + 1, (size_t)MAX_ROWS_PER_TABLE),
         .prediction = &decoder->prediction,
     };
+    /* Room for all at once, to save copying. */
+    buffer_extend(rows, MIN(decoder->payload.size / 2, (size_t)MAX_ROWS_PER_CHUNK) *
+                            sizeof(struct stack_row));
+    rows->size = 0;
     struct cursor in = cursor_over(decoder->payload.data, decoder->payload.size);
     return columns_decode(&table_schemas[TABLE_STACKS], &in, first_id, &translation, keep_rows,
                           rows, &decoder->error);

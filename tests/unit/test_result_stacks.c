@@ -93,18 +93,18 @@ TEST(small_segments_share_all_their_equal_stacks)
     assert_int_equal(READ_BACK(3000, 100, 2000), READ_BACK(3000));
 }
 
-TEST(large_segments_leave_at_most_twice_the_stacks)
+TEST(large_segments_leave_at_most_thrice_the_stacks)
 {
     size_t distinct = READ_BACK(LARGE);
-    assert_in_range(READ_BACK(LARGE, LARGE / 10), distinct, 2 * distinct);
-    assert_in_range(READ_BACK(LARGE / 2, LARGE, LARGE, LARGE / 3), distinct, 2 * distinct);
+    assert_in_range(READ_BACK(LARGE, LARGE / 10), distinct, 3 * distinct);
+    assert_in_range(READ_BACK(LARGE / 2, LARGE, LARGE, LARGE, LARGE / 3), distinct, 3 * distinct);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_segments_share_all_their_equal_stacks),
-        cmocka_unit_test(large_segments_leave_at_most_twice_the_stacks),
+        cmocka_unit_test(large_segments_leave_at_most_thrice_the_stacks),
     };
     return cmocka_run_group_tests(tests, fixture_folder_create, fixture_folder_remove);
 }
