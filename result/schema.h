@@ -43,11 +43,11 @@ struct column {
 
 struct table_schema {
     char tag[5];
+    bool in_planes; /* of bytes, which are faster to read than varints */
     size_t row_size;
     size_t key_size;
     const struct column *columns; /* a column's index is its stored id */
     size_t column_count;
-    bool in_planes; /* of bytes, which are faster to read than varints */
 };
 
 extern const struct table_schema table_schemas[TABLE_COUNT];
