@@ -71,11 +71,12 @@ static bool load_part(struct result *result, const struct part_layout *layout, s
         array_push(&storage->segments, (struct loaded_segment){.layout = segment,
                                                                .part = result->parts.count,
                                                                .time_offset_us = offset_us});
-        if (!segment_tables_load(result, &storage->segments.items[storage->segments.count - 1],
-                                 error))
-            return false;
         part.end_us = MAX(segment->end_us + offset_us, part.start_us);
     }
+    size_t count = layout->segments.count;
+    if (!segment_tables_load(result, storage->segments.items + storage->segments.count - count,
+                             count, error))
+        return false;
 
     const char *ring_buffer = part_fact(result, first_fact, FACT_RING_BUFFER);
     bool lacks_start = first->number != 0;

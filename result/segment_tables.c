@@ -2,26 +2,18 @@
 
 #include "common/text.h"
 #include "result/prediction.h"
-#include "result/stack_decoder.h"
-
-enum {
-    FEW_STACKS = 1 << 16
-};
+#include "result/segment_stacks.h"
 
 struct loading {
     struct result *result;
     struct loaded_segment *segment;
+    bool merges_frames;
     enum table_id table; /* of the chunk at hand */
     struct prediction prediction;
-    struct stack_decoder *stacks;
-    /* A stack can be in the result already only if its caller and its frame are below these. */
-    size_t old_stack_count, old_frame_count;
-    bool merges_frames;
 };
 
 static void loading_deinit(struct loading *loading)
 {
-    stack_decoder_destroy(loading->stacks);
     prediction_deinit(&loading->prediction);
 }
 
@@ -40,43 +32,6 @@ static bool load_strings(struct result *result, struct loaded_segment *segment, 
         text_append_printable(&printable, text, length);
         array_push(&segment->ids[TABLE_STRINGS],
                    string_table_intern(&result->strings, buffer_text(&printable)));
-    }
-    return true;
-}
-
-static uint32_t merge_stack(const struct loading *loading, struct stack_row stack)
-{
-    struct row_table *table = &loading->result->tables[TABLE_STACKS];
-    if (stack.frame < loading->old_frame_count && stack.caller < loading->old_stack_count)
-        return row_table_intern(table, &stack);
-    *(struct stack_row *)row_table_add_unhashed(table, 1) = stack;
-    return table->count - 1;
-}
-
-static bool load_stacks(struct loading *loading, struct error *error)
-{
-    CLEANUP(buffer_deinit) struct buffer rows = {0};
-    if (!stack_decoder_next(loading->stacks, &rows, error))
-        return false;
-    struct loaded_segment *segment = loading->segment;
-    struct row_table *table = &loading->result->tables[TABLE_STACKS];
-    const struct stack_row *stored = (const struct stack_row *)rows.data;
-    size_t count = rows.size / sizeof(*stored), frame_count = segment->ids[TABLE_FRAMES].count;
-    for (size_t i = 0; i < count; i++)
-        if (stored[i].frame >= frame_count)
-            return error_set(error, "a stack has an unknown frame");
-
-    size_t first = segment->ids[TABLE_STACKS].count;
-    array_splice(&segment->ids[TABLE_STACKS], first, 0, count);
-    uint32_t *ids = segment->ids[TABLE_STACKS].items, next_id = table->count;
-    const uint32_t *frame_ids = segment->ids[TABLE_FRAMES].items;
-    struct stack_row *added =
-        loading->old_stack_count ? NULL : row_table_add_unhashed(table, count);
-    for (size_t i = 0; i < count; i++) {
-        struct stack_row stack = {ids[stored[i].caller], frame_ids[stored[i].frame]};
-        if (added)
-            added[i] = stack;
-        ids[first + i] = added ? next_id++ : merge_stack(loading, stack);
     }
     return true;
 }
@@ -112,8 +67,6 @@ static bool load_rows(struct loading *loading, enum table_id table, struct error
     size_t first_id = table < FIRST_EVENT_TABLE ? segment->ids[table].count : 0;
     if (MAX(result_row_count(loading->result, table), first_id) >= MAX_ROWS_PER_TABLE)
         return error_set(error, "more than %d rows in a table", MAX_ROWS_PER_TABLE);
-    if (table == TABLE_STACKS)
-        return load_stacks(loading, error);
 
     /* The ids that a table refers to are another's, so they stay in place while it grows. */
     struct translation translation = segment_translation(segment);
@@ -132,9 +85,9 @@ static bool load_chunk(struct loading *loading, int fd, const struct chunk *chun
 {
     struct result_storage *storage = loading->result->storage;
     enum table_id table = table_of_chunk(chunk);
-    if (table == TABLE_SAMPLES)
+    if (table == TABLE_SAMPLES || table == TABLE_STACKS)
         return true;
-    if (table != TABLE_STACKS && !chunk_decode(storage->codec, fd, chunk, &storage->payload, error))
+    if (!chunk_decode(storage->codec, fd, chunk, &storage->payload, error))
         return false;
     if (table == TABLE_COUNT)
         return chunk->header.flags & CHUNK_OPTIONAL || chunk_has_tag(chunk, TAG_HEAD) ||
@@ -144,47 +97,42 @@ static bool load_chunk(struct loading *loading, int fd, const struct chunk *chun
                                   : load_rows(loading, table, error);
 }
 
-/*
- * Stacks are most of a large result, and merging equal ones only saves room. So they are hashed
- * only while over twice as many are to come as are there: that leaves at most thrice the room.
- */
-static void plan_merging(struct loading *loading)
-{
-    struct result *result = loading->result;
-    size_t count = result_row_count(result, TABLE_STACKS), coming = result->storage->coming_stacks;
-    /* A first segment's frames could only equal each other, and the writer has merged those. */
-    loading->merges_frames =
-        count + coming <= FEW_STACKS || result_row_count(result, TABLE_FRAMES) > 1;
-    if (count + coming <= FEW_STACKS) {
-        loading->old_stack_count = loading->old_frame_count = SIZE_MAX;
-    } else if (count > 1 && coming > 2 * count) {
-        loading->old_stack_count = count;
-        loading->old_frame_count = result_row_count(result, TABLE_FRAMES);
-    }
-    size_t own = segment_most_stacks(loading->segment->layout);
-    result->storage->coming_stacks -= own;
-    struct row_table *table = &result->tables[TABLE_STACKS];
-    table->rows = array_grown(table->rows, &table->capacity,
-                              MIN(count + coming, (size_t)MOST_RESERVED_STACKS), table->row_size);
-    array_reserve(&loading->segment->ids[TABLE_STACKS], MIN(own + 1, (size_t)MOST_RESERVED_STACKS));
-}
-
-bool segment_tables_load(struct result *result, struct loaded_segment *segment, struct error *error)
+static bool load_all_but_stacks(struct result *result, struct loaded_segment *segment, int fd,
+                                struct error *error)
 {
     for (enum table_id id = 0; id < FIRST_EVENT_TABLE; id++)
         array_push(&segment->ids[id], 0);
     result->stored_bytes += segment->layout->size;
-    AUTO_CLOSE int fd = segment_open(segment->layout, error);
-    if (fd < 0)
-        return false;
+    /* A first segment's frames could only equal each other, and the writer has merged those. */
+    bool merges_frames =
+        result_has_few_stacks(result) || result_row_count(result, TABLE_FRAMES) > 1;
     CLEANUP(loading_deinit)
-    struct loading loading = {result, segment, .stacks = stack_decoder_create(segment->layout, fd)};
-    plan_merging(&loading);
+    struct loading loading = {result, segment, .merges_frames = merges_frames};
     chunk_codec_restart_stream(result->storage->codec);
     array_for_each(chunk, &segment->layout->chunks)
         if (!load_chunk(&loading, fd, chunk, error))
             return segment_damaged(segment->layout, chunk->file_offset, error);
     return true;
+}
+
+/* A segment's stacks take the longest to decode, so the next one's other tables come first. */
+bool segment_tables_load(struct result *result, struct loaded_segment *segments, size_t count,
+                         struct error *error)
+{
+    CLEANUP(segment_stacks_deinit) struct segment_stacks earlier = {0};
+    for (struct loaded_segment *segment = segments; segment < segments + count; segment++) {
+        int fd = segment_open(segment->layout, error);
+        if (fd < 0)
+            return false;
+        struct segment_stacks own = segment_stacks_begin(result, segment, fd);
+        bool is_loaded = load_all_but_stacks(result, segment, fd, error) &&
+                         segment_stacks_finish(&earlier, result, error);
+        segment_stacks_deinit(&earlier);
+        earlier = own;
+        if (!is_loaded)
+            return false;
+    }
+    return segment_stacks_finish(&earlier, result, error);
 }
 
 struct translation segment_translation(const struct loaded_segment *segment)

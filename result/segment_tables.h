@@ -1,10 +1,10 @@
-/* Merges the tables of one segment into those of the result. Internal to result/. */
+/* Merges the tables of segments into those of the result. Internal to result/. */
 #pragma once
 
 #include "result/columns_decode.h"
 #include "result/storage.h"
 
-bool segment_tables_load(struct result *result, struct loaded_segment *segment,
+bool segment_tables_load(struct result *result, struct loaded_segment *segments, size_t count,
                          struct error *error);
 
 /* Valid until more of the segment is loaded. */
