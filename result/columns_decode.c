@@ -35,7 +35,8 @@ SPECIALISED uint64_t sum_planes(struct column_reader *reader, size_t plane_count
         largest = MAX(largest, values[i]);
     }
     reader->base = base;
-    reader->planes += plane_count ? count : 0;
+    if (plane_count)
+        reader->planes += count;
     return largest;
 }
 
