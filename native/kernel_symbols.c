@@ -1,27 +1,34 @@
 #include "native/kernel_symbols.h"
 
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "common/buffer.h"
 #include "common/cleanup.h"
-#include "common/file.h"
 #include "common/text.h"
 #include "native/range_index.h"
 
 enum {
-    FILE_LIMIT = 256 << 20,
+    MAX_LINES = 4 << 20,
+    LINE_SIZE = 1024, /* the kernel's names have at most 512 bytes */
     /* The file has no sizes. A function ends at the next symbol, or at the latest after this. */
     FUNCTION_SIZE_LIMIT = 256 << 10,
     /* The same for the last one of its module, after which anything may follow. */
     LAST_FUNCTION_SIZE_LIMIT = 4 << 10,
 };
 
-struct entry {
-    const char *name; /* NULL if it only ends the function before it */
-    const char *module;
-};
-
 struct kernel_symbols {
-    struct buffer text; /* the file, cut into strings */
-    ARRAY(struct entry) entries;
+    /* A start's value is the offset of its name here, and its module follows the name. The name is
+     * empty if it only ends the function before it, and the module if it is the kernel itself. */
+    struct buffer strings;
     struct range_index starts;
+
+    FILE *file;
+    pthread_t reader;
+    bool is_reading;
+    atomic_bool is_abandoned;
 };
 
 static bool names_code(char type, const char *name)
@@ -39,42 +46,71 @@ static void add_line(struct kernel_symbols *symbols, char *line)
     uint64_t address = strtoull(line, &rest, 16);
     if (address == 0 || rest[0] != ' ' || !rest[1] || rest[2] != ' ' || !rest[3])
         return;
-    char *name = rest + 3, *tab = strchr(name, '\t');
-    struct entry entry = {.module = "vmlinux"};
-    if (tab) {
-        *tab = '\0';
-        if (tab[1] == '[') {
-            *strchrnul(tab + 2, ']') = '\0';
-            entry.module = tab + 2;
-        }
+    char *name = rest + 3, *module = name + strcspn(name, "\t\n");
+    bool has_module = text_starts_with(module, "\t[");
+    *module = '\0';
+    if (has_module) {
+        module += 2;
+        module[strcspn(module, "]\n")] = '\0';
     }
-    entry.name = names_code(rest[1], name) ? name : NULL;
-    range_index_add(&symbols->starts, address, address, symbols->entries.count);
-    array_push(&symbols->entries, entry);
+    if (!names_code(rest[1], name))
+        *name = '\0';
+    range_index_add(&symbols->starts, address, address, symbols->strings.size);
+    buffer_append(&symbols->strings, name, strlen(name) + 1);
+    buffer_append(&symbols->strings, module, strlen(module) + 1);
+}
+
+static void *read_lines(void *argument)
+{
+    struct kernel_symbols *symbols = argument;
+    char line[LINE_SIZE];
+    for (size_t count = 0; count < MAX_LINES && !symbols->is_abandoned &&
+                           fgets_unlocked(line, sizeof(line), symbols->file);
+         count++)
+        add_line(symbols, line);
+    fclose(symbols->file);
+    range_index_sort(&symbols->starts);
+    return NULL;
 }
 
 struct kernel_symbols *kernel_symbols_create(const char *path)
 {
     struct kernel_symbols *symbols = NEW(struct kernel_symbols);
-    struct error ignored;
-    if (!file_read(path, FILE_LIMIT, &symbols->text, &ignored))
+    /* O_NONBLOCK: a FIFO in place of the file must not hang us. */
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0 || !(symbols->file = fdopen(fd, "r")))
         return symbols;
-    for (char *rest = buffer_text(&symbols->text); rest;)
-        add_line(symbols, strsep(&rest, "\n"));
-    range_index_sort(&symbols->starts);
-    if (symbols->entries.count == 0)
-        buffer_deinit(&symbols->text);
+    take_fd(&fd);
+    symbols->is_reading = pthread_create(&symbols->reader, NULL, read_lines, symbols) == 0;
+    if (!symbols->is_reading)
+        read_lines(symbols);
     return symbols;
+}
+
+static void await_reader(struct kernel_symbols *symbols)
+{
+    if (symbols->is_reading)
+        pthread_join(symbols->reader, NULL);
+    symbols->is_reading = false;
 }
 
 void kernel_symbols_destroy(struct kernel_symbols *symbols)
 {
     if (!symbols)
         return;
-    buffer_deinit(&symbols->text);
-    array_deinit(&symbols->entries);
+    symbols->is_abandoned = true;
+    await_reader(symbols);
+    buffer_deinit(&symbols->strings);
     range_index_deinit(&symbols->starts);
     free(symbols);
+}
+
+static struct kernel_symbol symbol_at(const struct kernel_symbols *symbols,
+                                      const struct range *start)
+{
+    const char *name = (const char *)symbols->strings.data + start->value;
+    const char *module = name + strlen(name) + 1;
+    return (struct kernel_symbol){name, module[0] ? module : "vmlinux", start->start};
 }
 
 /* Lower is better. A system call without arguments has one body under all its names. */
@@ -88,26 +124,27 @@ static size_t alias_rank(const char *name)
     return (strspn(name, "_") << 16) + strlen(name);
 }
 
-bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
+bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
                          struct kernel_symbol *symbol)
 {
+    await_reader(symbols);
     const struct range *last = range_index_floor(&symbols->starts, address);
     if (!last)
         return false;
     const struct range *ranges = symbols->starts.ranges.items;
     size_t next = last - ranges + 1;
-    const struct entry *best = NULL;
+    struct kernel_symbol best = {0};
     for (size_t i = next; i > 0 && ranges[i - 1].start == last->start; i--) {
-        const struct entry *alias = &symbols->entries.items[ranges[i - 1].value];
-        if (alias->name && (!best || alias_rank(alias->name) <= alias_rank(best->name)))
+        struct kernel_symbol alias = symbol_at(symbols, &ranges[i - 1]);
+        if (alias.name[0] && (!best.name || alias_rank(alias.name) <= alias_rank(best.name)))
             best = alias;
     }
-    if (!best)
+    if (!best.name)
         return false;
     bool is_last = next == symbols->starts.ranges.count ||
-                   !text_equals(symbols->entries.items[ranges[next].value].module, best->module);
+                   !text_equals(symbol_at(symbols, &ranges[next]).module, best.module);
     if (address - last->start >= (is_last ? LAST_FUNCTION_SIZE_LIMIT : FUNCTION_SIZE_LIMIT))
         return false;
-    *symbol = (struct kernel_symbol){best->name, best->module, last->start};
+    *symbol = best;
     return true;
 }

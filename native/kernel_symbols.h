@@ -12,10 +12,13 @@ struct kernel_symbol {
     uint64_t start_address;
 };
 
-/* Reads a file in the format of /proc/kallsyms. Unreadable or hidden addresses give no symbols. */
+/*
+ * Begins to read a file in the format of /proc/kallsyms, on a thread of its own: the kernel takes
+ * tens of milliseconds to print it. Unreadable or hidden addresses give no symbols.
+ */
 struct kernel_symbols *kernel_symbols_create(const char *path);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);
 
-/* The strings live as long as `symbols`. */
-bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
+/* Waits until the file is read. The strings live as long as `symbols`. */
+bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
                          struct kernel_symbol *symbol);
