@@ -11,7 +11,7 @@ MODULE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODUL
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' -I. -pthread $(WARNINGS)
 LINK = $(CC) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
-LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -liberty -lpfm -lm $(LDLIBS)
+LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -ldeflate -liberty -lpfm -lm $(LDLIBS)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

@@ -26,6 +26,7 @@ build  module   capstone                  libcapstone-dev       capstone-devel
 build  module   jansson                   libjansson-dev        jansson-devel
 build  module   libmicrohttpd             libmicrohttpd-dev     libmicrohttpd-devel
 build  module   libzip                    libzip-dev            libzip-devel
+build  library  libdeflate.so             libdeflate-dev        libdeflate-devel
 build  library  libiberty.a               libiberty-dev         binutils-devel
 build  library  libpfm.so                 libpfm4-dev           libpfm-devel
 test   module   cmocka                    libcmocka-dev         libcmocka-devel

@@ -32,8 +32,12 @@ static Dwarf *begin_dwarf(struct elf_image *file)
     static const char *const hidden[] = {".gnu_debugaltlink", ".debug_sup",    ".debug_loc",
                                          ".debug_loclists",   ".debug_macro",  ".debug_macinfo",
                                          ".debug_pubnames",   ".debug_aranges"};
+    static const char *const large[] = {".debug_info", ".debug_abbrev", ".debug_line",
+                                        ".debug_str",  ".debug_ranges", ".debug_rnglists"};
     for (size_t i = 0; i < COUNT_OF(hidden); i++)
         elf_sections_hide(file, hidden[i]);
+    for (size_t i = 0; i < COUNT_OF(large); i++)
+        elf_sections_inflate(file, large[i]);
     Elf *elf = elf_sections_libelf(file);
     Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
     if (dwarf && !elf_file_is_unchanged(file)) {

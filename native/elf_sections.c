@@ -1,9 +1,15 @@
 #include "native/elf_sections.h"
 
 #include <gelf.h>
+#include <libdeflate.h>
 #include <pthread.h>
 
+#include "common/cleanup.h"
 #include "common/text.h"
+
+enum {
+    MAX_DEFLATE_RATIO = 1032
+};
 
 static void start_libelf(void)
 {
@@ -72,6 +78,48 @@ struct cursor elf_sections_contents(struct elf_image *image, const char *name)
     if (!data || !data->d_buf || !elf_file_is_unchanged(image))
         return cursor_over(NULL, 0);
     return cursor_over(data->d_buf, data->d_size);
+}
+
+/* NULL unless the bytes are a sound section in zlib's format. */
+static void *inflate_section(struct cursor in, Elf64_Chdr *header)
+{
+    if (!cursor_copy(&in, header, sizeof(*header)) || header->ch_type != ELFCOMPRESS_ZLIB ||
+        header->ch_size > MIN(cursor_left(&in) * MAX_DEFLATE_RATIO, (size_t)ELF_TABLE_LIMIT))
+        return NULL;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    AUTO_FREE void *bytes = malloc(header->ch_size);
+    bool is_sound = inflater && bytes &&
+                    libdeflate_zlib_decompress(inflater, in.data + in.offset, cursor_left(&in),
+                                               bytes, header->ch_size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_sound ? TAKE(bytes) : NULL;
+}
+
+void elf_sections_inflate(struct elf_image *image, const char *name)
+{
+    Elf64_Shdr header;
+    Elf_Scn *section = find_section(image, name, &header);
+    CLEANUP(buffer_deinit) struct buffer stored = {0};
+    if (!section || !(header.sh_flags & SHF_COMPRESSED) ||
+        !elf_file_load(image, header.sh_offset, header.sh_size, &stored))
+        return;
+    Elf64_Chdr compression;
+    void *bytes = inflate_section(cursor_over(stored.data, stored.size), &compression);
+    if (!bytes)
+        return;
+    array_push(&image->inflated_sections, bytes);
+
+    /* While the section looks empty, libelf describes its data without reading the file. Which of
+     * the two descriptions libdw asks for depends on its version. */
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    header.sh_size = 0;
+    gelf_update_shdr(section, &header);
+    Elf_Data *descriptions[] = {elf_rawdata(section, NULL), elf_getdata(section, NULL)};
+    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
+        if (descriptions[i]) {
+            descriptions[i]->d_buf = bytes;
+            descriptions[i]->d_size = compression.ch_size;
+        }
 }
 
 void elf_sections_hide(struct elf_image *image, const char *name)

@@ -12,5 +12,7 @@ bool elf_sections_header(struct elf_image *image, const char *name, Elf64_Shdr *
 bool elf_sections_header_at(struct elf_image *image, size_t index, Elf64_Shdr *header);
 /* The contents, decompressed, which live as long as the image; empty if there are none. */
 struct cursor elf_sections_contents(struct elf_image *image, const char *name);
+/* Decompresses a section as libdw would, only faster. What fails is left to it. */
+void elf_sections_inflate(struct elf_image *image, const char *name);
 /* Makes a section look empty from now on, so that libdw neither loads nor follows it. */
 void elf_sections_hide(struct elf_image *image, const char *name);
