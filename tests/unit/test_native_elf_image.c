@@ -33,6 +33,26 @@ TEST(symbols_are_found_by_name)
     }
 }
 
+TEST(a_symbol_is_found_anywhere_in_a_large_table)
+{
+    enum {
+        COUNT = 3000 /* their entries and their names each fill several windows */
+    };
+    fixture_run("seq -f 'static int a_variable_with_a_long_name_%%g __attribute__((used));' %d"
+                " >many.c; cc -shared -fPIC many.c -o many.so",
+                COUNT);
+    CLEANUP(fixture_close) struct fixture library = fixture_open("many.so");
+    uint64_t lowest = UINT64_MAX, highest = 0, sum = 0, vaddr;
+    for (int i = 1; i <= COUNT; i++) {
+        AUTO_FREE char *name = string_format("a_variable_with_a_long_name_%d", i);
+        assert_true(elf_image_find_symbol(library.image, name, &vaddr));
+        lowest = MIN(lowest, vaddr), highest = MAX(highest, vaddr), sum += vaddr;
+    }
+    assert_int_equal(highest - lowest, (COUNT - 1) * sizeof(int));
+    assert_int_equal(sum, (lowest + highest) * COUNT / 2);
+    assert_false(elf_image_find_symbol(library.image, "long_name_1", &vaddr));
+}
+
 TEST(an_image_rebuilt_from_memory_has_names_and_rules)
 {
     fixture_run(BUILD " -o loaded.so");
@@ -147,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symbols_are_found_by_name),
+        cmocka_unit_test(a_symbol_is_found_anywhere_in_a_large_table),
         cmocka_unit_test(an_image_rebuilt_from_memory_has_names_and_rules),
         cmocka_unit_test(segments_may_share_a_page_of_the_file),
         cmocka_unit_test(other_files_are_refused_with_the_reason),
