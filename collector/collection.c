@@ -12,8 +12,12 @@
 /* Code and classes go away, so samples are unwound this soon. */
 #define DRAIN_PERIOD_NS (10 * NS_PER_MS)
 #define URGENT_DRAIN_PERIOD_NS (2 * NS_PER_MS)
-/* The sooner we see the first sample of a JVM that is starting, the fewer are cut short. */
-#define URGENT_START_NS (100 * NS_PER_MS)
+/*
+ * Rounds are shorter at first. The sooner we see the first sample of a JVM that is starting, the
+ * fewer are cut short; and a JVM that ends waits for the next round, which is this share of its
+ * run.
+ */
+#define ROUNDS_PER_AGE 100
 #define SUBMIT_PERIOD_NS (50 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
@@ -169,7 +173,9 @@ static struct stop do_one_round(struct collection *collection)
     uint64_t now_ns = collection_drain(collection, false);
     if (now_ns - collection->flushed_ns >= FLUSH_PERIOD_NS)
         collection_flush(collection, now_ns);
-    if (is_due(&collection->submitted_ns, SUBMIT_PERIOD_NS, now_ns))
+    /* The first samples have their files' symbols loaded, best while the target still runs. */
+    uint64_t submit_period_ns = MIN((now_ns - collection->start_ns) / 10, SUBMIT_PERIOD_NS);
+    if (is_due(&collection->submitted_ns, submit_period_ns, now_ns))
         recorder_submit(recorder);
     if (is_due(&collection->reported_ns, PROGRESS_PERIOD_NS, now_ns)) {
         struct collection_progress progress = collection_progress_at(collection, now_ns);
@@ -191,6 +197,14 @@ static struct stop do_one_round(struct collection *collection)
     return stop.reason ? stop : collection_obey_user(collection);
 }
 
+static uint64_t round_ns(const struct collection *collection, uint64_t now_ns)
+{
+    uint64_t share_ns = (now_ns - collection->start_ns) / ROUNDS_PER_AGE;
+    if (share_ns < URGENT_DRAIN_PERIOD_NS || tracker_is_urgent(collection->tracker, now_ns))
+        return URGENT_DRAIN_PERIOD_NS;
+    return MIN(share_ns, DRAIN_PERIOD_NS);
+}
+
 static struct stop collect(struct collection *collection)
 {
     ask_for_prompt_wakeups();
@@ -198,10 +212,8 @@ static struct stop collect(struct collection *collection)
     for (uint64_t now_ns; !stop.reason; stop = do_one_round(collection)) {
         if ((now_ns = monotonic_ns()) >= collection->end_ns)
             return stop_as_configured(collection, "the duration was over");
-        bool is_urgent = now_ns - collection->start_ns < URGENT_START_NS ||
-                         tracker_is_urgent(collection->tracker, now_ns);
-        uint64_t wait_ns = is_urgent ? URGENT_DRAIN_PERIOD_NS : DRAIN_PERIOD_NS;
-        wait_ns = MIN(wait_ns, sources_patience_ns(&collection->sources));
+        uint64_t wait_ns =
+            MIN(round_ns(collection, now_ns), sources_patience_ns(&collection->sources));
         int number = signals_wait(&collection->signals, MIN(wait_ns, collection->end_ns - now_ns));
         if (number)
             return stop_as_configured(collection, signal_name(number));
