@@ -49,19 +49,26 @@ def seconds_by(result, key, title, *options):
     return {row[title]: float(row["Wait Time"]) for row in rows}
 
 
+def bounds_of(off_cpu, queued):
+    """On a busy machine, the way back to a CPU may count as waiting for one."""
+    return (1 - TOLERANCE) * (off_cpu - queued), (1 + TOLERANCE) * off_cpu
+
+
 def assert_java_waits(result):
     figures = measured(result)
     assert figures.keys() == JAVA_WAITS.keys()
     for name, (method, kind) in JAVA_WAITS.items():
         stacks = waits(result, kind).through("java.lang.Thread.run", method)
-        assert stacks.seconds == pytest.approx(figures[name][0], rel=TOLERANCE), (name, stacks)
+        least, most = bounds_of(*figures[name])
+        assert least < stacks.seconds < most, (name, figures, stacks)
         assert not stacks.unfinished().weights
 
     rows = result.rows("hotspots", "-group-by", "sync-obj,holder", "-filter", "wait-kind=lock")
     held = {(row["Sync Object"], thread_name(row["Holder"])): float(row["Wait Time"])
             for row in rows if "TID" in row["Holder"]}
     for name, lock in (("monitor", "Waits$Account"), ("lock", REENTRANT_LOCK)):
-        assert held.get((lock, f"{name}-holder"), 0) > 0.8 * figures[name][0], rows
+        off_cpu, queued = figures[name]
+        assert held.get((lock, f"{name}-holder"), 0) > 0.8 * (off_cpu - queued), rows
 
 
 def attach(prof, pid, mode, *options):
@@ -95,8 +102,7 @@ def test_native_waits_are_as_the_program_measured_them(request, who, mode, workl
         # Polling knows where short waits were only from samples.
         is_sampled = mode == "sw" and function in ("short_nap", "sync_journal")
         margin = time_margin(max(off_cpu - queued, 0), LOOK_INTERVAL_MS) / 2 if is_sampled else 0.02
-        # On a busy machine, the way back to a CPU may count as waiting for one.
-        least, most = (1 - TOLERANCE) * (off_cpu - queued), (1 + TOLERANCE) * off_cpu
+        least, most = bounds_of(off_cpu, queued)
         assert least - margin < stacks.seconds < most + margin, (function, figures, result.stacks())
     locks = seconds_by(result, "sync-obj", "Sync Object", "-filter", "wait-kind=lock")
     assert max(locks, key=locks.get) == "pthread_mutex ledger_lock"
@@ -193,9 +199,9 @@ def test_each_rotated_result_has_its_part_of_a_wait(prof, blocked):
     prof.run("-collect", "threading", "-r", "part@@", "-rotate", 1, "-duration", 2, "-target-pid",
              blocked.pid)
     parts = [prof.open(path) for path in sorted(prof.cwd.glob("part*"))]
-    assert len(parts) == 2
-    for part in parts:
-        assert part.stacks().seconds == pytest.approx(2 * elapsed(part), rel=0.05)
+    first, second = (part.stacks().seconds / 2 / elapsed(part) for part in parts)
+    # A wait counts from prof's first look at it.
+    assert 0.75 < first < 1.01 and second == pytest.approx(1, rel=0.05)
 
 
 def test_a_ring_buffer_has_its_part_of_a_wait(prof, blocked):

@@ -1,3 +1,5 @@
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -5,7 +7,8 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Waits in several ways at once, ROUNDS times for MILLISECONDS each, and prints how many seconds
- * each way took. A pool's threads stay idle meanwhile, and the heap is collected once.
+ * each way took, and for how many of those its thread was ready to run. A pool's threads stay idle
+ * meanwhile, and the heap is collected once.
  */
 public class Waits {
     static final class Account {}
@@ -69,6 +72,14 @@ public class Waits {
         void during(Step meanwhile) throws Exception;
     }
 
+    /** The nanoseconds for which this thread was ready to run while others had the CPUs. */
+    static long queuedSoFar() throws IOException {
+        try (FileInputStream file = new FileInputStream("/proc/thread-self/schedstat")) {
+            byte[] text = new byte[96];
+            return Long.parseLong(new String(text, 0, file.read(text), "US-ASCII").split(" ")[1]);
+        }
+    }
+
     /** In each round, `step` begins once another thread is holding. */
     static Thread measure(String name, Holding holding, Step step) {
         CountDownLatch[] held = latches(), done = latches();
@@ -83,15 +94,16 @@ public class Waits {
             }
         });
         return start(name, () -> {
-            long waited = 0;
+            long waited = 0, queued = 0;
             for (int i = 0; i < rounds; i++) {
                 held[i].await();
-                long start = System.nanoTime();
+                long queuedBefore = queuedSoFar(), start = System.nanoTime();
                 step.run();
                 waited += System.nanoTime() - start;
+                queued += queuedSoFar() - queuedBefore;
                 done[i].countDown();
             }
-            System.out.println(name.concat(" ").concat(Double.toString(waited / 1e9)));
+            System.out.println(name + " " + waited / 1e9 + " " + queued / 1e9);
         });
     }
 
