@@ -165,7 +165,7 @@ def test_each_compilation_of_a_method_is_listed_without_the_agent(prof, workload
 def test_the_hot_line_and_loop_of_matrix_multiplication(prof):
     name, method = "MatrixMultiplication.java", "MatrixMultiplication.multiplyNaive"
     result = prof.collect([jdks.system_jdk().java, "-cp", ".", "MatrixMultiplication",
-                           *[400] * 4], cwd=prof.samples, knobs=OFTEN)
+                           *[500] * 4], cwd=prof.samples, knobs=OFTEN)
     line = sample_line(prof, name, "sum += a[i][k] * b[k][j]")
     rows = result.rows("hotspots", "-source-object", f"function={method}")
     assert "multiplyNaive(" in rows[0]["Source"]

@@ -85,10 +85,12 @@ class TestWhatIsFound:
     def test_kernel_frames_are_above_java_frames(self, prof, jdk, workloads):
         require_root()
         result = prof.collect(workloads.java(jdk, "ReadZeroes", SPIN_SECONDS), knobs=EACH_MS)
-        reading = result.stacks().through("ReadZeroes.main")
+        reading = result.stacks().through("ReadZeroes.main", "vfs_read")
         in_kernel = reading.through("ReadZeroes.readSome", "java.io.FileInputStream.read",
                                     "*sys_read", "vfs_read")
-        assert in_kernel.share_of(reading) > 0.1, reading
+        # The kernel's share varies from run to run, with the speed of the copy that follows.
+        assert in_kernel.seconds > 0.01, result.stacks()
+        assert_nearly_all(in_kernel, reading)
         assert {row["Module"] for row in result.rows() if row["Function"] == "vfs_read"} == {
             "vmlinux"}
 

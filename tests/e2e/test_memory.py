@@ -152,7 +152,7 @@ def test_malloc_bytes_are_right_in_a_forked_child(prof, workloads):
 def test_exec_frees_all_and_musl_counts_once(prof):
     run([require_tool("musl-gcc"), "-O2", "-g", "-D_GNU_SOURCE", SOURCES / "allocating.c",
          "-o", prof.cwd / "allocating"])
-    result = collect(prof, ["./allocating", MEGABYTES // 2, "exec"])
+    result = collect(prof, ["./allocating", MEGABYTES, "exec"])
     allocated, live = sampled(result, "allocated"), sampled(result, "live")
     sizes = counted(result.process.stdout)
     for name in "small", "zeroed", "aligned", "grown", "leaked":

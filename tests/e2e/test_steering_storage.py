@@ -64,7 +64,8 @@ def test_a_ring_buffer_grows_neither_on_disk_nor_in_memory(prof, workloads):
         return statistics.mean(sizes), min(heaps), samples() - before
 
     early_size, early_heap, early_count = measure()
-    wait_until(lambda: time.sleep(0.3) or samples() >= 3 * early_count, "more samples")
+    # The heap grows in steps of some 100 KB, which only many samples tell from a leak.
+    wait_until(lambda: time.sleep(0.3) or samples() >= max(3 * early_count, 150_000), "samples")
     late_size, late_heap, late_count = measure()
     assert late_size < 2 * early_size * max(1, late_count / early_count)
     assert late_heap - early_heap < 8 * (samples() - early_count)

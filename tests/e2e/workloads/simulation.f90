@@ -5,7 +5,7 @@ module physics
 contains
   subroutine relax()
     integer :: i
-    do i = 1, 50000000; sink = ieor(sink, int(i, 8)); end do
+    do i = 1, 200000000; sink = ieor(sink, int(i, 8)); end do
   end subroutine
 
   subroutine step()
