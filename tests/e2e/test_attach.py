@@ -36,7 +36,6 @@ def test_a_warm_jvm_by_name(prof, every_jdk):
         assert jvm.status is None
         assert ("WARNING" in jvm.stderr) == (every_jdk.version >= 21), jvm
         assert ("prints a warning" in result.process.stderr) == (every_jdk.version >= 21)
-    Path(f"/tmp/.java_pid{jvm.pid}").unlink()
 
 
 class TestNames:

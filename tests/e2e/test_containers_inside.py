@@ -142,7 +142,6 @@ class TestLookingOut:
             jvm.name = jar.name
             yield jvm
             assert jvm.status is None and jvm.stderr == ""
-        Path(f"/tmp/.java_pid{jvm.pid}").unlink(missing_ok=True)
 
     @pytest.mark.parametrize("capabilities, mode", [(["SYS_ADMIN", "SYS_PTRACE"], "hw"),
                                                     (["SYS_PTRACE"], "sw")])

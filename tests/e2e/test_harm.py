@@ -91,7 +91,6 @@ class TestSigquit:
             assert_spinning(stop(result))
             assert agent == "auto" or agent_state(result) == "loaded"
             assert (jvm.status, jvm.stdout, jvm.stderr) == (None, "ready\n", "")
-        Path(f"/tmp/.java_pid{jvm.pid}").unlink(missing_ok=True)
 
     @pytest.mark.parametrize("version", [8, 11, 17, 25])
     def test_a_jvm_that_is_slow_to_start(self, prof, resident, workloads, version):
@@ -290,7 +289,7 @@ class TestCollectorsComeAndGo:
     def test_a_killed_one_and_another_installation(self, prof, resident):
         with resident() as jvm:
             killed = wait_for_start(start_attach(prof, jvm.pid))
-            assert "prof agent" in thread_names(jvm.pid)
+            wait_until(lambda: "prof agent" in thread_names(jvm.pid), "the agent's thread")
             killed.process.send_signal(signal.SIGKILL)
             wait_for_idle_agent(jvm.pid)
             prof.path = private_installation(prof)

@@ -15,6 +15,7 @@ import pytest
 from harness.monitoring import own_disk, parse_rows
 from harness.needs import require, require_root, require_tool
 from harness.process import Process, children_of, run, wait_until
+from harness.runtimes import remove_cgroup
 
 MEGABYTE = 1 << 20
 TOLERANCE = 0.05
@@ -126,8 +127,7 @@ def container_group():
     require(os.access(group.parent, os.W_OK), f"{group.parent} is read-only")
     group.mkdir()
     yield name, group
-    wait_until(lambda: not (group / "cgroup.procs").read_text(), "the group to be empty")
-    group.rmdir()
+    remove_cgroup(group)
 
 
 def test_a_container_is_charged_for_processes_that_have_ended(prof, container_group):

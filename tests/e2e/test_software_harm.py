@@ -190,7 +190,7 @@ def test_job_control_works_under_ptrace(sw, spinner):
 def test_ctrl_z_holds_no_thread_of_the_target(sw, spinner, terminal):
     terminal.type(f"{sw.path} -collect hotspots -knob sampling-interval=1 -r r -target-pid "
                   f"{spinner.pid}\n")
-    wait_until((sw.cwd / "r").exists, "the result")
+    wait_until((sw.cwd / "r/control").exists, "the collection")
     wait_for_cpu(spinner.pid, 0.05)
     status = sw.run("-command", "status", "-r", "r").stdout
     collector = int(dict(line.split(": ", 1) for line in status.splitlines())["Collector PID"])

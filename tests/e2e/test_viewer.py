@@ -7,7 +7,7 @@ import pytest
 
 from harness import jdks
 from harness.browser import chromium
-from harness.process import run
+from harness.process import run, wait_until
 from harness.viewer import GRID, SHOWN, WAYS, Page, open_viewer
 
 MARKUP = "</script><img src=x onerror=\"document.title='hacked'\">"
@@ -96,8 +96,9 @@ def test_from_the_summary_to_the_hot_line_and_a_filter_by_time(page, matrices, w
     [[_, _, number, code]] = page.rows(".source [aria-selected=true]")
     source = (prof.samples / "MatrixMultiplication.java").read_text().splitlines()
     assert code == source[int(number) - 1] and "k" in code
-    instructions = matrices.rows("hotspots", "-group-by", "address", "-filter",
-                                 f"function={hottest['name']}")
+    instructions = [row for row in matrices.rows("hotspots", "-group-by", "address,source-line",
+                                                 "-filter", f"function={hottest['name']}")
+                    if row["Source Line"] == number]
     [[weight, _, _, _, instruction]] = page.rows(".assembly [aria-selected=true]")
     assert seconds(weight) == to_the_millisecond(float(instructions[0]["CPU Time"]))
     assert instruction.strip()
@@ -158,7 +159,7 @@ def test_trees_by_keyboard(page, shop_url):
     page.press("/", "ESCAPE").choose("Metric", "Allocated").choose("Group by", "Object")
     assert [(row[-2], row[0]) for row in page.rows()] == [("byte[]", "6.0 MB"), (MARKUP, "1.0 MB")]
     page.driver.back()
-    assert [row[-2] for row in page.settle().rows()] == ["shop.Cart.add"]
+    wait_until(lambda: [row[-2] for row in page.rows()] == ["shop.Cart.add"], page.rows)
 
 
 def flame_at(page, across, row):

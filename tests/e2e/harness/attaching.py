@@ -152,10 +152,6 @@ class Resident(Process):
         self._first_output = (self.stdout, self.stderr)
         return self
 
-    def __exit__(self, *exception):
-        super().__exit__(*exception)
-        self.socket.unlink(missing_ok=True)  # a killed JVM leaves it
-
     @property
     def socket(self):
         return Path(f"/tmp/.java_pid{self.pid}")

@@ -84,6 +84,9 @@ class Process:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
         self._popen.wait(TIMEOUT)
+        # A killed JVM leaves its socket, which another user's with that pid could not replace.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            os.unlink(f"/tmp/.java_pid{self.pid}")
         self._final_output = {fd: self.output(fd) for fd in (1, 2)}
         for file in self._files:
             file.close()

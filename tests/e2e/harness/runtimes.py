@@ -28,6 +28,15 @@ def descendants(pid):
     return [found for child in children_of(pid) for found in (child, *descendants(child))]
 
 
+def remove_cgroup(folder):
+    """It is busy until its processes are gone, which is a little after it last lists them."""
+    def is_removed():
+        with contextlib.suppress(OSError):
+            os.rmdir(folder)
+        return not os.path.exists(folder)
+    wait_until(is_removed, f"the cgroup {folder} to be empty")
+
+
 class Runtime(contextlib.ExitStack):
     user = None  # a pwd entry, if it is not root who runs it
 
@@ -88,8 +97,7 @@ class Engine(Runtime):
             top = Path("/sys/fs/cgroup")
             for group in [*top.glob(name), *top.glob(f"*/{name}")]:
                 for folder, _, _ in os.walk(group, topdown=False):
-                    wait_until(lambda: not Path(folder, "cgroup.procs").read_text(), folder)
-                    os.rmdir(folder)
+                    remove_cgroup(folder)
         self.callback(remove)
         return f"--cgroup-parent=/{name}"
 
