@@ -155,7 +155,8 @@ def test_a_damaged_result(prof, workloads):
     result = prof.collect([workloads.program("spin.c"), 0.2])
     largest = max(filter(os.path.isfile, result.path.rglob("*")), key=os.path.getsize)
     data = bytearray(largest.read_bytes())
-    data[len(data) // 2] ^= 0xff
+    # Inside the samples: a change to a chunk's size could look like an end that is missing.
+    data[data.index(b"SMPS") + 24] ^= 0xff
     largest.write_bytes(data)
     assert_one_error(prof.run("-report", "hotspots", "-r", result.path, status=2), "damaged")
 
