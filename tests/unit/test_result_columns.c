@@ -44,8 +44,10 @@ static void assert_reads_back(struct written *written)
     assert_true(result_writer_close(written->writer, 0, &error));
     CLEANUP(result_closep) struct result *result = result_open(written->dir, &error);
     CLEANUP(buffer_deinit) struct buffer samples = {0};
-    if (!result || !result_scan_samples(result, gather, &samples, &error))
+    if (!result || !result_scan_samples(result, gather, &samples, &error)) {
         fail_msg("%s", error.message);
+        return;
+    }
     for (enum table_id table = TABLE_STRINGS + 1; table < TABLE_COUNT; table++) {
         struct buffer *rows = &written->rows[table];
         bool is_samples = table == TABLE_SAMPLES;
