@@ -26,6 +26,5 @@ def test_the_present_format_has_results_with_every_kind_of_chunk(prof):
     version = (result.path / "format").read_text().split()[1]
     stored = b"".join(path.read_bytes() for path in (FIXTURES / f"format-{version}").rglob("*")
                       if path.suffix == ".seg" or path.name == "names")
-    tags = re.findall(r"(?<!optional )`([A-Z]{4})`",
-                      (CHECKOUT / "docs/result-format.md").read_text())
+    tags = re.findall(r"`([A-Z]{4})`", (CHECKOUT / "docs/result-format.md").read_text())
     assert tags and [tag for tag in tags if tag.encode() not in stored] == []
