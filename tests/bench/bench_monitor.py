@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import ctypes
-import re
 import sys
 import tempfile
 import time
@@ -14,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import BUILD  # noqa: E402
 from harness.checks import run_under  # noqa: E402
 from harness.monitoring import Monitor  # noqa: E402
-from harness.process import Process, children_of  # noqa: E402
+from harness.process import Process, children_of, resident_kb  # noqa: E402
 from harness.profiler import Prof  # noqa: E402
 
 CPU_LIMIT_PERCENT = 0.5
@@ -30,10 +29,6 @@ def cpu_seconds(pid):
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
     return time.clock_gettime(clock.value)
-
-
-def resident_kb(pid):
-    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def watch(monitor, seconds, pause):

@@ -4,11 +4,10 @@ import contextlib
 import re
 import statistics
 import time
-from pathlib import Path
 
 import pytest
 
-from harness.process import is_alive, wait_until
+from harness.process import is_alive, resident_kb, wait_until
 from harness.steering import Steered, phases_in, summary_value
 
 
@@ -19,10 +18,6 @@ def size_of(folder):
         with contextlib.suppress(FileNotFoundError):
             size += path.stat().st_size if path.is_file() else 0
     return size
-
-
-def heap_bytes(pid):
-    return 1024 * int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def results_in(prof):
@@ -59,7 +54,7 @@ def test_a_ring_buffer_grows_neither_on_disk_nor_in_memory(prof, workloads):
         time.sleep(2.5)
         for _ in range(10):
             sizes.append(size_of(run.result.path))
-            heaps.append(heap_bytes(run.process.pid))
+            heaps.append(1024 * resident_kb(run.process.pid))
             time.sleep(0.1)
         return statistics.mean(sizes), min(heaps), samples() - before
 

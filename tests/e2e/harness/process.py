@@ -38,6 +38,11 @@ def children_of(pid):
             if is_child(status)]
 
 
+def resident_kb(pid):
+    """Its own memory, without mapped files."""
+    return int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
 def is_alive(pid):
     return state_of(pid) not in (None, "Z", "X")
 
