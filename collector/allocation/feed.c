@@ -101,7 +101,7 @@ static struct thread *find_thread(struct process *process, const struct feed *fe
 {
     if (record->tid <= 0)
         return NULL;
-    return feed->link->inner_pid == feed->pid
+    return feed->link->inner_pid == feed->pid && process->threads.count < SAMPLE_MAX_THREADS
                ? process_thread(process, record->tid, record->time_ns)
                : process_find_inner_thread(process, record->tid);
 }

@@ -18,6 +18,7 @@
 enum {
     SMALL_FILE_SIZE = 2 << 20,
     MAX_COPIED_FILE_SIZE = 128 << 20,
+    MAX_VDSO_SIZE = 1 << 20, /* an agent can claim any size for it */
 };
 
 void binary_store_init(struct binary_store *store, size_t max_open_files,
@@ -261,7 +262,7 @@ void binary_load(struct binary *binary, const struct mapping_event *mapping,
         /* Every 64-bit process has the same one as we do. */
         struct target_memory own;
         target_memory_init(&own, getpid());
-        size_t size = mapping->end - mapping->start;
+        size_t size = MIN(mapping->end - mapping->start, (uint64_t)MAX_VDSO_SIZE);
         binary->memory.size = target_read_now(&own, getauxval(AT_SYSINFO_EHDR),
                                               buffer_extend(&binary->memory, size), size);
         target_memory_deinit(&own);

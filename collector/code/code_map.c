@@ -13,7 +13,8 @@
 enum {
     MAX_METHOD_BYTES = 512 << 20,
     MAX_CODE_SIZE = 64 << 20,
-    MAX_STUBS = 1 << 18
+    MAX_STUBS = 1 << 18,
+    MAX_STUB_NAME_LENGTH = 1024,
 };
 
 struct method_record {
@@ -85,7 +86,8 @@ void code_map_remove_method(struct code_map *map, uint64_t address, uint64_t tim
 
 bool code_map_add_stub(struct code_map *map, uint64_t address, uint64_t size, const char *name)
 {
-    if (!is_code_range(address, size) || map->stubs.ranges.count >= MAX_STUBS)
+    if (!is_code_range(address, size) || map->stubs.ranges.count >= MAX_STUBS ||
+        strnlen(name, MAX_STUB_NAME_LENGTH + 1) > MAX_STUB_NAME_LENGTH)
         return size == 0;
     /* A blob is reported as a whole as well as stub by stub, and the finer names are better. */
     size_t first = range_list_search(&map->stubs, address);

@@ -77,6 +77,13 @@ static void map_if_new(void *context, const struct mapping_event *mapping, bool 
         process_map(process, mapping);
 }
 
+/* An agent can claim any tid, and must not have us read another process by way of it. */
+static bool has_thread(const struct process *process, pid_t tid)
+{
+    struct process_stat stat;
+    return procfs_read_thread_stat(process->subject.pid, tid, &stat);
+}
+
 /* A process's memory and files cannot be reached by way of a thread that has ended. */
 static void read_through_live_thread(struct process *process)
 {
@@ -84,7 +91,8 @@ static void read_through_live_thread(struct process *process)
     map_for_each(entry, &process->threads) {
         const struct thread *thread = entry->value;
         if (!thread->exited_ns &&
-            (!oldest || thread->subject.thread_start_ns < oldest->subject.thread_start_ns))
+            (!oldest || thread->subject.thread_start_ns < oldest->subject.thread_start_ns) &&
+            has_thread(process, thread->subject.tid))
             oldest = thread;
     }
     if (oldest)

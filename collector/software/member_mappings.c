@@ -21,7 +21,7 @@ void member_mappings_deinit(struct member *member)
     member->mappings = (struct member_mappings){0};
 }
 
-/* A first thread that has ended has no memory. */
+/* A first thread that has ended has no memory. The agent may have made this id up. */
 static pid_t live_tid(const struct member *member)
 {
     const struct map_entry *any = map_next(&member->threads.by_tid, NULL);
@@ -39,7 +39,7 @@ static uint64_t fingerprint(const struct member *member)
         DATA = 5,
         END
     };
-    AUTO_FREE char *text = file_read_text("/proc/%d/statm", live_tid(member));
+    AUTO_FREE char *text = file_read_text("/proc/%d/task/%d/statm", member->pid, live_tid(member));
     uint64_t pages[END] = {0};
     char *next = text;
     for (size_t i = 0; text && i < END; i++)
@@ -59,7 +59,7 @@ bool member_mappings_are_stale(struct member *member)
 
 bool member_read_mappings(struct member *member, struct buffer *text)
 {
-    AUTO_FREE char *path = string_format("/proc/%d/maps", live_tid(member));
+    AUTO_FREE char *path = string_format("/proc/%d/task/%d/maps", member->pid, live_tid(member));
     struct error ignored;
     text->size = 0;
     pace_begin(&member->mappings.pace);

@@ -78,6 +78,14 @@ static void take_thread_end(struct member *member, const struct sample_record *r
     member_end_thread(member, thread, record->time_ns);
 }
 
+static bool has_room_for(const struct member *member, pid_t inner_tid)
+{
+    const struct member_threads *threads = &member->threads;
+    bool is_nested = member->link->inner_pid != member->pid;
+    return threads->by_tid.count < SAMPLE_MAX_THREADS ||
+           map_get(is_nested ? &threads->by_inner_tid : &threads->by_tid, inner_tid);
+}
+
 static void take_record(void *context, const struct sample_record *record, const char *name,
                         const uint8_t *data)
 {
@@ -89,6 +97,8 @@ static void take_record(void *context, const struct sample_record *record, const
         member_add_event(member, EVENT_CHANNEL, record->time_ns, member->pid, NULL);
     else if (record->tid <= 0)
         return;
+    else if (!has_room_for(member, record->tid))
+        member->family->lost += record->type == SAMPLE_CPU_TIME;
     else if (record->type == SAMPLE_THREAD_BEGIN)
         member_inner_thread(member, record->tid, record->time_ns);
     else if (record->type == SAMPLE_THREAD_END)

@@ -7,7 +7,9 @@
 #include "common/sample_wire.h"
 
 enum {
-    SAMPLE_MAX_NAME_SIZE = 1024
+    SAMPLE_MAX_NAME_SIZE = 1024,
+    /* Of one process at a time. A record can name any thread, and each costs us memory. */
+    SAMPLE_MAX_THREADS = 1 << 18,
 };
 
 struct sample_link {
