@@ -92,7 +92,7 @@ static void session_init(struct session *session, const char *dir, unsigned opti
     static const struct collection_options collection = {.allocation_interval = 4096};
     struct tracker *tracker = tracker_create(&(struct tracker_options){.whole_stacks = true});
     *session = (struct session){monotonic_ns(), .tracker = tracker, .family.tracker = tracker,
-                                .feed_commons = {tracker, &collection}};
+                                .feed_commons = {tracker, .options = &collection}};
     struct error error = {0};
     struct recorder *recorder = recorder_create(dir, session->start_ns, &error);
     if (!recorder)
@@ -188,7 +188,7 @@ static struct sample_record *reserve(struct sample_memory *shared, size_t size)
     if (offset % 8 || offset + size > SAMPLE_HALF_SIZE)
         return NULL;
     struct sample_record *record = (void *)(shared->halves[stamp / SAMPLE_ROUND % 2] + offset);
-    *record = (struct sample_record){stamp, size};
+    *record = (struct sample_record){stamp, .size = size};
     return record;
 }
 
