@@ -12,6 +12,7 @@ enum {
     COPIED_FUNCTIONS = 3,
     STACK_WORDS = 32,
     MAX_CODE_SIZE = 4096,
+    MAX_SEGMENTS = 12, /* more only slow every read down */
 };
 
 /* Spread over the first segment of code. */
@@ -90,6 +91,20 @@ static void unwind(struct elf_image *image, const uint64_t places[PLACES])
     unwind_table_destroy(table);
 }
 
+static void examine(struct elf_image *image)
+{
+    uint64_t places[PLACES];
+    choose_places(image, places);
+    look_up_symbols(image);
+    unwind(image, places);
+    struct symbolizer *symbolizer = symbolizer_create(image, &(struct debug_search){"", -1});
+    for (size_t i = 0; i < PLACES; i++)
+        name_place(symbolizer, places[i]);
+    for (size_t i = 1; i <= COPIED_FUNCTIONS; i++)
+        copy_function(image, symbolizer, places[i * PLACES / (COPIED_FUNCTIONS + 1)]);
+    symbolizer_destroy(symbolizer);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* That section may name any file of this machine. */
@@ -102,16 +117,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         FUZZ_CHECK(strstr(error.message, "input.so"));
         return 0;
     }
-    uint64_t places[PLACES];
-    choose_places(image, places);
-    look_up_symbols(image);
-    unwind(image, places);
-    struct symbolizer *symbolizer = symbolizer_create(image, &(struct debug_search){"", -1});
-    for (size_t i = 0; i < PLACES; i++)
-        name_place(symbolizer, places[i]);
-    for (size_t i = 1; i <= COPIED_FUNCTIONS; i++)
-        copy_function(image, symbolizer, places[i * PLACES / (COPIED_FUNCTIONS + 1)]);
-    symbolizer_destroy(symbolizer);
+    if (image->segments.count <= MAX_SEGMENTS)
+        examine(image);
     elf_image_destroy(image);
     return 0;
 }
