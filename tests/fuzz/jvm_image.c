@@ -1,5 +1,6 @@
 #include "tests/fuzz/jvm_image.h"
 
+#include "collector/procfs.h"
 #include "common/alloc.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -7,6 +8,8 @@
 #include "common/file.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/native_fixture.h"
+
+#define BURST_NS (20 * NS_PER_MS)
 
 enum {
     PAGE_BYTES = 4096,
@@ -40,15 +43,29 @@ static void start_jvm(struct stepper *stepper)
     FUZZ_CHECK(stepper_start(stepper, command));
 }
 
+static uint64_t user_time_ns(const struct raw_sample *thread)
+{
+    struct process_stat stat;
+    FUZZ_CHECK(procfs_read_thread_stat(thread->pid, thread->tid, &stat));
+    return stat.user_ns;
+}
+
+/* By its own clock, so that it gets past its start and the JIT's work on a busy machine too. */
+static void run_a_while(struct stepper *stepper)
+{
+    for (uint64_t start_ns = user_time_ns(&stepper->sample);
+         user_time_ns(&stepper->sample) < start_ns + BURST_NS;)
+        FUZZ_CHECK(stepper_run(stepper, BURST_NS / 2));
+}
+
 void jvm_image_capture(struct jvm_image *image)
 {
     struct stepper *stepper = &image->live;
     start_jvm(stepper);
     image->samples.tid = stepper->sample.tid;
     for (size_t i = 0; i < IMAGE_SAMPLES; i++) {
-        /* Ever longer, so that some samples come from before the JIT's work, and some after. */
         if (i % SAMPLES_PER_BURST == 0)
-            FUZZ_CHECK(stepper_run(stepper, (1 + i / SAMPLES_PER_BURST) * NS_PER_MS));
+            run_a_while(stepper);
         for (int step = 0; step < STEPS_PER_SAMPLE; step++)
             FUZZ_CHECK(stepper_step(stepper));
         struct image_sample *sample = &image->samples.at[i];
