@@ -6,6 +6,7 @@
 #include "common/error.h"
 
 #define RESULT_DEFAULT_PATTERN "r@@@{at}"
+#define COLLECT_HINT "name one with -r DIR, or make one with: prof -collect hotspots -- PROGRAM"
 
 struct result_name {
     const char *pattern;  /* a path with `@@@`, `{at}`, `{pid}`, `{host}` and `{time}` */
