@@ -9,7 +9,7 @@
 #include "collector/io/ledger.h"
 #include "collector/io/rations.h"
 #include "collector/io/system_calls.h"
-#include "collector/perf/records.h"
+#include "collector/perf/ring_merge.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 #include "result/vocabulary.h"
@@ -31,7 +31,7 @@ struct byte_source {
     struct open_files files;
     struct ledger ledger;
     struct frame_list stack;
-    ARRAY(struct call_stream *) unread;
+    struct ring_merge unread;
     uint64_t refreshed_ns; /* the rings have been read up to here */
     uint64_t closes_taken_ns, drained_ns, called_ns, settled_ns, swept_ns;
     bool has_warned;
@@ -120,13 +120,12 @@ static void refresh(struct byte_source *bytes)
 {
     bytes->refreshed_ns = monotonic_ns();
     take_closes(bytes);
-    bytes->unread.count = 0;
+    ring_merge_clear(&bytes->unread);
     array_for_each(stream, &bytes->streams.all) {
         if (stream->kind == STREAM_CLOSES)
             continue;
         perf_ring_refresh(&stream->ring);
-        if (!perf_ring_is_empty(&stream->ring))
-            array_push(&bytes->unread, stream);
+        ring_merge_add(&bytes->unread, &stream->ring, stream);
         if (stream->kind == STREAM_CALLS && is_full(&stream->ring) && !bytes->has_warned) {
             const struct collection_observer *observer = bytes->target->observer;
             observer->warning(observer->context,
@@ -142,19 +141,9 @@ static void catch_up(void *context, uint64_t until_ns)
     struct byte_source *bytes = context;
     if (until_ns > bytes->refreshed_ns)
         refresh(bytes);
-    for (;;) {
-        struct call_stream *earliest = NULL;
-        uint64_t earliest_ns = until_ns;
-        array_for_each(stream, &bytes->unread) {
-            const struct perf_ring *ring = &(*stream)->ring;
-            uint64_t time_ns = perf_ring_is_empty(ring) ? UINT64_MAX : perf_record_time_ns(ring);
-            if (time_ns < earliest_ns)
-                earliest = *stream, earliest_ns = time_ns;
-        }
-        if (!earliest)
-            return;
-        take_record(bytes, earliest, earliest_ns);
-    }
+    uint64_t time_ns;
+    for (struct call_stream *next; (next = ring_merge_next(&bytes->unread, until_ns, &time_ns));)
+        take_record(bytes, next, time_ns);
 }
 
 static void on_thread_end(void *context, const struct thread *thread, UNUSED uint64_t time_ns)
@@ -192,7 +181,7 @@ static void destroy(struct source *source)
     call_streams_deinit(&bytes->streams);
     open_files_deinit(&bytes->files);
     array_deinit(&bytes->stack.frames);
-    array_deinit(&bytes->unread);
+    ring_merge_deinit(&bytes->unread);
     free(bytes);
 }
 

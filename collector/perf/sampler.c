@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/ioctl.h>
 
+#include "collector/perf/ring_merge.h"
 #include "collector/perf/streams.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
@@ -16,6 +17,7 @@
 struct perf_sampler {
     struct source source;
     struct perf_streams streams;
+    struct ring_merge merge;
     uint64_t start_ns;
     uint64_t next_scaling_ns;
     uint64_t scratch[MAX_RECORD_SIZE / sizeof(uint64_t)];
@@ -25,6 +27,7 @@ static void destroy(struct source *source)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)source;
     perf_streams_deinit(&sampler->streams);
+    ring_merge_deinit(&sampler->merge);
     free(sampler);
 }
 
@@ -94,22 +97,16 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
         update_scales(sampler, tracker);
         sampler->next_scaling_ns = now_ns + MIN(now_ns - sampler->start_ns, MAX_SCALING_PERIOD_NS);
     }
-    array_for_each(stream, &sampler->streams.cpus)
+    ring_merge_clear(&sampler->merge);
+    array_for_each(stream, &sampler->streams.cpus) {
         perf_ring_refresh(&stream->ring);
-    for (;;) {
-        struct cpu_stream *earliest = NULL;
-        uint64_t earliest_ns = is_last ? UINT64_MAX : now_ns;
-        array_for_each(stream, &sampler->streams.cpus) {
-            uint64_t time_ns =
-                perf_ring_is_empty(&stream->ring) ? UINT64_MAX : perf_record_time_ns(&stream->ring);
-            if (time_ns < earliest_ns)
-                earliest = stream, earliest_ns = time_ns;
-        }
-        if (!earliest)
-            break;
-        perf_record_report(&earliest->reader, perf_ring_record(&earliest->ring, sampler->scratch),
-                           earliest_ns, tracker);
-        perf_ring_advance(&earliest->ring);
+        ring_merge_add(&sampler->merge, &stream->ring, stream);
+    }
+    uint64_t until_ns = is_last ? UINT64_MAX : now_ns, time_ns;
+    for (struct cpu_stream *next; (next = ring_merge_next(&sampler->merge, until_ns, &time_ns));) {
+        perf_record_report(&next->reader, perf_ring_record(&next->ring, sampler->scratch), time_ns,
+                           tracker);
+        perf_ring_advance(&next->ring);
     }
     if (is_last)
         report_last_losses(sampler, tracker, now_ns);
