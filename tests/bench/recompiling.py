@@ -22,8 +22,8 @@ class Quality(NamedTuple):
     lost: int
 
     @classmethod
-    def of(cls, result, *filters):
-        quality = result.json("summary", *filters)["quality"]
+    def of(cls, result):
+        quality = result.json("summary")["quality"]
         return cls(*(quality[name]["value"] for name in cls._fields))
 
     def __str__(self):
