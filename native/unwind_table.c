@@ -6,11 +6,16 @@
 #include "native/frame_rule.h"
 #include "native/stubs_x86_64.h"
 
+/* Calls are few, but a long run is interrupted at ever new instructions. */
+enum {
+    MAX_LEAF_RULES = 5000
+};
+
 struct unwind_table {
     struct elf_image *image;
     struct frame_index *frames;
-    struct map rules;    /* by vaddr */
-    struct map programs; /* by the FDE's start; empty for an FDE that cannot be run */
+    struct map call_rules, leaf_rules; /* by vaddr */
+    struct map programs;               /* by the FDE's start; empty for an FDE that cannot be run */
 
     char *image_path; /* set until the debug file has been looked for */
     int root_fd;
@@ -32,7 +37,8 @@ void unwind_table_destroy(struct unwind_table *table)
     map_for_each(entry, &table->programs)
         buffer_deinit(entry->value);
     map_deinit_values(&table->programs);
-    map_deinit_values(&table->rules);
+    map_deinit_values(&table->call_rules);
+    map_deinit_values(&table->leaf_rules);
     frame_index_destroy(table->frames);
     elf_image_destroy(table->debug_file);
     free(table->image_path);
@@ -166,12 +172,15 @@ enum unwind_step unwind_table_step(struct unwind_table *table, uint64_t load_bia
 {
     /* A call can be the last instruction of its function, so look inside it. */
     uint64_t vaddr = registers->value[REGISTER_PC] - load_bias - !registers->interrupted;
-    struct frame_rule *rule = map_get(&table->rules, vaddr);
+    struct map *rules = registers->interrupted ? &table->leaf_rules : &table->call_rules;
+    struct frame_rule *rule = map_get(rules, vaddr);
     if (!rule) {
         if (!elf_file_bytes_at(table->image, vaddr))
             return UNWIND_NO_RULE;
+        if (table->leaf_rules.count == MAX_LEAF_RULES)
+            map_deinit_values(&table->leaf_rules);
         rule = create_rule(table, vaddr);
-        map_put(&table->rules, vaddr, rule);
+        map_put(rules, vaddr, rule);
     }
     if (rule->kind == RULE_NONE)
         return UNWIND_NO_RULE;
