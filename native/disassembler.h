@@ -44,6 +44,18 @@ static inline const char *disassembly_text(const struct disassembly *disassembly
 /* The index of the instruction that holds the address, or SIZE_MAX. */
 size_t disassembly_find(const struct disassembly *disassembly, uint64_t address);
 
+/*
+ * Whether the code starts with a call, branch or jump that has no prefix and says where it leads.
+ * Far quicker than disassembling, and gives no text.
+ */
+bool read_direct_transfer(const uint8_t *code, size_t size, uint64_t address,
+                          struct machine_instruction *transfer);
+/*
+ * The next offset at which the bytes read as such a transfer with a 32-bit distance, or `size`. An
+ * offset may lie inside another instruction.
+ */
+size_t find_far_transfer(const uint8_t *code, size_t size, size_t offset);
+
 /* A quick look for the usual end of a function. False means nothing. */
 bool seems_to_have_return(const uint8_t *code, size_t size);
 /* The size without the traps that fill up its end. */

@@ -6,6 +6,13 @@
 
 enum {
     EVEX_PREFIX = 0x62,
+    TWO_BYTE_OPCODE = 0x0f,
+    BRANCH_SHORT = 0x70,
+    BRANCH_NEAR = 0x80, /* after TWO_BYTE_OPCODE */
+    CONDITION_BITS = 0x0f,
+    CALL_NEAR = 0xe8,
+    JUMP_NEAR = 0xe9,
+    JUMP_SHORT = 0xeb,
     POP_RBX = 0x5b,
     POP_RDI = 0x5f,
     RET = 0xc3,
@@ -38,8 +45,10 @@ static void describe(csh handle, const cs_insn *decoded, struct machine_instruct
 {
     out->size = decoded->size;
     out->flow = flow_of(handle, decoded);
-    buffer_printf(texts, "%s%s%s", decoded->mnemonic, decoded->op_str[0] ? " " : "",
-                  decoded->op_str);
+    buffer_append_text(texts, decoded->mnemonic);
+    if (decoded->op_str[0])
+        buffer_append_byte(texts, ' ');
+    buffer_append_text(texts, decoded->op_str);
     const cs_x86_op *operand = decoded->detail->x86.operands;
     if (out->flow != FLOW_CALL && out->flow != FLOW_BRANCH && out->flow != FLOW_JUMP)
         return;
@@ -116,6 +125,47 @@ size_t disassembly_find(const struct disassembly *disassembly, uint64_t address)
                       compare_with_instruction)
             : NULL;
     return found ? (size_t)(found - all) : SIZE_MAX;
+}
+
+/* The size of the opcode, if a 32-bit distance follows it; else 0. */
+static size_t far_opcode_size(const uint8_t *code, size_t size)
+{
+    if (size > sizeof(int32_t) && (code[0] == CALL_NEAR || code[0] == JUMP_NEAR))
+        return 1;
+    bool is_branch = size > 1 + sizeof(int32_t) && code[0] == TWO_BYTE_OPCODE &&
+                     (code[1] & ~CONDITION_BITS) == BRANCH_NEAR;
+    return is_branch ? 2 : 0;
+}
+
+bool read_direct_transfer(const uint8_t *code, size_t size, uint64_t address,
+                          struct machine_instruction *transfer)
+{
+    size_t length = far_opcode_size(code, size);
+    int32_t distance;
+    if (length) {
+        memcpy(&distance, code + length, sizeof(distance));
+        length += sizeof(distance);
+    } else if (size >= 2 &&
+               (code[0] == JUMP_SHORT || (code[0] & ~CONDITION_BITS) == BRANCH_SHORT)) {
+        distance = code[1] - (code[1] > INT8_MAX ? UINT8_MAX + 1 : 0);
+        length = 2;
+    } else {
+        return false;
+    }
+    *transfer = (struct machine_instruction){address, address + length + distance, .size = length,
+                                             .flow = FLOW_BRANCH};
+    if (code[0] == CALL_NEAR)
+        transfer->flow = FLOW_CALL;
+    else if (code[0] == JUMP_NEAR || code[0] == JUMP_SHORT)
+        transfer->flow = FLOW_JUMP;
+    return true;
+}
+
+size_t find_far_transfer(const uint8_t *code, size_t size, size_t offset)
+{
+    while (offset < size && !far_opcode_size(code + offset, size - offset))
+        offset++;
+    return MIN(offset, size);
 }
 
 bool seems_to_have_return(const uint8_t *code, size_t size)

@@ -50,17 +50,22 @@ static const char *name_callee(struct hotspot *jvm, const struct blob *caller, u
     return method ? method->name->name : NULL;
 }
 
+/*
+ * By their bytes, since disassembling takes many times as long. The few that lie inside another
+ * instruction and still lead to code do no harm: a listing asks only where instructions start.
+ */
 static void add_calls(struct hotspot *jvm, const struct blob *blob, struct code_copy *copy)
 {
-    CLEANUP(disassembly_deinit)
-    struct disassembly code = disassemble(copy->bytes.data, copy->bytes.size, copy->address);
-    array_for_each(instruction, &code.instructions) {
-        if (instruction->flow != FLOW_CALL && code_copy_holds(copy, instruction->target))
+    const uint8_t *code = copy->bytes.data;
+    size_t size = copy->bytes.size;
+    for (size_t at = 0; (at = find_far_transfer(code, size, at)) < size; at++) {
+        struct machine_instruction transfer;
+        if (!read_direct_transfer(code + at, size - at, copy->address + at, &transfer) ||
+            (transfer.flow != FLOW_CALL && code_copy_holds(copy, transfer.target)))
             continue;
-        const char *callee = name_callee(jvm, blob, instruction->target);
+        const char *callee = name_callee(jvm, blob, transfer.target);
         if (callee)
-            code_copy_add_call(
-                copy, (struct code_call){instruction->address - copy->address, .name = callee});
+            code_copy_add_call(copy, (struct code_call){at, .name = callee});
     }
 }
 
