@@ -1,16 +1,32 @@
 #include "collector/unwind/instruction_x86_64.h"
 
 #include <capstone/capstone.h>
+#include <limits.h>
 
 #include "common/alloc.h"
 #include "common/cursor.h"
+#include "common/hash.h"
+#include "native/disassembler.h"
 #include "native/registers_x86_64.h"
 #include "native/vector_size_x86_64.h"
+
+enum {
+    KNOWN_SLOTS = 1 << 13,
+    START_SLOTS = 1 << 12,
+};
+
+/* Capstone takes long, since it spells out all that it decodes. Compilers repeat themselves. */
+struct known_instruction {
+    __uint128_t bytes; /* and their count, so never 0 */
+    struct instruction instruction;
+};
 
 struct decoder {
     csh handle;
     cs_insn *decoded; /* NULL until the first use */
     uint8_t registers[X86_REG_ENDING];
+    uint16_t sizes[START_SLOTS]; /* a bit for each that was seen, by the first two bytes */
+    struct known_instruction known[KNOWN_SLOTS];
 };
 
 /* Each register's names, in the order of enum register_id. */
@@ -166,9 +182,78 @@ static uint32_t written_registers(const struct decoder *decoder, const cs_insn *
     return bits;
 }
 
+static __uint128_t key_of(__uint128_t window, unsigned size)
+{
+    return window << (CHAR_BIT * (sizeof(window) - size)) | size;
+}
+
+static struct known_instruction *slot_of(struct decoder *decoder, __uint128_t key)
+{
+    return &decoder->known[hash_word(hash_word(key) ^ (uint64_t)(key >> 64)) % KNOWN_SLOTS];
+}
+
+static uint16_t *sizes_of(struct decoder *decoder, __uint128_t window)
+{
+    return &decoder->sizes[hash_word((uint16_t)window) % START_SLOTS];
+}
+
+/* No instruction is the start of a longer one, so the first that matches is it. */
+static const struct instruction *recall(struct decoder *decoder, __uint128_t window, size_t size)
+{
+    for (unsigned sizes = *sizes_of(decoder, window) & ((2U << size) - 1); sizes;
+         sizes &= sizes - 1) {
+        __uint128_t key = key_of(window, __builtin_ctz(sizes));
+        const struct known_instruction *known = slot_of(decoder, key);
+        if (known->bytes == key)
+            return &known->instruction;
+    }
+    return NULL;
+}
+
+/* Jumps also depend on their address. Capstone reads a prefix in the light of what follows it. */
+static bool depends_on_bytes_alone(const struct instruction *instruction, const uint8_t *code)
+{
+    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
+    if (instruction->operation == OP_JUMP || instruction->operation == OP_BRANCH)
+        return false;
+    for (size_t i = 0; i < instruction->size; i++)
+        if (!memchr(prefixes, code[i], sizeof(prefixes)))
+            return true;
+    return false;
+}
+
+static void remember(struct decoder *decoder, __uint128_t window, struct instruction instruction)
+{
+    __uint128_t key = key_of(window, instruction.size);
+    *slot_of(decoder, key) = (struct known_instruction){key, instruction};
+    *sizes_of(decoder, window) |= 1U << instruction.size;
+}
+
+static struct instruction classify_transfer(const struct machine_instruction *transfer)
+{
+    struct instruction instruction = make(OP_CALL, NO_REGISTER, NO_REGISTER, 0);
+    if (transfer->flow != FLOW_CALL) {
+        instruction.operation = transfer->flow == FLOW_JUMP ? OP_JUMP : OP_BRANCH;
+        instruction.value = transfer->target;
+    }
+    instruction.size = transfer->size;
+    return instruction;
+}
+
 struct instruction decoder_decode(struct decoder *decoder, const uint8_t *code, size_t size,
                                   uint64_t address)
 {
+    struct machine_instruction transfer;
+    if (read_direct_transfer(code, size, address, &transfer))
+        return classify_transfer(&transfer);
+    __uint128_t window = 0;
+    size = MIN(size, (size_t)MAX_INSTRUCTION_SIZE);
+    memcpy(&window, code, size);
+    const struct instruction *known = recall(decoder, window, size);
+    if (known)
+        return *known;
+
     const uint8_t *next = code;
     size_t left = size;
     if (!decoder_start(decoder) ||
@@ -184,6 +269,8 @@ struct instruction decoder_decode(struct decoder *decoder, const uint8_t *code, 
     instruction.size = decoder->decoded->size;
     if (instruction.operation == OP_OTHER)
         instruction.clobbers = written_registers(decoder, decoder->decoded);
+    if (depends_on_bytes_alone(&instruction, code))
+        remember(decoder, window, instruction);
     return instruction;
 }
 
