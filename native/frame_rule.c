@@ -134,6 +134,8 @@ static int keep_state(void *argument, void *state, size_t size, unw_word_t start
         return 0;
     search->rule = alloc_zeroed(1, sizeof(*search->rule) + size);
     memcpy(search->rule->state, state, size);
+    search->rule->start_vaddr = start;
+    search->rule->end_vaddr = end;
     return -UNW_ESTOPUNWIND;
 }
 
@@ -206,7 +208,7 @@ struct frame_rule *frame_rule_create(const struct frame_entry *entry, const stru
     if (start_cursor(&cursor, &machine))
         unw_reg_states_iterate(&cursor, keep_state, &search);
     if (!search.rule)
-        return alloc_copy(&(struct frame_rule){.kind = RULE_BAD}, sizeof(struct frame_rule));
+        return NULL;
 
     AUTO_FREE struct frame_rule *rule = search.rule;
     rule->program = program;

@@ -1,4 +1,4 @@
-/* How to leave the frame at one address, as libunwind works it out from an FDE. */
+/* How to leave the frame at some addresses, as libunwind works it out from an FDE. */
 #pragma once
 
 #include "common/buffer.h"
@@ -30,11 +30,16 @@ struct frame_rule {
     bool has_expression;
     int32_t cfa_offset;
     int32_t slots[SAVED_REGISTER_COUNT]; /* negative offsets from the CFA, or a SLOT_ value */
+    uint64_t start_vaddr;                /* it holds from here */
+    uint64_t end_vaddr;
     const struct buffer *program;
     uint64_t state[]; /* libunwind's, for RULE_GENERAL */
 };
 
-/* `program` is what frame_program_build() made of `entry`, and must outlive the rule. Free it. */
+/*
+ * `program` is what frame_program_build() made of `entry`, and must outlive the rule. Free the
+ * rule. NULL if the program fails before `vaddr`.
+ */
 struct frame_rule *frame_rule_create(const struct frame_entry *entry, const struct buffer *program,
                                      uint64_t vaddr);
 /* Applies a RULE_GENERAL. Whether the step makes progress is for the caller to check. */

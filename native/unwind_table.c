@@ -11,11 +11,17 @@ enum {
     MAX_LEAF_RULES = 5000
 };
 
+/* An FDE, and those of its rules that were needed. Most addresses of a function share one. */
+struct function_rules {
+    struct buffer program; /* empty if it cannot be run */
+    ARRAY(struct frame_rule *) rules;
+};
+
 struct unwind_table {
     struct elf_image *image;
     struct frame_index *frames;
-    struct map call_rules, leaf_rules; /* by vaddr */
-    struct map programs;               /* by the FDE's start; empty for an FDE that cannot be run */
+    struct map call_rules, leaf_rules; /* by vaddr, and borrowed */
+    struct map functions;              /* by the FDE's start */
 
     char *image_path; /* set until the debug file has been looked for */
     int root_fd;
@@ -34,11 +40,16 @@ void unwind_table_destroy(struct unwind_table *table)
 {
     if (!table)
         return;
-    map_for_each(entry, &table->programs)
-        buffer_deinit(entry->value);
-    map_deinit_values(&table->programs);
-    map_deinit_values(&table->call_rules);
-    map_deinit_values(&table->leaf_rules);
+    map_for_each(entry, &table->functions) {
+        struct function_rules *function = entry->value;
+        array_for_each(rule, &function->rules)
+            free(*rule);
+        array_deinit(&function->rules);
+        buffer_deinit(&function->program);
+    }
+    map_deinit_values(&table->functions);
+    map_deinit(&table->call_rules);
+    map_deinit(&table->leaf_rules);
     frame_index_destroy(table->frames);
     elf_image_destroy(table->debug_file);
     free(table->image_path);
@@ -69,39 +80,53 @@ static bool find_entry(struct unwind_table *table, uint64_t vaddr, struct frame_
     return frame_index_find(table->frames, vaddr, entry);
 }
 
-static const struct buffer *program_for(struct unwind_table *table, const struct frame_entry *entry)
+static struct function_rules *function_for(struct unwind_table *table,
+                                           const struct frame_entry *entry)
 {
-    struct buffer *program = map_get(&table->programs, entry->start_vaddr);
-    if (!program) {
-        program = NEW(struct buffer);
-        if (!frame_program_build(entry, program))
-            program->size = 0;
-        map_put(&table->programs, entry->start_vaddr, program);
+    struct function_rules *function = map_get(&table->functions, entry->start_vaddr);
+    if (!function) {
+        function = NEW(struct function_rules);
+        if (!frame_program_build(entry, &function->program))
+            function->program.size = 0;
+        map_put(&table->functions, entry->start_vaddr, function);
     }
-    return program;
+    return function;
 }
 
-static struct frame_rule *create_rule(struct unwind_table *table, uint64_t vaddr)
+static const struct frame_rule *rule_in_entry(struct unwind_table *table,
+                                              const struct frame_entry *entry, uint64_t vaddr)
 {
+    static const struct frame_rule bad = {.kind = RULE_BAD};
+    struct function_rules *function = function_for(table, entry);
+    array_for_each(known, &function->rules)
+        if (vaddr >= (*known)->start_vaddr && vaddr < (*known)->end_vaddr)
+            return *known;
+    struct frame_rule *rule =
+        function->program.size ? frame_rule_create(entry, &function->program, vaddr) : NULL;
+    if (!rule)
+        return &bad;
+    array_push(&function->rules, rule);
+    return rule;
+}
+
+static const struct frame_rule *find_rule(struct unwind_table *table, uint64_t vaddr)
+{
+    static const struct frame_rule none = {.kind = RULE_NONE}, sigreturn = {.kind = RULE_SIGRETURN};
+    static const struct frame_rule before_push = {RULE_SIMPLE, REGISTER_SP,
+                                                  .cfa_offset = sizeof(uint64_t)};
+    static const struct frame_rule after_push = {RULE_SIMPLE, REGISTER_SP,
+                                                 .cfa_offset = 2 * sizeof(uint64_t)};
     struct frame_entry entry;
-    bool has_entry = find_entry(table, vaddr, &entry);
-    const struct buffer *program = has_entry ? program_for(table, &entry) : NULL;
-    if (program && program->size)
-        return frame_rule_create(&entry, program, vaddr);
+    if (find_entry(table, vaddr, &entry))
+        return rule_in_entry(table, &entry, vaddr);
 
     /* lld and static links give the PLT no FDE, and musl gives its signal trampoline none. */
-    struct frame_rule *rule = NEW(struct frame_rule);
     struct plt_stub stub;
-    if (has_entry) {
-        rule->kind = RULE_BAD;
-    } else if (sigreturn_stub_at(table->image, vaddr)) {
-        rule->kind = RULE_SIGRETURN;
-    } else if (plt_stub_at(table->image, vaddr, &stub)) {
-        rule->kind = RULE_SIMPLE;
-        rule->cfa_register = REGISTER_SP;
-        rule->cfa_offset = (stub.has_pushed ? 2 : 1) * (int32_t)sizeof(uint64_t);
-    }
-    return rule;
+    if (sigreturn_stub_at(table->image, vaddr))
+        return &sigreturn;
+    if (plt_stub_at(table->image, vaddr, &stub))
+        return stub.has_pushed ? &after_push : &before_push;
+    return &none;
 }
 
 static enum unwind_step step_simply(const struct frame_rule *rule, const struct stack_copy *stack,
@@ -173,14 +198,14 @@ enum unwind_step unwind_table_step(struct unwind_table *table, uint64_t load_bia
     /* A call can be the last instruction of its function, so look inside it. */
     uint64_t vaddr = registers->value[REGISTER_PC] - load_bias - !registers->interrupted;
     struct map *rules = registers->interrupted ? &table->leaf_rules : &table->call_rules;
-    struct frame_rule *rule = map_get(rules, vaddr);
+    const struct frame_rule *rule = map_get(rules, vaddr);
     if (!rule) {
         if (!elf_file_bytes_at(table->image, vaddr))
             return UNWIND_NO_RULE;
         if (table->leaf_rules.count == MAX_LEAF_RULES)
-            map_deinit_values(&table->leaf_rules);
-        rule = create_rule(table, vaddr);
-        map_put(rules, vaddr, rule);
+            map_deinit(&table->leaf_rules);
+        rule = find_rule(table, vaddr);
+        map_put(rules, vaddr, (void *)rule);
     }
     if (rule->kind == RULE_NONE)
         return UNWIND_NO_RULE;
