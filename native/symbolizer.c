@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/cleanup.h"
+#include "common/map.h"
 #include "native/dwarf_source.h"
 #include "native/elf_file.h"
 #include "native/function_name.h"
@@ -18,6 +19,7 @@ struct symbolizer {
     struct elf_image *debug_file;
     struct symbol_index *symbols; /* NULL until first use */
     struct dwarf_source *source;
+    struct map demangled; /* a name and, after it, the full name, by where the symbol's text is */
 
     /* The last answer, and the names of its real function. */
     struct native_locations locations;
@@ -41,6 +43,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
     symbol_index_destroy(symbolizer->symbols);
     frame_index_destroy(symbolizer->frames);
     elf_image_destroy(symbolizer->debug_file);
+    map_deinit_values(&symbolizer->demangled);
     array_deinit(&symbolizer->locations.list);
     function_name_deinit(&symbolizer->name);
     free(symbolizer->image_path);
@@ -98,6 +101,20 @@ static bool name_by_frame_entry(struct symbolizer *symbolizer, uint64_t vaddr,
     return true;
 }
 
+static void name_by_symbol(struct symbolizer *symbolizer, const char *symbol)
+{
+    struct function_name *name = &symbolizer->name;
+    const char *known = map_get(&symbolizer->demangled, (uintptr_t)symbol);
+    if (known) {
+        buffer_append_text(&name->name, known);
+        buffer_append_text(&name->full_name, known + name->name.size + 1);
+    } else if (function_name_from_symbol(name, symbol)) {
+        map_put(
+            &symbolizer->demangled, (uintptr_t)symbol,
+            string_format("%s%c%s", buffer_text(&name->name), '\0', buffer_text(&name->full_name)));
+    }
+}
+
 /* Completes what DWARF said, if anything, about the function that really holds the code. */
 static bool name_real_function(struct symbolizer *symbolizer, uint64_t vaddr,
                                struct native_function *function)
@@ -111,7 +128,7 @@ static bool name_real_function(struct symbolizer *symbolizer, uint64_t vaddr,
         buffer_append_text(&name->name, function->name);
         buffer_append_text(&name->full_name, function->full_name);
     } else if (has_symbol) {
-        function_name_from_symbol(name, symbol.name);
+        name_by_symbol(symbolizer, symbol.name);
     } else if (!name_plt_entry(symbolizer, vaddr, function) &&
                !name_by_frame_entry(symbolizer, vaddr, function)) {
         return false;
