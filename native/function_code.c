@@ -94,13 +94,18 @@ static bool has_no_way_out(struct elf_image *image, struct symbolizer *symbolize
     return last != FLOW_NEXT && last != FLOW_BRANCH;
 }
 
-struct code_copy *code_copy_from_image(struct elf_image *image, struct symbolizer *symbolizer,
-                                       uint64_t vaddr)
+struct code_copy *code_copy_bytes_from_image(struct elf_image *image, struct symbolizer *symbolizer,
+                                             uint64_t vaddr)
 {
     CLEANUP(code_copy_destroyp) struct code_copy *copy = code_copy_create(0);
-    if (!read_function(image, symbolizer, vaddr, MAX_CODE_COPY_SIZE, &copy->address, &copy->bytes))
-        return NULL;
+    return read_function(image, symbolizer, vaddr, MAX_CODE_COPY_SIZE, &copy->address, &copy->bytes)
+               ? TAKE(copy)
+               : NULL;
+}
 
+void code_copy_add_names(struct code_copy *copy, struct elf_image *image,
+                         struct symbolizer *symbolizer)
+{
     CLEANUP(disassembly_deinit)
     struct disassembly code = disassemble(copy->bytes.data, copy->bytes.size, copy->address);
     bool has_lines = locate(copy, symbolizer, copy->address);
@@ -113,8 +118,17 @@ struct code_copy *code_copy_from_image(struct elf_image *image, struct symbolize
             continue;
         call.never_returns = instruction->flow == FLOW_CALL &&
                              (is_known_not_to_return(call.name) ||
-                              has_no_way_out(image, symbolizer, instruction->target));
+                              (instruction->target && !text_ends_with(call.name, "@plt") &&
+                               has_no_way_out(image, symbolizer, instruction->target)));
         code_copy_add_call(copy, call);
     }
-    return TAKE(copy);
+}
+
+struct code_copy *code_copy_from_image(struct elf_image *image, struct symbolizer *symbolizer,
+                                       uint64_t vaddr)
+{
+    struct code_copy *copy = code_copy_bytes_from_image(image, symbolizer, vaddr);
+    if (copy)
+        code_copy_add_names(copy, image, symbolizer);
+    return copy;
 }

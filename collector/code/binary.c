@@ -64,7 +64,8 @@ void binary_store_sweep(struct binary_store *store)
 {
     size_t kept = 0;
     array_for_each(binary, &store->binaries) {
-        if ((*binary)->references)
+        (*binary)->is_unmapped = !(*binary)->references;
+        if ((*binary)->references || (*binary)->unnamed_copies)
             store->binaries.items[kept++] = *binary;
         else
             binary_destroy(store, *binary);

@@ -43,6 +43,10 @@ struct binary {
 
     /* The recorder's own. */
     struct binary_names *names;
+
+    /* A sweep uses these while the recorder is idle. */
+    uint32_t unnamed_copies; /* of its code, for which the recorder needs `names` */
+    bool is_unmapped;        /* only they keep it */
 };
 
 struct binary_store {

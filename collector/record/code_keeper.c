@@ -24,8 +24,9 @@ struct candidate {
     bool is_stored; /* in this segment */
     struct code_copy *copy;
     uint32_t compilation;
-    char *path; /* these two of native code */
+    char *path; /* these three of native code */
     char *build_id;
+    struct binary *binary; /* while the copy lacks its names: most are never stored */
 };
 
 struct code_keeper {
@@ -51,8 +52,22 @@ static size_t cost_of(const struct code_copy *copy)
            16 * copy->texts.strings.count;
 }
 
+static void complete_copy(struct code_keeper *keeper, struct candidate *candidate)
+{
+    if (!candidate->binary)
+        return;
+    struct elf_image *image;
+    struct symbolizer *symbolizer = binary_symbolizer(candidate->binary, &image);
+    keeper->held -= cost_of(candidate->copy);
+    code_copy_add_names(candidate->copy, image, symbolizer);
+    keeper->held += cost_of(candidate->copy);
+    TAKE(candidate->binary)->unnamed_copies--;
+}
+
 static void drop_copy(struct code_keeper *keeper, struct candidate *candidate)
 {
+    if (candidate->binary)
+        TAKE(candidate->binary)->unnamed_copies--;
     keeper->held -= cost_of(candidate->copy);
     code_copy_destroy(TAKE(candidate->copy));
     free(TAKE(candidate->path));
@@ -130,9 +145,11 @@ static void note_native(struct code_keeper *keeper, const struct frame *leaf)
     struct candidate *candidate =
         find_candidate(keeper, hash_word(file + start) | UINT64_C(1) << 63);
     if (is_worth_copying(++candidate->samples, keeper->samples) && !candidate->was_tried &&
-        hold(keeper, candidate, code_copy_from_image(image, symbolizer, leaf->address))) {
+        hold(keeper, candidate, code_copy_bytes_from_image(image, symbolizer, leaf->address))) {
         candidate->path = string_copy(path);
         candidate->build_id = string_copy(build_id);
+        candidate->binary = leaf->binary;
+        candidate->binary->unnamed_copies++;
     }
 }
 
@@ -179,17 +196,26 @@ static bool has_share(const struct code_keeper *keeper, const struct candidate *
     return candidate->samples * 100 >= keeper->samples * percent;
 }
 
-static void store(struct code_keeper *keeper, struct candidate *candidate)
+/* The account that has room for the copy, or NULL. */
+static uint64_t *find_budget(struct code_keeper *keeper, const struct candidate *candidate)
 {
     size_t cost = cost_of(candidate->copy);
-    if (candidate->is_stored || !candidate->samples)
-        return;
     if (has_share(keeper, candidate, HOT_PERCENT) && keeper->spent_on_hot + cost <= BUDGET_FOR_HOT)
-        keeper->spent_on_hot += cost;
-    else if (keeper->spent_on_rest + cost <= keeper->samples * BUDGET_PER_SAMPLE)
-        keeper->spent_on_rest += cost;
-    else
+        return &keeper->spent_on_hot;
+    if (keeper->spent_on_rest + cost <= keeper->samples * BUDGET_PER_SAMPLE)
+        return &keeper->spent_on_rest;
+    return NULL;
+}
+
+static void store(struct code_keeper *keeper, struct candidate *candidate)
+{
+    if (candidate->is_stored || !candidate->samples || !find_budget(keeper, candidate))
         return;
+    complete_copy(keeper, candidate);
+    uint64_t *spent = find_budget(keeper, candidate);
+    if (!spent)
+        return;
+    *spent += cost_of(candidate->copy);
     candidate->is_stored = true;
     uint32_t module =
         candidate->path ? add_file_module(keeper->writer, candidate->path, candidate->build_id) : 0;
@@ -218,6 +244,9 @@ void code_keeper_store_hottest(struct code_keeper *keeper)
             has_share(keeper, *candidate, HOTTEST_PERCENT))
             store(keeper, *candidate);
     drop_stale_copies(keeper);
+    array_for_each(candidate, &keeper->copied)
+        if ((*candidate)->binary && (*candidate)->binary->is_unmapped)
+            complete_copy(keeper, *candidate);
 }
 
 /* Native code can be read from its binary later, while a compilation is gone for good. */

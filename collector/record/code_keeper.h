@@ -9,6 +9,7 @@
 
 struct code_keeper;
 struct code_keeper *code_keeper_create(void);
+/* Before the binaries that it has seen go. */
 void code_keeper_destroy(struct code_keeper *keeper);
 
 /* Call whenever the ids of the writer, or the writer itself, are new. */
