@@ -21,6 +21,7 @@ enum {
     TOPIC_COUNT,
 
     SAMPLES_UNTIL_HOT = 4,
+    SELDOM = 0xa5, /* an operand that few inputs have */
 };
 
 enum action {
@@ -171,7 +172,7 @@ static void take_pause(UNUSED void *context, UNUSED enum span_kind kind, const c
     FUZZ_CHECK(name && start_ns <= end_ns);
 }
 
-/* Once, since it is slow. */
+/* Once at most, since its symbols take longer to find than all else. */
 static void read_threads(struct session *session)
 {
     struct hotspot *jvm = session->has_read_threads ? NULL : refreshed_reader(session);
@@ -273,7 +274,8 @@ static void act(struct session *session, struct cursor *script)
         unwind_as_other_jit(session, script);
         break;
     default:
-        read_threads(session);
+        if (operand == SELDOM)
+            read_threads(session);
     }
 }
 
