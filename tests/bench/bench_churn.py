@@ -20,7 +20,6 @@ from harness.profiler import Prof  # noqa: E402
 from harness.workloads import Workloads  # noqa: E402
 
 JVM_FLAGS = ["-Xbatch", "-XX:+UseSerialGC", "-Xms16m", "-Xmx16m"]
-COLLECTOR_LIMIT_KB = 1024
 # HotSpot makes a jmethodID for each method that it reports, and never frees them.
 METHOD_ID_LIMIT_BYTES = 256  # for each class loader
 JVM_NOISE_KB = 256
@@ -70,7 +69,7 @@ def is_flat(what, levels, limit, classes):
     return growth <= limit
 
 
-def judge(readings, profiled, twin):
+def judge(readings, profiled, twin, limit_kb):
     collector, descriptors, shared, mappings = zip(*readings)
     unloaded, all_bytes, agent_bytes, agent_calls = zip(*profiled)
     classes = unloaded[-1]
@@ -80,7 +79,7 @@ def judge(readings, profiled, twin):
     # What is in use only for a moment, such as a compiler's, does not count.
     with_prof, without = thirds(all_bytes, min), thirds([row[1] for row in twin], min)
     return all([
-        is_flat("collector, peak kB", thirds(collector, max), COLLECTOR_LIMIT_KB, classes),
+        is_flat("collector, peak kB", thirds(collector, max), limit_kb, classes),
         is_flat("collector, descriptors", thirds(descriptors, min), 0, classes),
         is_flat("agent, bytes from malloc", thirds(agent_bytes, min), 0, classes),
         is_flat("agent, kB of shared memory", thirds(shared, max), 0, classes),
@@ -95,6 +94,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=90)
     parser.add_argument("--rate", type=int, default=100, help="classes and threads a second")
+    parser.add_argument("--limit-kb", type=int, default=2048,
+                        help="for the collector, whose caches are still filling in a short run")
     parser.add_argument("--jdk", type=int)
     parser.add_argument("--analysis", default="hotspots")
     parser.add_argument("--sampling-mode", default="hw")
@@ -111,7 +112,7 @@ def main():
                                               env={"LD_PRELOAD": tally}).process
             readings = watch(collector)
             twin.wait_for("done\n")
-        return 0 if judge(readings, tallies(collector), tallies(twin)) else 1
+        return int(not judge(readings, tallies(collector), tallies(twin), arguments.limit_kb))
 
 
 if __name__ == "__main__":
