@@ -15,6 +15,7 @@
 #include "agent/allocation/java_allocations.h"
 #include "agent/channel_state.h"
 #include "agent/libc_support.h"
+#include "agent/main_stack.h"
 #include "agent/sampler/jvm_sampler.h"
 #include "agent/sampler/sample_ring.h"
 #include "common/clock.h"
@@ -92,6 +93,8 @@ static void serve_collector(struct channel *channel)
     struct jvm_sampler sampler = {0};
     for (uint32_t bell; bell = shared->bell, has_collector(channel);) {
         uint64_t wait_ns = jvm_sampler_tend(&sampler, &channel->address, shared);
+        if (!sampler.is_running)
+            main_stack_fence();
         struct timespec wait =
             timespec_from_ns(wait_ns < WATCH_PERIOD_NS ? wait_ns : WATCH_PERIOD_NS);
         syscall(SYS_futex, &shared->bell, FUTEX_WAIT, bell, &wait);

@@ -1,36 +1,13 @@
 /* Where the JVM enters the agent. */
-#include <pthread.h>
 #include <stdio.h>
 
 #include "agent/allocation/java_allocations.h"
 #include "agent/channel.h"
 #include "agent/events.h"
 #include "agent/libc_support.h"
+#include "agent/main_stack.h"
 #include "agent/standalone/standalone.h"
 #include "common/allocation_wire.h"
-
-/*
- * The kernel stops copying a stack at a page that was never touched, and the JVM starts up under a
- * frame with a large, unused buffer.
- */
-static void touch_stack_above(void)
-{
-    enum {
-        PAGE_SIZE = 4096,
-        REACH = 64 << 10
-    };
-    pthread_attr_t attributes;
-    void *start;
-    size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return;
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if (pthread_attr_getstack(&attributes, &start, &size) == 0 && here - (uintptr_t)start < size)
-        for (uintptr_t page = here; page < (uintptr_t)start + size && page < here + REACH;
-             page += PAGE_SIZE)
-            (void)*(volatile const char *)page;
-    pthread_attr_destroy(&attributes);
-}
 
 static bool serve_collector(JavaVM *vm, const struct channel_address *address, uint32_t features)
 {
@@ -43,7 +20,7 @@ static bool serve_collector(JavaVM *vm, const struct channel_address *address, u
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)reserved;
-    touch_stack_above();
+    main_stack_prepare();
     struct channel_address address;
     if (channel_address_parse(options, &address)) {
         /* Without the agent the collector reads the JVM from outside, and says so. */
