@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -126,6 +127,9 @@ bool control_receive(struct control *control, struct control_request *request)
     if (control->is_serving)
         return false;
     if (control->client < 0) {
+        /* accept4() makes a socket before it looks, which is dear for every round. */
+        if (poll(&(struct pollfd){control->listener, POLLIN, 0}, 1, 0) <= 0)
+            return false;
         control->client = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
         control->accepted_ns = monotonic_ns();
         if (control->client >= 0 && !may_steer(control->client))
