@@ -5,7 +5,7 @@
 
 #include "common/cleanup.h"
 #include "native/elf_sections.h"
-#include "native/range_index.h"
+#include "native/start_index.h"
 
 enum {
     ENCODING_FORMAT = 0x0f,
@@ -24,7 +24,7 @@ struct frame_section {
     bool is_eh_frame;
     uint64_t vaddr;
     Elf_Data data;
-    struct range_index starts; /* empty ranges, whose values are the FDEs' offsets */
+    struct start_index starts; /* their values are the FDEs' offsets */
 };
 
 struct frame_index {
@@ -133,7 +133,7 @@ static void scan_section(struct frame_section *section)
     for (Dwarf_Off offset = 0, next = 0; offset < section->data.d_size; offset = next) {
         struct frame_entry entry;
         if (read_entry(section, offset, &next, &entry))
-            range_index_add(&section->starts, entry.start_vaddr, entry.start_vaddr, offset);
+            start_index_add(&section->starts, entry.start_vaddr, offset);
         if (next <= offset)
             break;
     }
@@ -156,11 +156,11 @@ static bool read_search_table(struct elf_image *image, struct frame_section *sec
     if (table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
         count > cursor_left(&header) / (2 * sizeof(int32_t)))
         return true;
-    array_reserve(&section->starts.ranges, count);
+    array_reserve(&section->starts.list, count);
     while (count--) {
         uint64_t start_vaddr = segment->p_vaddr + (int32_t)cursor_u32(&header);
         uint64_t entry_vaddr = segment->p_vaddr + (int32_t)cursor_u32(&header);
-        range_index_add(&section->starts, start_vaddr, start_vaddr, entry_vaddr - section->vaddr);
+        start_index_add(&section->starts, start_vaddr, entry_vaddr - section->vaddr);
     }
     return true;
 }
@@ -180,9 +180,9 @@ static void load_eh_frame(struct frame_index *index, struct frame_section *secti
     elf_file_load_vaddr(index->image, section->vaddr, size, &index->eh_frame);
     section->is_eh_frame = true;
     section->data = (Elf_Data){.d_buf = index->eh_frame.data, .d_size = index->eh_frame.size};
-    if (section->starts.ranges.count == 0)
+    if (section->starts.list.count == 0)
         scan_section(section);
-    range_index_sort(&section->starts);
+    start_index_sort(&section->starts);
 }
 
 static void load_debug_frame(struct elf_image *image, struct frame_section *section)
@@ -190,7 +190,7 @@ static void load_debug_frame(struct elf_image *image, struct frame_section *sect
     struct cursor contents = elf_sections_contents(image, ".debug_frame");
     section->data = (Elf_Data){.d_buf = (void *)contents.data, .d_size = contents.size};
     scan_section(section);
-    range_index_sort(&section->starts);
+    start_index_sort(&section->starts);
 }
 
 static struct frame_section *loaded_section(struct frame_index *index, enum frame_source source)
@@ -216,7 +216,7 @@ void frame_index_destroy(struct frame_index *index)
     if (!index)
         return;
     for (int source = 0; source < SOURCE_COUNT; source++)
-        range_index_deinit(&index->sections[source].starts);
+        start_index_deinit(&index->sections[source].starts);
     buffer_deinit(&index->eh_frame);
     free(index);
 }
@@ -230,14 +230,15 @@ bool frame_index_find(struct frame_index *index, uint64_t vaddr, struct frame_en
 {
     for (int source = 0; source < SOURCE_COUNT; source++) {
         struct frame_section *section = loaded_section(index, source);
-        const struct range *found = range_index_floor(&section->starts, vaddr);
+        const struct start *found = start_index_floor(&section->starts, vaddr);
         /* An empty function's entry shares its address with the next function's. */
-        for (const struct range *range = found; range && range->start == found->start; range--) {
+        for (const struct start *start = found; start && start->address == found->address;
+             start--) {
             Dwarf_Off next;
-            if (read_entry(section, range->value, &next, entry) && entry->start_vaddr <= vaddr &&
+            if (read_entry(section, start->value, &next, entry) && entry->start_vaddr <= vaddr &&
                 vaddr < entry->end_vaddr)
                 return true;
-            if (range == section->starts.ranges.items)
+            if (start == section->starts.list.items)
                 break;
         }
     }
@@ -248,10 +249,10 @@ uint64_t frame_index_previous_start(struct frame_index *index, uint64_t vaddr)
 {
     uint64_t start_vaddr = 0;
     for (int source = 0; source < SOURCE_COUNT; source++) {
-        const struct range *found =
-            range_index_floor(&loaded_section(index, source)->starts, vaddr);
+        const struct start *found =
+            start_index_floor(&loaded_section(index, source)->starts, vaddr);
         if (found)
-            start_vaddr = MAX(start_vaddr, found->start);
+            start_vaddr = MAX(start_vaddr, found->address);
     }
     return start_vaddr;
 }

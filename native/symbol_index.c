@@ -12,11 +12,20 @@ enum table {
     TABLE_COUNT,
 };
 
+/* All that is kept of a symbol besides its range, whose value this is. */
+union symbol_ref {
+    struct {
+        uint32_t name_offset;
+        uint8_t table;
+        bool is_local;
+    };
+    uint64_t value;
+};
+
 struct symbol_index {
     struct elf_image *image;
     struct frame_index *frames;
-    struct elf_symbols tables[TABLE_COUNT];
-    /* A range's value is its symbol's index times TABLE_COUNT, plus its table. */
+    struct elf_symbols tables[TABLE_COUNT]; /* once indexed, only their strings */
     struct range_index sized;
     struct range_index labels; /* symbols without a size; they end with their section */
     bool has_locals;           /* so no function lacks a symbol because it was stripped */
@@ -28,19 +37,23 @@ static void add_table(struct symbol_index *index, enum table table, struct elf_i
     for (size_t i = 0; i < elf_symbols_count(symbols); i++) {
         const Elf64_Sym *symbol = elf_symbols_at(symbols, i);
         unsigned type = ELF64_ST_TYPE(symbol->st_info);
-        uint64_t start = symbol->st_value, value = i * TABLE_COUNT + table;
+        uint64_t start = symbol->st_value;
         if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
             symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS || symbol->st_name == 0 ||
             !elf_file_is_code(index->image, start))
             continue;
-        index->has_locals |= table != TABLE_DYNSYM && ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
+        union symbol_ref ref = {.value = 0};
+        ref.name_offset = symbol->st_name;
+        ref.table = table;
+        ref.is_local = ELF64_ST_BIND(symbol->st_info) == STB_LOCAL;
+        index->has_locals |= table != TABLE_DYNSYM && ref.is_local;
         Elf64_Shdr section;
         if (symbol->st_size)
-            range_index_add(&index->sized, start, start + symbol->st_size, value);
+            range_index_add(&index->sized, start, start + symbol->st_size, ref.value);
         else if (elf_sections_header_at(file, symbol->st_shndx, &section))
-            range_index_add(&index->labels, start, section.sh_addr + section.sh_size, value);
+            range_index_add(&index->labels, start, section.sh_addr + section.sh_size, ref.value);
         else
-            range_index_add(&index->labels, start, UINT64_MAX, value);
+            range_index_add(&index->labels, start, UINT64_MAX, ref.value);
     }
 }
 
@@ -66,6 +79,8 @@ struct symbol_index *symbol_index_create(struct elf_image *image, struct elf_ima
         add_symtab(index, TABLE_SEPARATE, embedded);
         elf_image_destroy(embedded);
     }
+    for (int table = 0; table < TABLE_COUNT; table++)
+        buffer_deinit(&index->tables[table].entries);
     range_index_sort(&index->sized);
     range_index_sort(&index->labels);
     return index;
@@ -89,10 +104,10 @@ struct alias {
 
 static struct alias alias_of(const struct symbol_index *index, const struct range *range)
 {
-    const struct elf_symbols *symbols = &index->tables[range->value % TABLE_COUNT];
-    const Elf64_Sym *symbol = elf_symbols_at(symbols, range->value / TABLE_COUNT);
-    return (struct alias){elf_symbols_name(symbols, symbol),
-                          ELF64_ST_BIND(symbol->st_info) == STB_LOCAL};
+    union symbol_ref ref = {.value = range->value};
+    return (struct alias){
+        elf_symbols_name(&index->tables[ref.table], &(Elf64_Sym){.st_name = ref.name_offset}),
+        ref.is_local};
 }
 
 /* The name that programmers call is exported, has the fewest leading underscores, and is short. */
