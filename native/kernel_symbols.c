@@ -1,5 +1,6 @@
 #include "native/kernel_symbols.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -39,11 +40,22 @@ static bool names_code(char type, const char *name)
            !(text_starts_with(name, "__") && text_ends_with(name, "_text_end"));
 }
 
+/* strtoull() would take as long as all the rest of the parsing. */
+static uint64_t take_hex(char **text)
+{
+    uint64_t value = 0;
+    char *next = *text;
+    for (; isxdigit((unsigned char)*next); next++)
+        value = value << 4 | ((*next & 0xf) + (*next > '9' ? 9 : 0));
+    *text = next;
+    return value;
+}
+
 /* A line is `ADDRESS TYPE NAME`, and then a tab and `[MODULE]` if it has one. */
 static void add_line(struct kernel_symbols *symbols, char *line)
 {
-    char *rest;
-    uint64_t address = strtoull(line, &rest, 16);
+    char *rest = line;
+    uint64_t address = take_hex(&rest);
     if (address == 0 || rest[0] != ' ' || !rest[1] || rest[2] != ' ' || !rest[3])
         return;
     char *name = rest + 3, *module = name + strcspn(name, "\t\n");
@@ -63,7 +75,9 @@ static void add_line(struct kernel_symbols *symbols, char *line)
 static void *read_lines(void *argument)
 {
     struct kernel_symbols *symbols = argument;
-    char line[LINE_SIZE];
+    /* A file in /proc would be read by the kilobyte. */
+    char line[LINE_SIZE], read_ahead[16 << 10];
+    setvbuf(symbols->file, read_ahead, _IOFBF, sizeof(read_ahead));
     for (size_t count = 0; count < MAX_LINES && !symbols->is_abandoned &&
                            fgets_unlocked(line, sizeof(line), symbols->file);
          count++)
