@@ -50,8 +50,9 @@ static bool undo_relocation(struct elf_image *image, struct elf_dynamic *dynamic
         &dynamic->symbols_vaddr,  &dynamic->strings_vaddr,         &dynamic->hash_vaddr,
         &dynamic->gnu_hash_vaddr, &dynamic->plt_relocations_vaddr, &dynamic->relocations_vaddr};
     uint64_t first_vaddr = elf_file_segment(image, PT_LOAD)->p_vaddr;
-    uint64_t bias = (dynamic->symbols_vaddr - first_vaddr) & -(uint64_t)ELF_PAGE_SIZE;
-    for (int tried = 0; tried < BIAS_CANDIDATES; tried++, bias -= ELF_PAGE_SIZE) {
+    uint64_t highest = (dynamic->symbols_vaddr - first_vaddr) & -(uint64_t)ELF_PAGE_SIZE;
+    for (; image->wrong_biases < BIAS_CANDIDATES; image->wrong_biases++) {
+        uint64_t bias = highest - image->wrong_biases * ELF_PAGE_SIZE;
         if (!tables_fit(image, dynamic, bias))
             continue;
         for (size_t i = 0; i < COUNT_OF(pointers); i++)

@@ -28,6 +28,7 @@ struct elf_image {
     ARRAY(Elf64_Phdr) segments;
     char build_id[2 * ELF_BUILD_ID_LIMIT + 1];
     const struct debug_folders *debug_folders; /* borrowed, or NULL; see debug_file.h */
+    uint64_t wrong_biases; /* that elf_dynamic.c has tried, and need not try again */
 
     struct Elf *libelf; /* see elf_sections.h */
     void *libelf_bytes;
