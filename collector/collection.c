@@ -144,7 +144,7 @@ static struct stop mind_result_size(struct collection *collection, uint64_t now_
         return (struct stop){reason, FATE_AWAIT};
     end_result(collection, now_ns, reason);
     if (!series_rotate(series, now_ns, &collection->failure))
-        return (struct stop){"the next result could not be created", FATE_LET_GO};
+        return (struct stop){"the next result could not be created", FATE_AWAIT};
     describe_result(collection);
     collection_flush(collection, now_ns);
     return (struct stop){0};
@@ -188,9 +188,9 @@ static struct stop do_one_round(struct collection *collection)
         return number ? (struct stop){signal_name(number), FATE_END_IT}
                       : (struct stop){"the target ended", FATE_ENDED};
     }
-    /* Our own failure is no reason to end the target. */
+    /* Our failure is no reason to end the target, as our exit would in a container or a job. */
     if (recorder_has_failed(recorder))
-        return (struct stop){"the result could not be written", FATE_LET_GO};
+        return (struct stop){"the result could not be written", FATE_AWAIT};
     if (tracker_wants_detach(collection->tracker))
         return (struct stop){"the target asked for it", FATE_AWAIT};
     struct stop stop = mind_result_size(collection, now_ns);
@@ -233,8 +233,8 @@ static bool finish_result(struct collection *collection, struct stop stop,
         recorder_add_fact(series->recorder, WHOLE_COLLECTION, FACT_TARGET_FAILURE, failure);
     tracker_release_agents(collection->tracker);
     outcome->totals = collection_progress_at(collection, end_ns);
-    outcome->result_dir = string_copy(series_dir(series));
     bool is_whole = series_finish(series, end_ns, error);
+    outcome->result_dir = string_copy(series_dir(series));
     if (is_whole && collection->failure.message[0]) {
         *error = collection->failure;
         is_whole = false;
@@ -276,8 +276,11 @@ static bool run(struct collection *collection, struct collection_outcome *outcom
     }
     struct stop stop = collect(collection);
     bool is_whole = finish_result(collection, stop, outcome, error);
-    if (!is_whole && stop.fate != FATE_ENDED)
-        stop.fate = FATE_LET_GO;
+    if (!is_whole && stop.fate == FATE_AWAIT && target_is_launched(&collection->target)) {
+        AUTO_FREE char *warning =
+            string_format("%s, so the collection stops; the program runs on", error->message);
+        collection->observer->warning(collection->observer->context, warning);
+    }
     outcome->is_last = series_leave(&collection->series);
     settle_target(collection, stop, outcome);
     return is_whole;
