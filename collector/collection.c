@@ -18,6 +18,8 @@
  * run.
  */
 #define ROUNDS_PER_AGE 100
+/* However long a round took, we rest for this part of a period. */
+#define MIN_REST_PART 4
 #define SUBMIT_PERIOD_NS (50 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
@@ -205,16 +207,25 @@ static uint64_t round_ns(const struct collection *collection, uint64_t now_ns)
     return MIN(share_ns, DRAIN_PERIOD_NS);
 }
 
+/* The rings fill while we work too, so a round's work comes off the rest that follows it. */
+static uint64_t rest_ns(const struct collection *collection, uint64_t woken_ns, uint64_t now_ns)
+{
+    uint64_t period_ns =
+        MIN(round_ns(collection, now_ns), sources_patience_ns(&collection->sources));
+    return period_ns - MIN(now_ns - woken_ns, period_ns - period_ns / MIN_REST_PART);
+}
+
 static struct stop collect(struct collection *collection)
 {
     ask_for_prompt_wakeups();
     struct stop stop = {0};
+    uint64_t woken_ns = monotonic_ns();
     for (uint64_t now_ns; !stop.reason; stop = do_one_round(collection)) {
         if ((now_ns = monotonic_ns()) >= collection->end_ns)
             return stop_as_configured(collection, "the duration was over");
-        uint64_t wait_ns =
-            MIN(round_ns(collection, now_ns), sources_patience_ns(&collection->sources));
+        uint64_t wait_ns = rest_ns(collection, woken_ns, now_ns);
         int number = signals_wait(&collection->signals, MIN(wait_ns, collection->end_ns - now_ns));
+        woken_ns = monotonic_ns();
         if (number)
             return stop_as_configured(collection, signal_name(number));
     }
