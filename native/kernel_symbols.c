@@ -9,7 +9,7 @@
 #include "common/buffer.h"
 #include "common/cleanup.h"
 #include "common/text.h"
-#include "native/range_index.h"
+#include "native/start_index.h"
 
 enum {
     MAX_LINES = 4 << 20,
@@ -24,7 +24,7 @@ struct kernel_symbols {
     /* A start's value is the offset of its name here, and its module follows the name. The name is
      * empty if it only ends the function before it, and the module if it is the kernel itself. */
     struct buffer strings;
-    struct range_index starts;
+    struct start_index starts;
 
     FILE *file;
     pthread_t reader;
@@ -67,7 +67,7 @@ static void add_line(struct kernel_symbols *symbols, char *line)
     }
     if (!names_code(rest[1], name))
         *name = '\0';
-    range_index_add(&symbols->starts, address, address, symbols->strings.size);
+    start_index_add(&symbols->starts, address, symbols->strings.size);
     buffer_append(&symbols->strings, name, strlen(name) + 1);
     buffer_append(&symbols->strings, module, strlen(module) + 1);
 }
@@ -83,7 +83,7 @@ static void *read_lines(void *argument)
          count++)
         add_line(symbols, line);
     fclose(symbols->file);
-    range_index_sort(&symbols->starts);
+    start_index_sort(&symbols->starts);
     return NULL;
 }
 
@@ -115,16 +115,16 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
     symbols->is_abandoned = true;
     await_reader(symbols);
     buffer_deinit(&symbols->strings);
-    range_index_deinit(&symbols->starts);
+    start_index_deinit(&symbols->starts);
     free(symbols);
 }
 
 static struct kernel_symbol symbol_at(const struct kernel_symbols *symbols,
-                                      const struct range *start)
+                                      const struct start *start)
 {
     const char *name = (const char *)symbols->strings.data + start->value;
     const char *module = name + strlen(name) + 1;
-    return (struct kernel_symbol){name, module[0] ? module : "vmlinux", start->start};
+    return (struct kernel_symbol){name, module[0] ? module : "vmlinux", start->address};
 }
 
 /* Lower is better. A system call without arguments has one body under all its names. */
@@ -142,22 +142,22 @@ bool kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address,
                          struct kernel_symbol *symbol)
 {
     await_reader(symbols);
-    const struct range *last = range_index_floor(&symbols->starts, address);
+    const struct start *last = start_index_floor(&symbols->starts, address);
     if (!last)
         return false;
-    const struct range *ranges = symbols->starts.ranges.items;
-    size_t next = last - ranges + 1;
+    const struct start *starts = symbols->starts.list.items;
+    size_t next = last - starts + 1;
     struct kernel_symbol best = {0};
-    for (size_t i = next; i > 0 && ranges[i - 1].start == last->start; i--) {
-        struct kernel_symbol alias = symbol_at(symbols, &ranges[i - 1]);
+    for (size_t i = next; i > 0 && starts[i - 1].address == last->address; i--) {
+        struct kernel_symbol alias = symbol_at(symbols, &starts[i - 1]);
         if (alias.name[0] && (!best.name || alias_rank(alias.name) <= alias_rank(best.name)))
             best = alias;
     }
     if (!best.name)
         return false;
-    bool is_last = next == symbols->starts.ranges.count ||
-                   !text_equals(symbol_at(symbols, &ranges[next]).module, best.module);
-    if (address - last->start >= (is_last ? LAST_FUNCTION_SIZE_LIMIT : FUNCTION_SIZE_LIMIT))
+    bool is_last = next == symbols->starts.list.count ||
+                   !text_equals(symbol_at(symbols, &starts[next]).module, best.module);
+    if (address - last->address >= (is_last ? LAST_FUNCTION_SIZE_LIMIT : FUNCTION_SIZE_LIMIT))
         return false;
     *symbol = best;
     return true;
