@@ -4,9 +4,11 @@
 
 #include "common/cleanup.h"
 
-/* A ring buffer holds up to one segment more than was asked for. */
 enum {
-    SEGMENTS_PER_RING = 4
+    /* A ring buffer holds up to one segment more than was asked for. */
+    SEGMENTS_PER_RING = 4,
+    /* Without -keep. The writer may be several rotations behind when it fails. */
+    REMEMBERED_RESULTS = 64,
 };
 
 static bool add_dir(struct series *series, struct error *error)
@@ -114,7 +116,7 @@ bool series_is_full(const struct series *series)
 static char *take_obsolete(struct series *series, size_t open_count)
 {
     uint64_t keep = series->options->keep_count;
-    if (series->dirs.count - open_count <= MAX(keep, 1))
+    if (series->dirs.count - open_count <= (keep ? keep : REMEMBERED_RESULTS))
         return NULL;
     AUTO_FREE char *oldest = series->dirs.items[0];
     array_splice(&series->dirs, 0, 1, 0);
@@ -147,6 +149,11 @@ bool series_finish(struct series *series, uint64_t end_ns, struct error *error)
     bool is_whole = recorder_finish(TAKE(series->recorder), end_ns, error);
     if (series->control)
         control_close(series->control);
+    /* Rotations after a failure leave results with nothing in them. */
+    while (series->dirs.count > 1 && !is_whole && !result_directory_has_parts(series_dir(series))) {
+        result_directory_remove(series_dir(series));
+        free(series->dirs.items[--series->dirs.count]);
+    }
     result_directory_touch(series_dir(series));
     /* A target that ends just after a rotation must not cost the result that shows why. */
     bool is_short = end_ns - series->start_ns < series->options->rotate_ns / 2;
