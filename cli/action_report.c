@@ -172,7 +172,8 @@ static bool read_request(const struct arguments *arguments, struct request *requ
         !source_dirs_read(arguments, &request->source_dirs, error))
         return false;
     query->source_dirs = request->source_dirs.items;
-    query->omits_details = request->format == &format_text;
+    query->is_only_for_text =
+        request->format == &format_text && !has_other_columns && !report_is_sorted(arguments);
     query->finds_sources =
         request->format->audience == IN_DATA || arguments_value(arguments, "column", NULL);
     if (type->abilities & IS_RANKING && report_is_sorted(arguments)) {

@@ -11,7 +11,13 @@ static uint32_t add_child(struct call_tree *tree, uint32_t parent, uint64_t key,
         .key = key,
         .origin = origin,
     };
-    return row_table_intern(&tree->nodes, &node);
+    /* Most nodes are an only child, which gets by without hashing. */
+    uint32_t first = call_tree_node(tree, parent)->first_child;
+    if (!first) {
+        first = row_table_append(&tree->nodes, &node);
+        call_tree_node(tree, parent)->first_child = first;
+    }
+    return call_tree_node(tree, first)->key == key ? first : row_table_intern(&tree->nodes, &node);
 }
 
 /* Returns the node under which the walk's stacks go. */
@@ -33,6 +39,10 @@ void call_tree_init(struct call_tree *tree, const struct profile *profile,
 {
     *tree = (struct call_tree){0};
     row_table_init(&tree->nodes, sizeof(struct call_node), offsetof(struct call_node, self));
+    /* There are seldom more nodes than stacks, and growing would copy them again and again. */
+    tree->nodes.rows =
+        array_grown(tree->nodes.rows, &tree->nodes.capacity,
+                    result_row_count(profile->result, TABLE_STACKS), sizeof(struct call_node));
     for (size_t i = 0; i < grouping->count; i++)
         if (group_keys[grouping->keys[i]].scope != SCOPE_FRAME)
             tree->levels.keys[tree->levels.count++] = grouping->keys[i];

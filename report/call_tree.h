@@ -13,6 +13,7 @@ struct call_node {
     uint64_t by_use[USE_COUNT]; /* the parts of `self` */
     struct frame_vote vote;     /* below the origin levels */
     struct origin origin;
+    uint32_t first_child; /* which `nodes` does not find */
 };
 
 /* Node 0 is the root, and a parent's id is smaller than its children's. */

@@ -157,7 +157,7 @@ static void build(struct report *report, const struct profile *profile, const st
 
     if (is_by_function) {
         sheet.table->columns.items[0].id = sheet.table->columns.items[1].id = "name";
-        if (!query->omits_details)
+        if (!query->is_only_for_text)
             add_lines(sheet.table, &report->describer, profile, ranking.items);
     }
     if (!profile->has_stacks && has_totals(grouping))

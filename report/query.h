@@ -51,7 +51,7 @@ struct query {
     struct grouping grouping;  /* empty for the default */
     size_t limit;              /* the most rows; 0 for the default */
     double cumulative_percent; /* a ranking ends once its rows reach this share; 0 for never */
-    bool omits_details;        /* the rows nested in others, which only some formats print */
+    bool is_only_for_text;     /* so columns and details that text does not show may be left out */
     bool finds_sources;
     const char *const *source_dirs; /* NULL-terminated, or NULL */
     const char **binary_dirs;  /* the same, for code that the result lacks; owned like filters */

@@ -18,6 +18,7 @@ struct builder {
     struct describer *describer;
     struct call_tree tree;
     struct sheet sheet;
+    unsigned audience; /* of the columns to fill */
 };
 
 static bool is_function(const struct builder *builder, const struct call_node *node)
@@ -50,7 +51,7 @@ static void add_columns(struct builder *builder)
     const struct metric *metric = &builder->profile->metric;
     const char *total = describer_format(builder->describer, "%s:Total", metric->title);
     const char *self = describer_format(builder->describer, "%s:Self", metric->title);
-    const struct column columns[VALUE_COUNT] = {
+    struct column columns[VALUE_COUNT] = {
         [VALUE_NAME] = {"name", "Function Stack", IN_CSV | IN_DATA, .is_key = true},
         [VALUE_LABEL] = {"name", "Function Stack", IN_TEXT, .is_key = true},
         [VALUE_DEPTH] = {"depth", "Depth", IN_DATA, .is_key = true},
@@ -60,15 +61,19 @@ static void add_columns(struct builder *builder)
         [VALUE_OCCURRENCES] = {"count", metric->count_title,
                                .audience = builder->profile->has_counts ? IN_ALL : 0},
     };
+    for (size_t i = 0; i < VALUE_COUNT; i++)
+        columns[i].audience &= builder->audience;
     sheet_add_values(&builder->sheet, columns, VALUE_COUNT);
-    sheet_add_function_details(&builder->sheet, IN_CSV | IN_DATA); /* text needs the room */
+    /* Text needs the room. */
+    sheet_add_function_details(&builder->sheet, builder->audience & ~IN_TEXT);
 }
 
 static void add_row(struct builder *builder, const struct call_node *node)
 {
     const struct profile *profile = builder->profile;
     const struct cell values[VALUE_COUNT] = {
-        [VALUE_NAME] = node_name(builder, node, FIELD_FUNCTION),
+        [VALUE_NAME] =
+            builder->audience == IN_TEXT ? EMPTY_CELL : node_name(builder, node, FIELD_FUNCTION),
         [VALUE_LABEL] = node_name(builder, node, FIELD_FUNCTION_LABEL),
         [VALUE_DEPTH] = cell_number(CELL_INTEGER, node->depth),
         [VALUE_PERCENT] = cell_percent(node->total, profile->total),
@@ -87,12 +92,16 @@ static void build(struct report *report, const struct profile *profile, const st
         .profile = profile,
         .describer = &report->describer,
         .sheet = report_add_sheet(report, "node", profile),
+        .audience = query->is_only_for_text ? IN_TEXT : IN_ALL,
     };
     add_columns(&builder);
     call_tree_init_by_function(&builder.tree, profile, &query->grouping);
 
     AUTO_FREE uint32_t *order = call_tree_flatten(&builder.tree, heaviest_first, &builder);
     size_t count = call_tree_keep_heaviest(&builder.tree, order, query->limit);
+    struct table *table = builder.sheet.table;
+    array_reserve(&table->rows, count);
+    array_reserve(&table->cells, count * table->columns.count);
     for (size_t i = 0; i < count; i++)
         add_row(&builder, call_tree_node(&builder.tree, order[i]));
     call_tree_deinit(&builder.tree);
