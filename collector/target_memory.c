@@ -12,7 +12,8 @@
 
 enum {
     LINE_SIZE = 1024,
-    LINE_COUNT = 256
+    LINE_COUNT = 256,
+    MAX_PREFETCHED = 8
 };
 
 struct memory_line {
@@ -106,17 +107,45 @@ size_t target_read_now(struct target_memory *memory, uint64_t address, void *out
     return target_read_ranges(memory, &(struct memory_range){address, out, size}, 1);
 }
 
-static const uint8_t *line_at(struct target_memory *memory, uint64_t address)
+/* Makes the line stand for `address`, and says whether it has yet to be read. */
+static bool claim_line(struct target_memory *memory, uint64_t address, struct memory_line **out)
 {
     if (!memory->lines)
         memory->lines = alloc_zeroed(LINE_COUNT, sizeof(*memory->lines));
-    struct memory_line *line = &memory->lines[hash_word(address) % LINE_COUNT];
-    if (line->address != address || line->epoch != memory->epoch) {
-        line->address = address;
-        line->epoch = memory->epoch;
+    struct memory_line *line = *out = &memory->lines[hash_word(address) % LINE_COUNT];
+    if (line->address == address && line->epoch == memory->epoch)
+        return false;
+    line->address = address;
+    line->epoch = memory->epoch;
+    return true;
+}
+
+static const uint8_t *line_at(struct target_memory *memory, uint64_t address)
+{
+    struct memory_line *line;
+    if (claim_line(memory, address, &line))
         line->readable = target_read_now(memory, address, line->bytes, LINE_SIZE) == LINE_SIZE;
-    }
     return line->readable ? line->bytes : NULL;
+}
+
+void target_prefetch(struct target_memory *memory, const uint64_t *addresses, size_t count)
+{
+    struct memory_line *lines[MAX_PREFETCHED];
+    struct memory_range ranges[MAX_PREFETCHED];
+    size_t missing = 0;
+    for (size_t i = 0; i < count && missing < MAX_PREFETCHED; i++) {
+        uint64_t address = addresses[i] - addresses[i] % LINE_SIZE;
+        if (address && claim_line(memory, address, &lines[missing])) {
+            ranges[missing] = (struct memory_range){address, lines[missing]->bytes, LINE_SIZE};
+            missing++;
+        }
+    }
+    size_t filled = missing ? target_read_ranges(memory, ranges, missing) / LINE_SIZE : 0;
+    /* In order, since two addresses may share a line, which then is the later one's. */
+    for (size_t i = 0; i < missing; i++) {
+        lines[i]->readable = i < filled;
+        lines[i]->epoch = i < filled ? memory->epoch : 0;
+    }
 }
 
 static bool read_cached(struct target_memory *memory, uint64_t address, uint8_t *out, size_t size)

@@ -31,6 +31,9 @@ void target_memory_deinit(struct target_memory *memory);
 /* Small reads are cached until this is called. */
 void target_memory_refresh(struct target_memory *memory);
 
+/* Brings the bytes at a few addresses into that cache with one system call. */
+void target_prefetch(struct target_memory *memory, const uint64_t *addresses, size_t count);
+
 /* On failure `out` is zeroed. */
 bool target_read(struct target_memory *memory, uint64_t address, void *out, size_t size);
 /* An unsigned integer of at most 8 bytes; 0 on failure. */

@@ -208,6 +208,13 @@ uint32_t result_writer_add(struct result_writer *writer, enum table_id table, co
     return 0;
 }
 
+uint32_t result_writer_add_new(struct result_writer *writer, enum table_id table, const void *row)
+{
+    struct row_table *rows = &writer->tables[table];
+    memcpy(row_table_add_unhashed(rows, 1), row, rows->row_size);
+    return rows->count - 1;
+}
+
 void result_writer_fact(struct result_writer *writer, uint32_t process, const char *key,
                         const char *value)
 {

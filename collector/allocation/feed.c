@@ -135,7 +135,7 @@ static void report_allocation(struct feed_commons *commons, const struct queued_
         .cpu = header->cpu,
         .registers = registers,
         .stack = {registers.value[REGISTER_SP], record->data + stack_offset,
-                  header->data_size - stack_offset},
+                  .size = header->data_size - stack_offset},
         .stack_is_full = header->stack_is_full,
     };
     struct frame_list *stack = &commons->stack;

@@ -42,6 +42,7 @@ struct mapping *address_space_map(struct address_space *space, const struct mapp
 {
     if (event->end <= event->start)
         return NULL;
+    space->version++;
     struct mapping *mapping = NEW(struct mapping);
     mapping->event = *event;
     if (has_file(event))

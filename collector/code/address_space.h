@@ -16,6 +16,7 @@ struct address_space {
     struct binary_store *binaries;
     struct target_memory *memory;
     struct range_list mappings;
+    uint64_t version; /* grows with each mapping */
 };
 
 void address_space_init(struct address_space *space, struct binary_store *binaries,

@@ -88,4 +88,5 @@ void name_pool_sweep(struct name_pool *pool)
     array_for_each(key, &unused)
         code_name_destroy(map_remove(&pool->names, *key));
     array_deinit(&unused);
+    pool->sweeps++;
 }

@@ -39,6 +39,7 @@ struct name_pool {
     struct code_name *broken;
     struct code_name *heap_frames;
     uint32_t last_compilation;
+    uint64_t sweeps;
 };
 
 void name_pool_init(struct name_pool *pool);

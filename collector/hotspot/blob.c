@@ -2,6 +2,7 @@
 
 #include "collector/unwind/instruction_x86_64.h"
 #include "common/clock.h"
+#include "common/hash.h"
 #include "common/text.h"
 
 enum {
@@ -11,7 +12,28 @@ enum {
     MAX_FRAME_WORDS = 1 << 20,
     HIGHEST_C1_LEVEL = 3,
     CONFIRM_BATCH = 64,
+    RECENT_SITES = 1 << 14,
 };
+
+struct recent_site {
+    uint64_t key;
+    struct site *site;
+};
+
+static struct recent_site *recent_site(struct hotspot *jvm, uint64_t key)
+{
+    if (!jvm->recent_sites)
+        jvm->recent_sites = alloc_zeroed(RECENT_SITES, sizeof(*jvm->recent_sites));
+    return &jvm->recent_sites[hash_word(key) % RECENT_SITES];
+}
+
+static void mark_replaced(struct hotspot *jvm, struct blob *blob)
+{
+    blob->is_replaced = true;
+    array_push(&jvm->replaced, blob);
+    map_for_each(entry, &blob->sites)
+        *recent_site(jvm, entry->key) = (struct recent_site){0};
+}
 
 static void blob_destroy(void *value)
 {
@@ -37,6 +59,7 @@ void blobs_deinit(struct hotspot *jvm)
         blob_destroy(*blob);
     array_deinit(&jvm->replaced);
     array_deinit(&jvm->unconfirmed);
+    free(jvm->recent_sites);
 }
 
 static void add_heap(struct hotspot *jvm, uint64_t heap)
@@ -248,11 +271,8 @@ static struct blob *blob_find(struct hotspot *jvm, uint64_t pc)
     /* What it overlaps has gone, but the stack in hand may still point to it. */
     struct range_list *blobs = &jvm->blobs;
     size_t first = range_list_search(blobs, blob->block), next = first;
-    for (; next < blobs->ranges.count && blobs->ranges.items[next].start < blob->end; next++) {
-        struct blob *gone = blobs->ranges.items[next].value;
-        gone->is_replaced = true;
-        array_push(&jvm->replaced, gone);
-    }
+    for (; next < blobs->ranges.count && blobs->ranges.items[next].start < blob->end; next++)
+        mark_replaced(jvm, blobs->ranges.items[next].value);
     array_splice(&blobs->ranges, first, next - first, 1);
     blobs->ranges.items[first] = (struct range){blob->block, blob->end, blob};
     return blob;
@@ -278,9 +298,8 @@ static bool confirm_blobs(struct hotspot *jvm, struct blob **blobs, size_t count
         struct blob_identity now = identify(&jvm->layout, blob->kind, headers[i]);
         if (blob->is_replaced || memcmp(&now, &blob->identity, sizeof(now)) == 0)
             continue;
-        blob->is_replaced = true;
         range_list_remove(&jvm->blobs, blob->block, blob->end, keep_blob);
-        array_push(&jvm->replaced, blob);
+        mark_replaced(jvm, blob);
         all_stand = false;
     }
     return all_stand;
@@ -308,26 +327,45 @@ void site_read_call(struct hotspot *jvm, struct site *site)
         site->follows_call = call_precedes(before, site->pc, &site->call_target);
 }
 
-struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted)
+static struct site *site_in_blob(struct hotspot *jvm, uint64_t pc, bool interrupted, uint64_t key)
 {
     struct blob *blob = blob_find(jvm, pc);
     if (!blob || pc < blob->code_start)
         return NULL;
-    uint64_t key = pc << 1 | interrupted;
+
     struct site *known = map_get(&blob->sites, key);
     if (known)
         return known;
 
     struct site site = {.blob = blob, .pc = pc, .interrupted = interrupted};
-    if (!interrupted)
-        site_read_call(jvm, &site);
     if (blob->kind == BLOB_METHOD) {
         if (!descs_load(jvm, blob))
             return NULL;
         const struct pc_desc *desc = desc_from(blob, pc);
         site.has_own_desc = !interrupted && desc && blob->code_start + desc->pc_offset == pc;
+        /* Its code, scopes and methods are all about to be read. */
+        const uint64_t places[] = {pc, blob->compiled.metadata,
+                                   desc ? blob->compiled.scopes + desc->scope_offset : 0};
+        target_prefetch(jvm->memory, places, COUNT_OF(places));
     }
+    if (!interrupted)
+        site_read_call(jvm, &site);
     known = alloc_copy(&site, sizeof(site));
     map_put(&blob->sites, key, known);
     return known;
+}
+
+struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted)
+{
+    uint64_t key = pc << 1 | interrupted;
+    struct recent_site *recent = recent_site(jvm, key);
+    if (recent->site && recent->key == key && recent->site->pc == pc) {
+        suspect(jvm, recent->site->blob);
+        return recent->site;
+    }
+    struct site *site = site_in_blob(jvm, pc, interrupted, key);
+    /* A leaf is seldom at the same instruction again. */
+    if (site && !interrupted)
+        *recent = (struct recent_site){key, site};
+    return site;
 }

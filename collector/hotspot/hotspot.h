@@ -19,6 +19,8 @@ void hotspot_destroy(struct hotspot *jvm);
 void hotspot_refresh(struct hotspot *jvm);
 /* While classes are being unloaded, samples should be unwound sooner. */
 bool hotspot_is_unloading(const struct hotspot *jvm, uint64_t now_ns);
+/* Grows whenever a method or its code may have been freed. */
+uint64_t hotspot_code_version(const struct hotspot *jvm);
 /* Forgets the methods that may have been unloaded. */
 void hotspot_sweep(struct hotspot *jvm);
 

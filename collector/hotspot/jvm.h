@@ -18,15 +18,24 @@ struct code_heap {
 /* Follows class unloading, after which the address of a method can mean another method. */
 struct unloading {
     struct vm_counter {
-        uint64_t address; /* 0 with -XX:-UsePerfData */
+        uint64_t address; /* 0 with -XX:-UsePerfData, and the last with a stripped libjvm */
         uint32_t value;
-    } unloaded, loaded, safepoints;
+    } unloaded, loaded, safepoints, redefinitions;
+    uint8_t redefinitions_size;
     uint64_t counter_searched_ns;
     uint64_t epoch;   /* names read in an earlier one must be read again */
     uint64_t seen_ns; /* when the count was last seen to move */
     uint64_t polled_ns;
     uint64_t unreplaced_until_ns; /* what went then cannot have been replaced by this time */
     uint64_t reuses;              /* moves when freed methods may have been replaced by others */
+    uint64_t pauses;              /* moves with the count of safepoints */
+    bool is_never_redefined;      /* as of the last refresh */
+};
+
+/* What the methods of a class share, by the address of their constant pool. */
+struct class_cache {
+    struct map by_pool;
+    uint64_t version; /* it is emptied whenever a class may have been replaced */
 };
 
 struct hotspot {
@@ -41,6 +50,7 @@ struct hotspot {
     size_t heap_count;
     uint64_t heaps_epoch; /* of the target's memory, when they were read */
     struct range_list blobs;
+    struct recent_site *recent_sites; /* spares the search among them */
     ARRAY(struct blob *) unconfirmed; /* relied on since the last hotspot_confirm() */
     ARRAY(struct blob *) replaced;    /* to be freed by the next */
 
@@ -52,6 +62,8 @@ struct hotspot {
     } fresh;
 
     struct map methods;
+    uint64_t swept_epoch;
+    struct class_cache classes;
     struct unloading unloading;
 
     struct range_list codelets; /* of the interpreter */

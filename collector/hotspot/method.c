@@ -23,10 +23,14 @@ void methods_deinit(struct hotspot *jvm)
     map_for_each(entry, &jvm->methods)
         method_destroy(entry->value);
     map_deinit(&jvm->methods);
+    map_deinit_values(&jvm->classes.by_pool);
 }
 
 void hotspot_sweep(struct hotspot *jvm)
 {
+    if (jvm->swept_epoch == jvm->unloading.epoch)
+        return;
+    jvm->swept_epoch = jvm->unloading.epoch;
     ARRAY(uint64_t) stale = {0};
     map_for_each(entry, &jvm->methods)
         if (((struct method *)entry->value)->unloading_epoch + 1 < jvm->unloading.epoch)
@@ -48,34 +52,85 @@ char *jvm_read_symbol(struct hotspot *jvm, uint64_t symbol)
                : NULL;
 }
 
-static char *read_pool_symbol(struct hotspot *jvm, uint64_t pool, uint64_t index)
+static uint64_t pool_slot(const struct hotspot *jvm, uint64_t pool, uint64_t index)
 {
-    uint64_t slot = pool + jvm->layout.pool_size.place + index * sizeof(uint64_t);
-    /* JDK 8 may tag a symbol in the lowest bit. */
-    return index ? jvm_read_symbol(jvm, target_read_word(jvm->memory, slot) & ~UINT64_C(1)) : NULL;
+    return pool + jvm->layout.pool_size.place + index * sizeof(uint64_t);
 }
 
-static struct code_name *read_name(struct hotspot *jvm, const struct method *method)
+static uint64_t pool_symbol(struct hotspot *jvm, uint64_t pool, uint64_t index)
+{
+    /* JDK 8 may tag a symbol in the lowest bit. */
+    return index ? target_read_word(jvm->memory, pool_slot(jvm, pool, index)) & ~UINT64_C(1) : 0;
+}
+
+struct java_class {
+    uint64_t pool_cache;
+    const char *source_file;
+    char name[];
+};
+
+static struct java_class *read_class(struct hotspot *jvm, uint64_t pool)
 {
     const struct vm_layout *layout = &jvm->layout;
-    uint64_t holder = jvm_read(jvm, method->pool, layout->pool_holder);
-    AUTO_FREE char *class_name = jvm_read_symbol(jvm, jvm_read(jvm, holder, layout->class_name));
-    if (!class_name)
-        return NULL;
-    AUTO_FREE char *name = read_pool_symbol(jvm, method->pool, method->name_index);
-    AUTO_FREE char *signature = read_pool_symbol(
-        jvm, method->pool, jvm_read(jvm, method->const_method, layout->const_signature));
+    uint64_t holder = jvm_read(jvm, pool, layout->pool_holder);
     /* A method handle's intrinsic has a pool of its own, without the file's name. */
     uint64_t class_pool = jvm_read(jvm, holder, layout->class_pool);
-    AUTO_FREE char *source_file = read_pool_symbol(
-        jvm, class_pool,
-        layout->pool_source_file.size ? jvm_read(jvm, class_pool, layout->pool_source_file)
-                                      : jvm_read(jvm, holder, layout->class_source_file));
+    uint64_t symbols[] = {jvm_read(jvm, holder, layout->class_name),
+                          pool_symbol(jvm, class_pool,
+                                      layout->pool_source_file.size
+                                          ? jvm_read(jvm, class_pool, layout->pool_source_file)
+                                          : jvm_read(jvm, holder, layout->class_source_file))};
+    target_prefetch(jvm->memory, symbols, COUNT_OF(symbols));
+    AUTO_FREE char *name = jvm_read_symbol(jvm, symbols[0]);
+    AUTO_FREE char *file = jvm_read_symbol(jvm, symbols[1]);
+    if (!name)
+        return NULL;
+    size_t name_size = strlen(name) + 1, file_length = file ? strlen(file) : 0;
+    struct java_class *class = alloc_zeroed(1, sizeof(*class) + name_size + file_length + 1);
+    class->pool_cache = jvm_read(jvm, pool, layout->pool_cache);
+    memcpy(class->name, name, name_size);
+    class->source_file = memcpy(class->name + name_size, file ? file : "", file_length);
+    return class;
+}
+
+static const struct java_class *find_class(struct hotspot *jvm, uint64_t pool,
+                                           enum method_check check)
+{
+    struct class_cache *classes = &jvm->classes;
+    const struct unloading *unloading = &jvm->unloading;
+    /* Once classes are known to go, a pool is trusted no longer than any other memory. */
+    bool is_lasting = unloading->is_never_redefined && unloading->unloaded.value == 0;
+    uint64_t version = is_lasting ? 0 : jvm->memory->epoch;
+    if (classes->version != version)
+        map_deinit_values(&classes->by_pool);
+    classes->version = version;
+
+    struct java_class *class = map_get(&classes->by_pool, pool);
+    if (class && class->pool_cache && check != METHOD_REREAD)
+        return class;
+    free(map_remove(&classes->by_pool, pool));
+    if ((class = read_class(jvm, pool)))
+        map_put(&classes->by_pool, pool, class);
+    return class;
+}
+
+static struct code_name *read_name(struct hotspot *jvm, const struct method *method,
+                                   const struct java_class *class)
+{
+    uint64_t indexes[] = {method->name_index,
+                          jvm_read(jvm, method->const_method, jvm->layout.const_signature)};
+    uint64_t slots[] = {pool_slot(jvm, method->pool, indexes[0]),
+                        pool_slot(jvm, method->pool, indexes[1])};
+    target_prefetch(jvm->memory, slots, COUNT_OF(slots));
+    uint64_t symbols[] = {pool_symbol(jvm, method->pool, indexes[0]),
+                          pool_symbol(jvm, method->pool, indexes[1])};
+    target_prefetch(jvm->memory, symbols, COUNT_OF(symbols));
+    AUTO_FREE char *name = jvm_read_symbol(jvm, symbols[0]);
+    AUTO_FREE char *signature = jvm_read_symbol(jvm, symbols[1]);
     if (!name || !signature)
         return NULL;
-    return name_pool_get_java(jvm->names,
-                              &(struct java_method_spelling){class_name, name, signature,
-                                                             source_file ? source_file : ""});
+    return name_pool_get_java(jvm->names, &(struct java_method_spelling){
+                                              class->name, name, signature, class->source_file});
 }
 
 static int32_t unpack_signed(const struct hotspot *jvm, struct cursor *in)
@@ -152,13 +207,14 @@ static void read_header(struct hotspot *jvm, uint64_t address, struct method *me
     method->code_start = method->const_method + layout->const_size.place;
 }
 
-static struct method *read_method(struct hotspot *jvm, uint64_t address)
+static struct method *read_method(struct hotspot *jvm, uint64_t address, enum method_check check)
 {
     struct method method = {0};
     read_header(jvm, address, &method);
-    if (!(method.name = code_name_hold(read_name(jvm, &method))))
+    const struct java_class *class = find_class(jvm, method.pool, check);
+    if (!class || !(method.name = code_name_hold(read_name(jvm, &method, class))))
         return NULL;
-    method.pool_cache = jvm_read(jvm, method.pool, jvm->layout.pool_cache);
+    method.pool_cache = class->pool_cache;
     read_lines(jvm, &method);
     return alloc_copy(&method, sizeof(method));
 }
@@ -171,7 +227,7 @@ static bool is_still_there(struct hotspot *jvm, uint64_t address, struct method 
     if (method->unloading_epoch != jvm->unloading.epoch ||
         method->reuses != jvm->unloading.reuses || check == METHOD_REREAD)
         return false;
-    if (check == METHOD_TRUST)
+    if (check == METHOD_TRUST || jvm->unloading.is_never_redefined)
         return true;
     struct method now;
     read_header(jvm, address, &now);
@@ -190,10 +246,10 @@ const struct method *method_find(struct hotspot *jvm, uint64_t address, enum met
     if (address % sizeof(uint64_t))
         return NULL;
 
-    struct method *method = read_method(jvm, address);
+    struct method *method = read_method(jvm, address, check);
     if (method && unloading_poll(jvm)) {
         method_destroy(method);
-        method = read_method(jvm, address);
+        method = read_method(jvm, address, METHOD_REREAD);
     }
     /* The last samples of a class that has just gone, or of a JVM that has, keep their names. */
     if (!method)

@@ -57,6 +57,8 @@ enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk)
     struct site *site = site_find(jvm, walk_pc(walk), walk->registers.interrupted);
     if (!site)
         return UNWIND_NO_RULE;
+    /* A class that has just gone still names the samples from before, but no later ones. */
+    walk->is_unrepeatable |= hotspot_is_unloading(jvm, walk->time_ns);
     switch (site->blob->kind) {
     case BLOB_METHOD:
         return step_method(jvm, walk, site);

@@ -231,6 +231,7 @@ static enum unwind_step step_over_frame(struct hotspot *jvm, struct walk *walk, 
     int64_t index = method ? bytecode_index(jvm, walk, method) : -1;
     /* A frame that is not filled in yet may hold the method of one that was there before. */
     if (!walk->registers.interrupted && interpreter_resumes_at(jvm, walk_pc(walk))) {
+        walk->is_unrepeatable = true;
         if (step_over_unfilled_frames(jvm, walk))
             return UNWIND_STEPPED;
         if (method && (uint64_t)index >= method->code_size)

@@ -68,21 +68,39 @@ bool unloading_poll(struct hotspot *jvm)
 
 /*
  * A freed method stays readable until another takes its place, so a late sample can bring it back
- * into our cache. What takes its place comes with a new class, or with a redefinition, which is
- * not counted but needs a safepoint.
+ * into our cache. What takes its place comes with a new class, or with a redefinition, whose old
+ * methods are freed at some later safepoint.
  */
 static void watch_for_reuse(struct hotspot *jvm)
 {
     struct unloading *unloading = &jvm->unloading;
-    uint32_t loaded, safepoints;
+    uint32_t loaded, safepoints, redefinitions = 0;
     const struct memory_range ranges[] = {
         {unloading->loaded.address, &loaded, sizeof(loaded)},
         {unloading->safepoints.address, &safepoints, sizeof(safepoints)},
+        {unloading->redefinitions.address, &redefinitions, unloading->redefinitions_size},
     };
-    if (target_read_ranges(jvm->memory, ranges, COUNT_OF(ranges)) < 2 * sizeof(uint32_t))
+    size_t size = target_read_ranges(jvm->memory, ranges, COUNT_OF(ranges));
+    if (size < 2 * sizeof(uint32_t))
         return;
+    unloading->redefinitions.value |= redefinitions;
+    unloading->is_never_redefined = size > 2 * sizeof(uint32_t) && !unloading->redefinitions.value;
+    bool has_paused = has_moved(&unloading->safepoints, safepoints);
+    unloading->pauses += has_paused;
     unloading->reuses += has_moved(&unloading->loaded, loaded) && unloading->unloaded.value > 0;
-    unloading->reuses += has_moved(&unloading->safepoints, safepoints);
+    unloading->reuses += has_paused && !unloading->is_never_redefined;
+}
+
+/* Older releases have only a flag. Both are set before the first old method is freed. */
+static void find_redefinitions(struct hotspot *jvm)
+{
+    struct unloading *unloading = &jvm->unloading;
+    uint64_t count = jvm_library_symbol(&jvm->library, "_ZN11JvmtiExport19_redefinition_countE");
+    unloading->redefinitions.address =
+        count ? count
+              : jvm_library_symbol(&jvm->library, "_ZN11JvmtiExport22_has_redefined_a_classE");
+    unloading->redefinitions_size =
+        count ? sizeof(uint32_t) : unloading->redefinitions.address != 0;
 }
 
 static void find_counters(struct hotspot *jvm)
@@ -96,6 +114,8 @@ static void find_counters(struct hotspot *jvm)
     unloading->safepoints.address = jvm_find_counter(jvm, "sun.rt.safepoints");
     if (unloading->loaded.address && unloading->safepoints.address)
         unloading->unloaded.address = jvm_find_counter(jvm, "java.cls.unloadedClasses");
+    if (unloading->unloaded.address)
+        find_redefinitions(jvm);
 }
 
 void hotspot_refresh(struct hotspot *jvm)
@@ -109,6 +129,11 @@ void hotspot_refresh(struct hotspot *jvm)
         unloading->epoch += !jvm->memory->refusal;
     }
     unloading_poll(jvm);
+}
+
+uint64_t hotspot_code_version(const struct hotspot *jvm)
+{
+    return jvm->unloading.epoch + jvm->unloading.reuses + jvm->unloading.pauses;
 }
 
 bool hotspot_is_unloading(const struct hotspot *jvm, uint64_t now_ns)

@@ -54,7 +54,7 @@ static enum link link_at(struct chain_checker *checker, const struct mapping *ma
     register_set(&registers, REGISTER_PC, instruction + 1); /* as a return address would be */
     register_set(&registers, REGISTER_SP, STACK_ADDRESS / 2);
     register_set(&registers, REGISTER_FP, FP);
-    struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, sizeof(words)};
+    struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, .size = sizeof(words)};
     switch (unwind_table_step(mapping->binary->table, mapping->load_bias, &stack, &registers)) {
     case UNWIND_STEPPED:
         return registers.value[REGISTER_SP] == CALLER_SP ? LINK_KEPT : LINK_SKIPS;

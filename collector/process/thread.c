@@ -15,6 +15,7 @@ struct thread *thread_create(const struct subject *process, pid_t tid, uint64_t 
 void thread_destroy(struct thread *thread)
 {
     deep_stack_deinit(&thread->deep);
+    trail_deinit(&thread->trail);
     map_deinit(&thread->sources);
     array_for_each(task, &thread->tasks)
         free(task->name);

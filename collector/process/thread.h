@@ -3,6 +3,7 @@
 
 #include "collector/record/recorder.h"
 #include "collector/unwind/deep_stack.h"
+#include "collector/unwind/trail.h"
 
 struct thread {
     struct subject subject;
@@ -18,6 +19,7 @@ struct thread {
     uint64_t exited_ns;
     uint64_t described_segment;
     struct deep_stack deep;
+    struct trail trail;
     struct map sources; /* by kind and CPU: the id of the one source whose samples count */
     ARRAY(struct task {
         char *name; /* NULL where its record was lost */

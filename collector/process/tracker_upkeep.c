@@ -109,4 +109,5 @@ void tracker_sweep(struct tracker *tracker)
 {
     name_pool_sweep(&tracker->commons.names);
     binary_store_sweep(&tracker->commons.binaries);
+    recorder_forget_frames(tracker->recorder);
 }

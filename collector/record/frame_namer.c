@@ -11,6 +11,19 @@ struct binary_names {
     struct map addresses;
 };
 
+enum {
+    KNOWN_STACKS = 256,
+    MAX_KNOWN_FRAMES = 1024
+};
+
+/* A thread's last stack, from its root. Its next one mostly starts the same. */
+struct known_stack {
+    ARRAY(struct known_frame {
+        struct frame frame;
+        uint32_t stack_id;
+    }) frames;
+};
+
 struct frame_namer {
     struct result_writer *writer;
     struct row_adder adder;
@@ -20,12 +33,8 @@ struct frame_namer {
     uint32_t name_count, newest_name_id;
     struct kernel_symbols *kernel_symbols;
     struct map kernel_addresses;
-    /* The last stack, from its root. The next one mostly starts the same. */
-    ARRAY(struct known_frame {
-        struct frame frame;
-        uint32_t function_id;
-        uint32_t stack_id;
-    }) last;
+    struct known_stack last[KNOWN_STACKS];
+    uint32_t newest_stack;
 };
 
 struct frame_namer *frame_namer_create(void)
@@ -33,12 +42,18 @@ struct frame_namer *frame_namer_create(void)
     return NEW(struct frame_namer);
 }
 
+void frame_namer_forget_frames(struct frame_namer *namer)
+{
+    for (size_t i = 0; i < KNOWN_STACKS; i++)
+        array_deinit(&namer->last[i].frames);
+}
+
 void frame_namer_destroy(struct frame_namer *namer)
 {
     if (namer->kernel_symbols)
         kernel_symbols_destroy(namer->kernel_symbols);
     map_deinit_values(&namer->kernel_addresses);
-    array_deinit(&namer->last);
+    frame_namer_forget_frames(namer);
     free(namer);
 }
 
@@ -76,7 +91,8 @@ void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *
     namer->writer = writer;
     namer->adder = (struct row_adder){add_string, add_row, writer};
     namer->segment++;
-    namer->last.count = namer->name_count = namer->newest_name_id = 0;
+    frame_namer_forget_frames(namer);
+    namer->newest_stack = namer->name_count = namer->newest_name_id = 0;
     map_deinit_values(&namer->kernel_addresses);
     namer->compiled_module = add_module(writer, MODULE_COMPILED_JAVA, NULL, NULL);
     namer->interpreted_module = add_module(writer, MODULE_INTERPRETED_JAVA, NULL, NULL);
@@ -204,48 +220,59 @@ static uint32_t add_named_frame(struct frame_namer *namer, const struct frame *f
 
 static uint32_t push(struct frame_namer *namer, uint32_t caller, uint32_t frame_id)
 {
-    return result_writer_add(namer->writer, TABLE_STACKS, &(struct stack_row){caller, frame_id});
+    struct stack_row row = {caller, frame_id};
+    /* The newest stack has no callee yet, so there is none to look for. */
+    uint32_t stack = caller && caller == namer->newest_stack
+                         ? result_writer_add_new(namer->writer, TABLE_STACKS, &row)
+                         : result_writer_add(namer->writer, TABLE_STACKS, &row);
+    namer->newest_stack = MAX(namer->newest_stack, stack);
+    return stack;
 }
 
-/* By id and not by pointer, since a name may have been freed and its memory used again. */
-static bool is_same(const struct known_frame *known, const struct frame *frame,
-                    uint32_t function_id)
+static bool is_same(const struct frame *a, const struct frame *b)
 {
-    return known->function_id == function_id && known->frame.address == frame->address &&
-           known->frame.line == frame->line && known->frame.bytecode == frame->bytecode &&
-           known->frame.tier == frame->tier && known->frame.inlined == frame->inlined &&
-           known->frame.compilation == frame->compilation;
+    return a->name == b->name && a->address == b->address && a->line == b->line &&
+           a->bytecode == b->bytecode && a->kind == b->kind && a->tier == b->tier &&
+           a->inlined == b->inlined && a->compilation == b->compilation;
 }
 
-uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames, size_t count,
-                               uint32_t *flags)
+/* Sets `unnamed` to the flag that the frame gives a sample whose leaf it is. */
+static uint32_t push_frame(struct frame_namer *namer, uint32_t stack, const struct frame *frame,
+                           uint32_t *unnamed)
 {
-    size_t last_count = namer->last.count;
-    array_reserve(&namer->last, count);
-    namer->last.count = count;
-    uint32_t stack = 0, last_caller = 0;
-    for (size_t depth = 0; depth < count; depth++) {
-        const struct frame *frame = &frames[count - 1 - depth];
-        struct known_frame *known = &namer->last.items[depth];
-        bool on_last_path = depth < last_count && stack == last_caller;
-        last_caller = depth < last_count ? known->stack_id : 0;
-        uint32_t function = 0;
-        if (frame->kind == FRAME_NAMED) {
-            function = function_of(namer, frame->name);
-            stack = on_last_path && is_same(known, frame, function)
-                        ? known->stack_id
-                        : push(namer, stack, add_named_frame(namer, frame, function));
-        } else {
-            bool is_kernel = frame->kind == FRAME_KERNEL;
-            const struct named_address *named =
-                is_kernel ? name_kernel_address(namer, frame->address)
-                          : name_native_address(namer, frame->binary, frame->address);
-            for (uint32_t i = 0; i < named->count; i++)
-                stack = push(namer, stack, named->frame_ids[i]);
-            if (depth + 1 == count && !named->has_symbol)
-                *flags |= SAMPLE_BIT(is_kernel ? SAMPLE_UNNAMED_KERNEL : SAMPLE_UNNAMED_NATIVE);
-        }
-        *known = (struct known_frame){*frame, function, stack};
+    *unnamed = 0;
+    if (frame->kind == FRAME_NAMED)
+        return push(namer, stack, add_named_frame(namer, frame, function_of(namer, frame->name)));
+    bool is_kernel = frame->kind == FRAME_KERNEL;
+    const struct named_address *named =
+        is_kernel ? name_kernel_address(namer, frame->address)
+                  : name_native_address(namer, frame->binary, frame->address);
+    for (uint32_t i = 0; i < named->count; i++)
+        stack = push(namer, stack, named->frame_ids[i]);
+    if (!named->has_symbol)
+        *unnamed = SAMPLE_BIT(is_kernel ? SAMPLE_UNNAMED_KERNEL : SAMPLE_UNNAMED_NATIVE);
+    return stack;
+}
+
+uint32_t frame_namer_add_stack(struct frame_namer *namer, uint32_t thread,
+                               const struct frame *frames, size_t count, uint32_t *flags)
+{
+    struct known_stack *last = &namer->last[thread % KNOWN_STACKS];
+    size_t shared = 0;
+    /* Never the leaf, which may add a flag. */
+    while (shared + 1 < count && shared < last->frames.count &&
+           is_same(&last->frames.items[shared].frame, &frames[count - 1 - shared]))
+        shared++;
+    last->frames.count = shared;
+    for (size_t i = 0; i < count - shared; i++)
+        __builtin_prefetch(frames[i].name);
+
+    uint32_t stack = shared ? last->frames.items[shared - 1].stack_id : 0, unnamed = 0;
+    for (size_t i = count - shared; i-- > 0;) {
+        stack = push_frame(namer, stack, &frames[i], &unnamed);
+        if (last->frames.count < MAX_KNOWN_FRAMES)
+            array_push(&last->frames, (struct known_frame){frames[i], stack});
     }
+    *flags |= unnamed;
     return stack;
 }

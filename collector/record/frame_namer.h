@@ -21,8 +21,10 @@ void frame_namer_expect_kernel(struct frame_namer *namer);
 void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *writer);
 
 /* Returns the stack's id, and adds to `flags` if its leaf has no name. */
-uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames, size_t count,
-                               uint32_t *flags);
+uint32_t frame_namer_add_stack(struct frame_namer *namer, uint32_t thread,
+                               const struct frame *frames, size_t count, uint32_t *flags);
+/* Call when names or binaries of earlier frames have been freed. */
+void frame_namer_forget_frames(struct frame_namer *namer);
 
 /* How many different code names this segment has had. */
 size_t frame_namer_name_count(const struct frame_namer *namer);

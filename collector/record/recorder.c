@@ -169,6 +169,11 @@ static void add_entry(struct recorder *recorder, struct entry entry)
     array_push(&recorder->filling->entries, entry);
 }
 
+void recorder_forget_frames(struct recorder *recorder)
+{
+    add_entry(recorder, (struct entry){.type = ENTRY_FORGET_FRAMES});
+}
+
 void recorder_expect_kernel(struct recorder *recorder)
 {
     add_entry(recorder, (struct entry){.type = ENTRY_EXPECT_KERNEL});

@@ -28,6 +28,8 @@ struct recorder;
 struct recorder *recorder_create(const char *dir, uint64_t start_ns, struct error *error);
 /* Before the first sample: where else debug files may be. Borrows `folders`, which may be NULL. */
 void recorder_search_also(struct recorder *recorder, const struct debug_folders *folders);
+/* Names or binaries have been freed, so others may come at their addresses. */
+void recorder_forget_frames(struct recorder *recorder);
 /* Kernel frames will come, so their names are read ahead. */
 void recorder_expect_kernel(struct recorder *recorder);
 /* Closes the part at `end_ns`, once all is written, and frees the recorder. */

@@ -58,7 +58,8 @@ static void write_sample(struct scribe *scribe, const struct entry *entry,
     row.peer = thread_id(scribe, &entry->peer);
     row.object = entry->object ? result_writer_string(writer, entry->object) : 0;
     row.task = entry->text ? result_writer_string(writer, entry->text) : 0;
-    row.stack = frame_namer_add_stack(scribe->namer, frames, entry->frame_count, &row.flags);
+    row.stack =
+        frame_namer_add_stack(scribe->namer, row.thread, frames, entry->frame_count, &row.flags);
     code_keeper_note_sample(scribe->code, frames, entry->frame_count, entry->time_ns);
     result_writer_add(writer, TABLE_SAMPLES, &row);
 }
@@ -197,6 +198,9 @@ bool scribe_write(struct scribe *scribe, const struct entry *entry, const struct
         break;
     case ENTRY_READING:
         write_reading(scribe, entry);
+        break;
+    case ENTRY_FORGET_FRAMES:
+        frame_namer_forget_frames(scribe->namer);
         break;
     case ENTRY_EXPECT_KERNEL:
         frame_namer_expect_kernel(scribe->namer);

@@ -23,7 +23,7 @@ static struct stack_copy overlap_of(const struct stack_copy *copy)
 {
     size_t skipped = copy->size - MIN(copy->size, (size_t)OVERLAP_SIZE);
     return (struct stack_copy){copy->address + skipped, copy->bytes + skipped,
-                               copy->size - skipped};
+                               .size = copy->size - skipped};
 }
 
 static bool covers(const struct live_reading *reading, const struct stack_copy *overlap)
@@ -82,7 +82,7 @@ bool deep_stack_reach_further(struct deep_stack *deep)
 struct stack_copy deep_stack_live(const struct deep_stack *deep)
 {
     const struct live_reading *live = &deep->current;
-    return (struct stack_copy){live->address, live->bytes.data, live->bytes.size};
+    return (struct stack_copy){live->address, live->bytes.data, .size = live->bytes.size};
 }
 
 struct stack_copy deep_stack_rival(const struct deep_stack *deep, const struct stack_copy *copy)
@@ -90,7 +90,7 @@ struct stack_copy deep_stack_rival(const struct deep_stack *deep, const struct s
     struct stack_copy overlap = overlap_of(copy);
     const struct live_reading *rival = &deep->previous;
     return fits(rival, &overlap)
-               ? (struct stack_copy){rival->address, rival->bytes.data, rival->bytes.size}
+               ? (struct stack_copy){rival->address, rival->bytes.data, .size = rival->bytes.size}
                : (struct stack_copy){0};
 }
 

@@ -18,11 +18,12 @@ struct unwinder {
     struct decoder *decoder;
     struct buffer joined_stack;
     struct frame_list deep_frames;
+    struct tracing tracing;
 };
 
 /* One try at the user-mode part of a stack. */
 struct attempt {
-    const struct unwinder *unwinder;
+    struct unwinder *unwinder;
     const struct unwind_target *target;
     const struct raw_sample *sample;
     struct stack_copy stack;
@@ -31,6 +32,7 @@ struct attempt {
     uint64_t copied_calls;   /* a hash */
     bool rival_agrees;
     bool live_agrees;
+    struct trail *trail; /* or NULL */
 };
 
 struct unwinder *unwinder_create(bool whole_stacks)
@@ -46,6 +48,7 @@ void unwinder_destroy(struct unwinder *unwinder)
     decoder_destroy(unwinder->decoder);
     buffer_deinit(&unwinder->joined_stack);
     array_deinit(&unwinder->deep_frames.frames);
+    tracing_deinit(&unwinder->tracing);
     free(unwinder);
 }
 
@@ -92,6 +95,7 @@ static enum unwind_step step(const struct unwind_target *target, struct walk *wa
         *failure = SAMPLE_BROKEN_NATIVE;
         return native_step(walk, mapping, &test);
     } else {
+        walk->is_unrepeatable = true; /* these go by the time */
         *failure = SAMPLE_BROKEN_NATIVE;
         enum unwind_step outcome = target->jit && !target->jvm_is_unreadable
                                        ? jit_step(target->jit, walk, &test)
@@ -143,14 +147,19 @@ static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
     out->frames.count = 0;
     attempt->rival_agrees = attempt->live_agrees = true;
     attempt->copied_calls = 0;
+    struct tracing *tracing = &attempt->unwinder->tracing;
+    tracing_begin(tracing, attempt->trail, &walk);
     for (size_t steps = 0; steps < MAX_STACK_DEPTH && out->frames.count < MAX_STACK_DEPTH;
          steps++) {
-        enum sample_flag failure;
+        enum sample_flag failure = SAMPLE_BROKEN_NATIVE;
         uint64_t fp = walk.registers.value[REGISTER_FP];
-        enum unwind_step outcome = step(attempt->target, &walk, &failure);
-        if (outcome == UNWIND_ROOT ||
-            (!attempt->unwinder->whole_stacks && (out->frames.count || outcome != UNWIND_STEPPED)))
+        enum unwind_step outcome =
+            tracing_join(tracing, &walk) ? UNWIND_ROOT : step(attempt->target, &walk, &failure);
+        if (outcome == UNWIND_ROOT || (!attempt->unwinder->whole_stacks &&
+                                       (out->frames.count || outcome != UNWIND_STEPPED))) {
+            tracing_arrive(tracing, &walk);
             return walk.flags;
+        }
         if (outcome == UNWIND_PAST_STACK)
             failure =
                 attempt->sample->stack_is_full ? SAMPLE_TRUNCATED_COPY : SAMPLE_TRUNCATED_PAGE;
@@ -205,7 +214,7 @@ static void finish_from_live_memory(struct unwinder *unwinder, struct attempt *a
                                &unwinder->joined_stack))
             return;
         attempt->stack = (struct stack_copy){copy->address, unwinder->joined_stack.data,
-                                             unwinder->joined_stack.size};
+                                             .size = unwinder->joined_stack.size};
         attempt->live = deep_stack_live(target->deep);
         attempt->rival = deep_stack_rival(target->deep, copy);
         deep_flags = walk_until_confirmed(attempt, &unwinder->deep_frames);
@@ -225,11 +234,26 @@ static void finish_from_live_memory(struct unwinder *unwinder, struct attempt *a
     *flags = deep_flags | SAMPLE_BIT(SAMPLE_LIVE_READ);
 }
 
+static struct trail *usable_trail(const struct unwind_target *target, uint64_t time_ns)
+{
+    if (!target->trail)
+        return NULL;
+    /* All of them only grow, so their sum moves if any does. */
+    uint64_t version = target->space->version + target->code_map->names->sweeps +
+                       (target->jvm ? 1 + hotspot_code_version(target->jvm) : 0);
+    bool is_recent = trail_advance(target->trail, time_ns, version);
+    return is_recent ? target->trail : NULL;
+}
+
 static uint32_t unwind_user_frames(struct unwinder *unwinder, const struct unwind_target *target,
                                    const struct raw_sample *sample, struct frame_list *out)
 {
     struct attempt attempt = {unwinder, target, sample, .stack = sample->stack};
+    if (unwinder->whole_stacks)
+        attempt.trail = usable_trail(target, sample->time_ns);
     uint32_t flags = walk_until_confirmed(&attempt, out);
+    tracing_end(&unwinder->tracing, out, flags);
+    attempt.trail = NULL;
     if (flags & (TRUNCATED_BITS & ~SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH)) && target->deep)
         finish_from_live_memory(unwinder, &attempt, out, &flags);
 

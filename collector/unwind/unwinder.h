@@ -4,6 +4,7 @@
 #include "collector/hotspot/hotspot.h"
 #include "collector/raw_sample.h"
 #include "collector/unwind/deep_stack.h"
+#include "collector/unwind/trail.h"
 
 enum {
     MAX_STACK_DEPTH = 1 << 16
@@ -18,6 +19,7 @@ struct unwind_target {
     struct deep_stack *deep; /* NULL for no live reads */
     uint64_t drain;          /* counts up from 1; samples that are unwound together share it */
     struct jit *jit;         /* or NULL */
+    struct trail *trail;     /* the thread's; or NULL */
 };
 
 struct unwinder;

@@ -9,7 +9,8 @@ struct walk {
     struct stack_copy stack;
     uint64_t time_ns;
     struct frame_list *out;
-    uint32_t flags; /* SAMPLE_BITs */
+    uint32_t flags;       /* SAMPLE_BITs */
+    bool is_unrepeatable; /* a step went by more than its registers, its stack and its code */
     struct address_space *space;
     struct decoder *decoder;
 };

@@ -88,7 +88,7 @@ static void copy_stack(struct lookout *lookout, const struct watched_thread *wat
     uint8_t *bytes = buffer_extend(&lookout->stack, size);
     sample->registers = registers_of_call(call);
     sample->stack = (struct stack_copy){
-        call->sp, bytes, target_read_now(&watched->process->memory, call->sp, bytes, size)};
+        call->sp, bytes, .size = target_read_now(&watched->process->memory, call->sp, bytes, size)};
     sample->stack_is_full = sample->stack.size == size;
 }
 

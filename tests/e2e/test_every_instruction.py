@@ -17,6 +17,8 @@ def step_through(build, folder, command):
     stepping = run([build / "tests/tools/step_jvm", BURSTS, STEPS, folder, *command])
     totals = json.loads(stepping.stdout)
     assert totals["steps"] == BURSTS * STEPS, stepping
+    # The JVM's other threads may change its code between two unwindings.
+    assert totals["trailed"] > 0 and totals["misled"] <= 2, stepping
     return totals, stepping
 
 

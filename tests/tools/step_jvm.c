@@ -1,6 +1,7 @@
 /*
  * Unwinds a JVM's thread at every instruction, in bursts, and checks each stack against the one
- * before: one instruction can push or pop one Java frame at most.
+ * before: one instruction can push or pop one Java frame at most. Every few instructions it also
+ * unwinds along the trail of the last such stack, which must make no difference.
  *
  *   step_jvm BURSTS STEPS FOLDER JAVA...   prints totals as JSON; saves each kind of fault in
  * FOLDER step_jvm SNAPSHOT                      unwinds a saved fault again
@@ -17,7 +18,8 @@
 #define PAUSE_BETWEEN_BURSTS_NS (3 * NS_PER_MS)
 
 enum {
-    MAX_SAVED_FAULTS = 100
+    MAX_SAVED_FAULTS = 100,
+    STEPS_BETWEEN_TRAILS = 23
 };
 
 struct name_list {
@@ -34,6 +36,8 @@ struct check {
     struct map saved_pcs;
     size_t last_fault_step;
     size_t steps, generated, broken, unnamed, jumps, scanned;
+    struct trail trail;
+    size_t trailed, misled;
 };
 
 static void save_fault(struct check *check, const char *kind)
@@ -120,6 +124,24 @@ static void check_instruction(struct check *check)
     check->previous.names.count = 0;
 }
 
+static void check_trail(struct check *check)
+{
+    struct rig *rig = &check->rig;
+    CLEANUP(buffer_deinit) struct buffer expected = {0};
+    CLEANUP(buffer_deinit) struct buffer found = {0};
+    uint32_t expected_flags = rig->flags;
+    rig_describe(rig, &expected);
+    check->trailed += check->trail.steps.count > 0;
+    rig->trail = &check->trail;
+    rig_unwind(rig, check->process, &check->stepper.sample);
+    rig->trail = NULL;
+    rig_describe(rig, &found);
+    if (rig->flags == expected_flags && text_equals(buffer_text(&expected), buffer_text(&found)))
+        return;
+    check->misled++;
+    fprintf(stderr, "the trail gave\n%sfor\n%s", buffer_text(&found), buffer_text(&expected));
+}
+
 static int replay(struct rig *rig, const char *path)
 {
     CLEANUP(buffer_deinit) struct buffer snapshot = {0};
@@ -154,12 +176,16 @@ int main(int argc, char **argv)
          bursts > 0 && stepper_run(&check.stepper, PAUSE_BETWEEN_BURSTS_NS); bursts--) {
         process_read_procfs(check.process);
         check.previous.names.count = 0;
-        for (long i = 0; i < steps && stepper_step(&check.stepper); i++)
+        for (long i = 0; i < steps && stepper_step(&check.stepper); i++) {
             check_instruction(&check);
+            if (i % STEPS_BETWEEN_TRAILS == 0)
+                check_trail(&check);
+        }
     }
     stepper_kill(&check.stepper);
     printf("{\"steps\": %zu, \"generated\": %zu, \"broken\": %zu, \"unnamed\": %zu, \"jumps\": "
-           "%zu, \"scanned\": %zu}\n",
-           check.steps, check.generated, check.broken, check.unnamed, check.jumps, check.scanned);
+           "%zu, \"scanned\": %zu, \"trailed\": %zu, \"misled\": %zu}\n",
+           check.steps, check.generated, check.broken, check.unnamed, check.jumps, check.scanned,
+           check.trailed, check.misled);
     return 0;
 }

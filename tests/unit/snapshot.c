@@ -34,8 +34,10 @@ void rig_unwind(struct rig *rig, struct process *process, const struct raw_sampl
     /* The thread stands still, so nothing that we read is newer than the sample. */
     struct raw_sample current = *sample;
     current.time_ns = monotonic_ns() + NS_PER_S;
-    struct unwind_target target = {
-        .space = &process->space, .code_map = &process->code_map, .jvm = process->jvm.reader};
+    struct unwind_target target = {.space = &process->space,
+                                   .code_map = &process->code_map,
+                                   .jvm = process->jvm.reader,
+                                   .trail = rig->trail};
     rig->flags = unwinder_run(rig->unwinder, &target, &current, &rig->stack);
 }
 

@@ -7,6 +7,7 @@
 struct rig {
     struct process_commons commons;
     struct unwinder *unwinder;
+    struct trail *trail; /* borrowed; or NULL */
     struct frame_list stack;
     uint32_t flags;
 };

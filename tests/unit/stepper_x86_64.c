@@ -25,7 +25,7 @@ static bool take_sample(struct stepper *stepper)
     struct target_memory memory;
     target_memory_init(&memory, sample->pid);
     size_t size = target_read_now(&memory, r.rsp, stepper->stack, sizeof(stepper->stack));
-    sample->stack = (struct stack_copy){r.rsp, stepper->stack, size};
+    sample->stack = (struct stack_copy){r.rsp, stepper->stack, .size = size};
     return true;
 }
 

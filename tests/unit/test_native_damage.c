@@ -63,7 +63,7 @@ static void exercise(struct elf_image *image, uint64_t *seed, struct tally *tall
     for (size_t i = 0; i < STACK_WORDS; i++)
         words[i] = random_below(seed, 4) ? CODE_START + random_below(seed, CODE_SIZE)
                                          : STACK_ADDRESS + random_below(seed, sizeof(words));
-    struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, sizeof(words)};
+    struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, .size = sizeof(words)};
     for (uint64_t vaddr = CODE_START; vaddr < CODE_START + CODE_SIZE;
          vaddr += 1 + random_below(seed, 16)) {
         bool is_named = fixture_names_at(&fixture, vaddr)[0];

@@ -5,7 +5,7 @@
 #define SP UINT64_C(0x7ffc00000000)
 
 static const uint64_t words[] = {100, 101, 102, 103, 104, 105, 0, 107};
-static const struct stack_copy stack = {SP, (const uint8_t *)words, sizeof(words)};
+static const struct stack_copy stack = {SP, (const uint8_t *)words, .size = sizeof(words)};
 static struct fixture rules;
 
 static struct registers registers_in(const char *function)
@@ -59,7 +59,7 @@ TEST(a_popped_register_keeps_its_value)
 
 TEST(a_slot_outside_the_copy_loses_only_its_register)
 {
-    struct stack_copy upper_part = {SP + 8, stack.bytes + 8, stack.size - 8};
+    struct stack_copy upper_part = {SP + 8, stack.bytes + 8, .size = stack.size - 8};
     struct registers registers = registers_in("saves_two");
     registers.value[REGISTER_PC]++;
     registers.interrupted = false;

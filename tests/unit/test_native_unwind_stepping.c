@@ -183,7 +183,7 @@ static struct tracee trace(const char *program)
         uint64_t sp = now.value[REGISTER_SP];
         ssize_t size = pread(tracee.memory_fd, bytes, sizeof(bytes), sp);
         assert_true(size > 0);
-        struct stack_copy stack = {sp, bytes, size};
+        struct stack_copy stack = {sp, bytes, .size = size};
         update_shadow(&tracee, &stack, before, now, pending != 0);
         check_stack(&tracee, &stack, now);
         pending = stop_signal == SIGTRAP ? 0 : stop_signal;
