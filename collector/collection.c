@@ -11,6 +11,7 @@
 
 /* Code and classes go away, so samples are unwound this soon. */
 #define DRAIN_PERIOD_NS (10 * NS_PER_MS)
+#define CALM_DRAIN_PERIOD_NS (25 * NS_PER_MS)
 #define URGENT_DRAIN_PERIOD_NS (2 * NS_PER_MS)
 /*
  * Rounds are shorter at first. The sooner we see the first sample of a JVM that is starting, the
@@ -204,7 +205,9 @@ static uint64_t round_ns(const struct collection *collection, uint64_t now_ns)
     uint64_t share_ns = (now_ns - collection->start_ns) / ROUNDS_PER_AGE;
     if (share_ns < URGENT_DRAIN_PERIOD_NS || tracker_is_urgent(collection->tracker, now_ns))
         return URGENT_DRAIN_PERIOD_NS;
-    return MIN(share_ns, DRAIN_PERIOD_NS);
+    /* Much of a round's cost is that of waking up, so a steady target gets fewer. */
+    bool is_calm = collection->sources.can_wait && tracker_is_calm(collection->tracker, now_ns);
+    return MIN(share_ns, is_calm ? CALM_DRAIN_PERIOD_NS : DRAIN_PERIOD_NS);
 }
 
 /* The rings fill while we work too, so a round's work comes off the rest that follows it. */

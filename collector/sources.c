@@ -87,6 +87,7 @@ bool sources_init(struct sources *sources, struct target *target, struct error *
     if (!sampler)
         return false;
     array_push(&sources->all, sampler);
+    sources->can_wait = text_equals(sources->mode, "hw") && !target->options->analyses;
     if (collection_wants_waits(target->options)) {
         struct source *waits =
             wait_source_create(target, text_equals(sources->mode, "hw") ? sampler : NULL, error);

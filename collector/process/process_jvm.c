@@ -10,6 +10,7 @@
 #include "result/vocabulary.h"
 
 #define MIN_THREAD_NAMES_PERIOD_NS (100 * NS_PER_MS)
+#define CALM_THREAD_NAMES_DELAY_NS (400 * NS_PER_MS)
 #define THREAD_NAMES_CREDIT_NS (30 * NS_PER_S)
 
 /* Reading the names of threads may take this part of our time. */
@@ -141,10 +142,11 @@ static void read_thread_names(struct process *process, bool of_all)
     jvm->next_thread_names_ns = MAX(now_ns + MIN_THREAD_NAMES_PERIOD_NS, jvm->thread_names_paid_ns);
 }
 
-void process_jvm_name_threads(struct process *process, uint64_t now_ns, bool is_last)
+void process_jvm_name_threads(struct process *process, uint64_t now_ns, bool is_last, bool is_calm)
 {
     const struct process_jvm *jvm = &process->jvm;
-    if (jvm->reader && !process->exited_ns && (is_last || now_ns >= jvm->next_thread_names_ns))
+    uint64_t due_ns = jvm->next_thread_names_ns + (is_calm ? CALM_THREAD_NAMES_DELAY_NS : 0);
+    if (jvm->reader && !process->exited_ns && (is_last || now_ns >= due_ns))
         read_thread_names(process, is_last);
 }
 

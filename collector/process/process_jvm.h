@@ -12,6 +12,6 @@ void process_jvm_start_reader(struct process *process);
 void process_jvm_retry_reader(struct process *process);
 
 /* Reads the names of the threads that have run, now and then; the last time, of all. */
-void process_jvm_name_threads(struct process *process, uint64_t now_ns, bool is_last);
+void process_jvm_name_threads(struct process *process, uint64_t now_ns, bool is_last, bool is_calm);
 
 void process_jvm_describe(const struct process *process, struct recorder *recorder);

@@ -6,6 +6,9 @@
 #include "common/cleanup.h"
 #include "common/clock.h"
 
+#define CALM_AFTER_NS NS_PER_S
+#define CALM_AFTER_UNLOADING_NS (10 * NS_PER_S)
+
 struct tracker *tracker_create(const struct tracker_options *options)
 {
     struct tracker *tracker = NEW(struct tracker);
@@ -141,6 +144,7 @@ void tracker_set_agent_absence(struct tracker *tracker, const char *reason)
 void tracker_on_fork(struct tracker *tracker, uint64_t time_ns, pid_t parent_pid, pid_t parent_tid,
                      pid_t pid, pid_t tid)
 {
+    tracker->stirred_ns = time_ns;
     struct process *parent = tracker_find_process(tracker, parent_pid, time_ns), *process = parent;
     if (!parent ||
         (pid != parent_pid && !tracker->options.follows_children && !tracker->options.takes_all)) {
@@ -171,6 +175,7 @@ void tracker_on_fork(struct tracker *tracker, uint64_t time_ns, pid_t parent_pid
 
 void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t tid)
 {
+    tracker->stirred_ns = time_ns;
     struct process *process = map_get(&tracker->processes, pid);
     struct thread *thread = process ? map_get(&process->threads, tid) : NULL;
     if (!thread || thread->exited_ns)
@@ -186,6 +191,7 @@ void tracker_on_exit(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
 void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t tid,
                      const char *name, bool is_exec)
 {
+    tracker->stirred_ns = time_ns;
     tracker_catch_up(tracker, time_ns);
     struct process *process = tracker_find_process(tracker, pid, time_ns);
     if (!process)
@@ -209,6 +215,7 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
 void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
                         const struct mapping_event *mapping)
 {
+    tracker->stirred_ns = time_ns;
     tracker_catch_up(tracker, time_ns);
     struct process *process = tracker_find_process(tracker, pid, time_ns);
     if (!process)
@@ -236,7 +243,8 @@ void tracker_end_drain(struct tracker *tracker, bool is_last)
     tracker_apply_requests(tracker, tracker->drain_ns);
     uint64_t now_ns = monotonic_ns();
     array_for_each(process, &tracker->attended) {
-        process_jvm_name_threads(*process, now_ns, is_last || (*process)->agent.wants_exit);
+        process_jvm_name_threads(*process, now_ns, is_last || (*process)->agent.wants_exit,
+                                 tracker_is_calm(tracker, now_ns));
         process_agent_allow_exit(*process);
     }
 }
@@ -247,6 +255,12 @@ bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns)
         if ((*process)->jvm.reader && hotspot_is_unloading((*process)->jvm.reader, now_ns))
             return true;
     return false;
+}
+
+bool tracker_is_calm(const struct tracker *tracker, uint64_t now_ns)
+{
+    return now_ns > tracker->stirred_ns + CALM_AFTER_NS &&
+           !tracker_is_urgent(tracker, now_ns - MIN(now_ns, CALM_AFTER_UNLOADING_NS));
 }
 
 bool tracker_has_ended(const struct tracker *tracker, pid_t pid)

@@ -80,6 +80,7 @@ void tracker_apply_requests(struct tracker *tracker, uint64_t until_ns)
     for (struct request request;
          request_queue_take(&tracker->commons.requests, until_ns, &request);) {
         tracker_tell_followers(tracker, before_change, request.time_ns);
+        tracker->stirred_ns = tracker->drain_ns;
         apply(tracker, &request);
         free(request.name);
     }

@@ -51,6 +51,8 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
         tracker->wait_unwinder = unwinder_create(true);
     struct unwinder *unwinder = sample->measure.wait ? tracker->wait_unwinder : tracker->unwinder;
     uint32_t flags = unwinder_run(unwinder, &target, sample, out);
+    if (flags & (TRUNCATED_BITS | SAMPLE_BIT(SAMPLE_LIVE_READ)))
+        tracker->stirred_ns = tracker->drain_ns;
     if (!thread->runs_java && stack_has_java_frame(out)) {
         thread->runs_java = true;
         thread->described_segment = 0;
@@ -126,6 +128,7 @@ void tracker_on_sample(struct tracker *tracker, const struct raw_sample *sample)
 void tracker_on_loss(struct tracker *tracker, uint64_t time_ns, const char *key, uint64_t count)
 {
     tracker->lost += count;
+    tracker->stirred_ns = tracker->drain_ns;
     recorder_add_count(tracker->recorder, key, count, time_ns);
     if (!text_equals(key, COUNT_LOST_RING))
         return;
