@@ -73,7 +73,8 @@ static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_wor
                       int write, void *argument)
 {
     struct machine *machine = argument;
-    struct stack_copy program = {PROGRAM_ADDRESS, machine->program->data, machine->program->size};
+    struct stack_copy program = {PROGRAM_ADDRESS, machine->program->data,
+                                 .size = machine->program->size};
     *value = 0;
     if (write)
         return -UNW_EINVAL;
