@@ -16,7 +16,7 @@ from peers import (ASYNC_PROFILER, NONE, PROF, command_under, contestants, in_tu
 
 PROGRAM = Path(__file__).with_name("Slices.java")
 SLICE_NS = 10_000_000
-WARM_SLICES = 100
+WARM_SLICES = 250
 MOST_OF_ASYNC_PROFILERS_AT_1_MS = 0.6
 MOST_WITH_COLLECTOR_AT_10_MS = 0.01
 
