@@ -84,7 +84,7 @@ static void unwind(struct elf_image *image, const uint64_t places[PLACES])
     uint64_t words[STACK_WORDS];
     for (size_t i = 0; i < STACK_WORDS; i++)
         words[i] = i % 4 == 2 ? STACK_ADDRESS + (i + 4) * sizeof(*words) : places[i * 7 % PLACES];
-    struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, sizeof(words)};
+    struct stack_copy stack = {STACK_ADDRESS, (const uint8_t *)words, .size = sizeof(words)};
     struct unwind_table *table = unwind_table_create(image);
     for (size_t i = 0; i < PLACES; i++)
         walk_from(table, &stack, places[i]);
