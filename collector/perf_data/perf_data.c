@@ -192,6 +192,9 @@ static bool play_record(struct playback *playback, const struct perf_file_record
     case PERF_RECORD_FORK:
         recorded_tasks_on_fork(&playback->tasks, body, header.misc, time_us);
         break;
+    case PERF_RECORD_EXIT:
+        recorded_tasks_on_exit(&playback->tasks, body);
+        break;
     case PERF_RECORD_LOST: {
         cursor_u64(&body); /* the id */
         struct count_row lost = {.time_us = time_us, .amount = cursor_u64(&body)};

@@ -86,7 +86,7 @@ void recorded_tasks_on_name(struct recorded_tasks *tasks, struct cursor body, ui
     thread->name = cursor_string(&body);
     thread->id = 0;
     if (misc & PERF_RECORD_MISC_COMM_EXEC)
-        start_process(tasks, pid, time_us);
+        start_process(tasks, pid, time_us)->threads = 1;
     if (pid == tid)
         find_process(tasks, pid)->name = thread->name;
 }
@@ -99,17 +99,38 @@ void recorded_tasks_on_fork(struct recorded_tasks *tasks, struct cursor body, ui
     const char *name = find_thread(tasks, parent_tid)->name;
     *find_thread(tasks, tid) =
         (struct recorded_thread){.row = {.start_us = time_us, .tid = tid}, .name = name};
-    if (pid == parent_pid || pid != tid)
+    if (pid == parent_pid || pid != tid) {
+        struct recorded_process *own = map_get(&tasks->processes, pid);
+        if (own && own->threads)
+            own->threads++;
         return;
+    }
     const struct recorded_process *parent = find_process(tasks, parent_pid);
     struct recorded_process *child = start_process(tasks, pid, time_us);
     child->name = name;
     /* perf makes up such a record for a process that ran before it, and lists its mappings. */
     if (misc & PERF_RECORD_MISC_FORK_EXEC)
         return;
+    child->threads = 1;
     address_space_copy(&child->space, &parent->space);
     import_spend(&tasks->code->import->budget, STEPS_PER_ROW * child->space.mappings.ranges.count);
     count_mappings(tasks, child);
+}
+
+void recorded_tasks_on_exit(struct recorded_tasks *tasks, struct cursor body)
+{
+    uint32_t pid = cursor_u32(&body);
+    struct recorded_process *process = map_get(&tasks->processes, pid);
+    if (!process || !process->threads || --process->threads)
+        return;
+    process->ended_as = ++tasks->ended_count;
+    uint32_t *slot = &tasks->ended_pids[tasks->ended_count % LINGERING_PROCESSES];
+    struct recorded_process *old = map_get(&tasks->processes, *slot);
+    if (old && old->ended_as && old->ended_as + LINGERING_PROCESSES == tasks->ended_count) {
+        tasks->mapping_count -= old->space.mappings.ranges.count;
+        address_space_deinit(&old->space);
+    }
+    *slot = pid;
 }
 
 void recorded_tasks_on_mapping(struct recorded_tasks *tasks, pid_t pid,

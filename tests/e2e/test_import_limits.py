@@ -171,3 +171,12 @@ def test_a_bomb_is_refused_early(prof, bomb, ratio):
 ], ids=lambda value: getattr(value, "__name__", ""))
 def test_a_small_file_that_stands_for_too_much_is_refused(prof, make, cause):
     assert cause in refusal(prof, gzip.compress(make(), 6))
+
+
+def test_the_mappings_of_processes_that_ended_take_no_room(prof):
+    mappings = [crafted.perf_mapping(7, page << 12) for page in range(150)]
+    children = [crafted.perf_fork(pid, 7) + crafted.perf_exit(pid, 7) for pid in range(8, 15_000)]
+    path = prof.cwd / "server.data.gz"
+    path.write_bytes(gzip.compress(crafted.perf_data(*mappings, *children, crafted.perf_sample(7))))
+    prof.run("-import", path, "-r", "server")
+    assert prof.open("server").json("summary")["quality"]["samples"]["value"] == 1

@@ -126,6 +126,10 @@ def perf_fork(pid, parent):
     return perf_record(7, struct.pack("<IIIIQ", pid, parent, pid, parent, 0))
 
 
+def perf_exit(pid, parent):
+    return perf_record(4, struct.pack("<IIIIQ", pid, parent, pid, parent, 0))
+
+
 def perf_compressed(blocks):
     """A zstd stream. A block is bytes, or a byte and how often it repeats, up to 128 K."""
     stream = b"\x28\xb5\x2f\xfd\x00\x38" + b"".join(
