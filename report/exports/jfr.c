@@ -25,7 +25,8 @@ struct writer {
 
     /* An execution sample has no weight: each stands for one interval. */
     uint64_t sample_count, total, interval;
-    uint64_t *written_of_stack, *weight_of_stack;
+    const uint32_t *distinct_stack;
+    uint64_t *written_of_stack, *weight_of_stack; /* by distinct stack */
 };
 
 static enum jfr_type_id event_for(const char *metric)
@@ -69,13 +70,30 @@ static bool choose_interval(struct writer *writer, struct error *error)
     return true;
 }
 
+/* A large result may have several ids for one stack, each of which would be rounded up. */
+static uint32_t *number_distinct_stacks(const struct result *result)
+{
+    size_t count = result_row_count(result, TABLE_STACKS);
+    uint32_t *numbers = alloc_zeroed(count, sizeof(*numbers));
+    struct row_table distinct;
+    row_table_init(&distinct, sizeof(struct stack_row), sizeof(struct stack_row));
+    for (size_t id = 1; id < count; id++) {
+        const struct stack_row *stack = result_stack(result, id);
+        numbers[id] =
+            row_table_intern(&distinct, &(struct stack_row){numbers[stack->caller], stack->frame});
+    }
+    row_table_deinit(&distinct);
+    return numbers;
+}
+
 /* What rounding leaves over goes to the stack's next sample, and no stack is left out. */
 static uint64_t count_events(struct writer *writer, const struct sample_row *sample)
 {
-    uint64_t weight = writer->weight_of_stack[sample->stack] += sample->weight;
+    uint32_t stack = writer->distinct_stack[sample->stack];
+    uint64_t weight = writer->weight_of_stack[stack] += sample->weight;
     uint64_t due =
         MAX(weight / writer->interval + (weight % writer->interval > writer->interval / 2), 1U);
-    uint64_t *written = &writer->written_of_stack[sample->stack], count = due - MIN(due, *written);
+    uint64_t *written = &writer->written_of_stack[stack], count = due - MIN(due, *written);
     *written += count;
     return count;
 }
@@ -209,8 +227,9 @@ static bool write_jfr(const struct result *result, const struct query *query, st
         events[id] = event_for(result_string(result, result_metric(result, id)->name));
     AUTO_FREE uint64_t *written = alloc_zeroed(stack_count, sizeof(uint64_t));
     AUTO_FREE uint64_t *weights = alloc_zeroed(stack_count, sizeof(uint64_t));
-    struct writer writer = {&excerpt, .event_of_metric = events, .written_of_stack = written,
-                            .weight_of_stack = weights};
+    AUTO_FREE uint32_t *distinct = number_distinct_stacks(result);
+    struct writer writer = {&excerpt, .event_of_metric = events, .distinct_stack = distinct,
+                            .written_of_stack = written, .weight_of_stack = weights};
     jfr_pools_init(&writer.pools, &excerpt);
 
     bool is_read = choose_interval(&writer, error);
