@@ -49,6 +49,7 @@ struct session {
     size_t number; /* of the sample */
     struct image_sample sample;
     struct deep_stack deep;
+    struct trail trail;
     uint64_t drain;
     bool has_read_threads;
     int noted_topic; /* or -1 */
@@ -106,6 +107,7 @@ static void session_deinit(struct session *session)
 {
     process_destroy(session->process);
     deep_stack_deinit(&session->deep);
+    trail_deinit(&session->trail);
     for (size_t i = session->undo.count; i-- > 0;)
         *session->undo.items[i].place = session->undo.items[i].value;
     array_deinit(&session->undo);
@@ -129,11 +131,12 @@ static void unwind(struct session *session, struct hotspot *jvm, size_t stack_li
     AUTO_FREE uint8_t *stack = alloc_copy(taken->stack, size);
     struct raw_sample sample = {.time_ns = monotonic_ns() + NS_PER_S,
                                 .registers = taken->registers,
-                                .stack = {taken->registers.value[REGISTER_SP], stack, size},
+                                .stack = {taken->registers.value[REGISTER_SP], stack, .size = size},
                                 .stack_is_full = size == stack_limit};
     struct process *process = session->process;
     struct unwind_target target = {&process->space,        &process->code_map,        jvm,
-                                   .deep = &session->deep, .drain = ++session->drain, process->jit};
+                                   .deep = &session->deep, .drain = ++session->drain, process->jit,
+                                   &session->trail};
     unwinder_run(rig.unwinder, &target, &sample, &rig.stack);
     FUZZ_CHECK(rig.stack.frames.count > 0 &&
                rig.stack.frames.count <= MAX_STACK_DEPTH + MAX_INLINE_DEPTH + 1);
