@@ -141,7 +141,7 @@ def test_the_deb(tmp_path):
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
     dpkg = ["dpkg", f"--root={root}", f"--log={tmp_path}/log", "--force-depends,not-root,bad-path"]
-    run([*dpkg, "--install", package])
+    run([*dpkg, "--path-include=*", "--install", package])  # slim images leave manuals out
     assert re.search(r"Java agent +yes", run([root / "usr/bin/prof", "-doctor"]).stdout)
     versions = run(["objdump", "-p", root / "usr/lib/libprofagent.so"]).stdout
     assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", versions))) <= 17
