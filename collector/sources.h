@@ -8,7 +8,7 @@ struct sources {
     /* Drained in this order. The first also reports forks, exits, names and mappings. */
     ARRAY(struct source *) all;
     struct source *allocations; /* one of them, or NULL */
-    bool can_wait; /* perf_event alone, which looks at nothing but what the kernel has kept */
+    bool can_wait;              /* perf_event alone, whose samples the kernel keeps */
     const char *mode;
     char *mode_reason;
 };

@@ -82,7 +82,7 @@ void tracker_sweep(struct tracker *tracker);
 bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns);
 /*
  * They may wait a little: for a while no thread, name or mapping has come or gone, no request has
- * been made, no class has been unloaded, and no stack has needed more than its copy.
+ * been made, no class or code has gone, and no stack has needed more than its copy.
  */
 bool tracker_is_calm(const struct tracker *tracker, uint64_t now_ns);
 uint64_t tracker_sample_count(const struct tracker *tracker);

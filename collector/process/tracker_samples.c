@@ -51,7 +51,8 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
         tracker->wait_unwinder = unwinder_create(true);
     struct unwinder *unwinder = sample->measure.wait ? tracker->wait_unwinder : tracker->unwinder;
     uint32_t flags = unwinder_run(unwinder, &target, sample, out);
-    if (flags & (TRUNCATED_BITS | SAMPLE_BIT(SAMPLE_LIVE_READ)))
+    if (flags & (TRUNCATED_BITS | SAMPLE_BIT(SAMPLE_LIVE_READ)) ||
+        unwinder_met_fleeting_code(unwinder))
         tracker->stirred_ns = tracker->drain_ns;
     if (!thread->runs_java && stack_has_java_frame(out)) {
         thread->runs_java = true;

@@ -15,6 +15,7 @@ enum {
 
 struct unwinder {
     bool whole_stacks;
+    bool met_fleeting_code;
     struct decoder *decoder;
     struct buffer joined_stack;
     struct frame_list deep_frames;
@@ -155,6 +156,7 @@ static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
         uint64_t fp = walk.registers.value[REGISTER_FP];
         enum unwind_step outcome =
             tracing_join(tracing, &walk) ? UNWIND_ROOT : step(attempt->target, &walk, &failure);
+        attempt->unwinder->met_fleeting_code |= walk.is_unrepeatable;
         if (outcome == UNWIND_ROOT || (!attempt->unwinder->whole_stacks &&
                                        (out->frames.count || outcome != UNWIND_STEPPED))) {
             tracing_arrive(tracing, &walk);
@@ -177,6 +179,7 @@ static uint32_t walk_until_confirmed(struct attempt *attempt, struct frame_list 
         uint32_t flags = walk_stack(attempt, out);
         if (!attempt->target->jvm || hotspot_confirm(attempt->target->jvm))
             return flags;
+        attempt->unwinder->met_fleeting_code = true;
     }
     out->frames.count = 0;
     return SAMPLE_BIT(SAMPLE_BROKEN_JVM);
@@ -282,6 +285,7 @@ uint32_t unwinder_run(struct unwinder *unwinder, const struct unwind_target *tar
     size_t kernel_depth =
         unwinder->whole_stacks ? sample->kernel_depth : MIN(sample->kernel_depth, 1);
     uint32_t flags = 0;
+    unwinder->met_fleeting_code = false;
     out->frames.count = 0;
     if (has_user_frames(target, sample) && (unwinder->whole_stacks || kernel_depth == 0))
         flags = unwind_user_frames(unwinder, target, sample, out);
@@ -294,4 +298,9 @@ uint32_t unwinder_run(struct unwinder *unwinder, const struct unwind_target *tar
         out->frames.items[i] =
             (struct frame){.kind = FRAME_KERNEL, .address = sample->kernel_chain[i] - (i > 0)};
     return flags;
+}
+
+bool unwinder_met_fleeting_code(const struct unwinder *unwinder)
+{
+    return unwinder->met_fleeting_code;
 }

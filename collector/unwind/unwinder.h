@@ -33,3 +33,6 @@ void unwinder_destroy(struct unwinder *unwinder);
  */
 uint32_t unwinder_run(struct unwinder *unwinder, const struct unwind_target *target,
                       const struct raw_sample *sample, struct frame_list *out);
+/* Whether the last run met code that had been replaced, or that may soon be without our seeing it.
+ */
+bool unwinder_met_fleeting_code(const struct unwinder *unwinder);
