@@ -96,9 +96,12 @@ def test_from_the_summary_to_the_hot_line_and_a_filter_by_time(page, matrices, w
     [[_, _, number, code]] = page.rows(".source [aria-selected=true]")
     source = (prof.samples / "MatrixMultiplication.java").read_text().splitlines()
     assert code == source[int(number) - 1] and "k" in code
+    # Until a line is chosen, each pane shows its own hottest row, and they can be of two lines.
+    page.click(".source [aria-selected=true]")
     instructions = [row for row in matrices.rows("hotspots", "-group-by", "address,source-line",
                                                  "-filter", f"function={hottest['name']}")
                     if row["Source Line"] == number]
+    wait_until(lambda: page.rows(".assembly [aria-selected=true]")[0][2] == number, page.rows)
     [[weight, _, _, _, instruction]] = page.rows(".assembly [aria-selected=true]")
     assert seconds(weight) == to_the_millisecond(float(instructions[0]["CPU Time"]))
     assert instruction.strip()
