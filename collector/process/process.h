@@ -46,7 +46,8 @@ struct process {
         struct binary *library;   /* held for the reader */
         bool has_code_cache;
         struct hotspot *reader;
-        char *problem; /* why there is no reader */
+        char *problem;     /* why there is no reader, or it can read no more */
+        unsigned refusals; /* in a row */
         char *release;
         char *main_class;
 

@@ -18,6 +18,10 @@ enum {
     THREAD_NAMES_DUTY = 500
 };
 
+enum {
+    LASTING_REFUSALS = 3
+};
+
 void process_jvm_deinit(struct process *process)
 {
     struct process_jvm *jvm = &process->jvm;
@@ -97,11 +101,26 @@ void process_jvm_start_reader(struct process *process)
     }
 }
 
+void process_jvm_refresh(struct process *process)
+{
+    struct process_jvm *jvm = &process->jvm;
+    if (!jvm->reader)
+        return;
+    hotspot_refresh(jvm->reader);
+    /* It may change its user or stop being dumpable. One that is ending can refuse for a moment. */
+    jvm->refusals = process->memory.refusal == EPERM ? jvm->refusals + 1 : 0;
+    if (jvm->refusals < LASTING_REFUSALS || jvm->problem)
+        return;
+    struct error error = {.system_code = EPERM, .message = "its memory can no longer be read"};
+    jvm->problem = explain_unreadable(process, &error);
+    process->described_segment = 0;
+}
+
 void process_jvm_retry_reader(struct process *process)
 {
     struct process_jvm *jvm = &process->jvm;
     free(TAKE(jvm->problem));
-    if (jvm->library)
+    if (jvm->library && !jvm->reader)
         TAKE(jvm->library)->references--;
     process_jvm_start_reader(process);
 }

@@ -8,6 +8,8 @@ void process_jvm_notice_mapping(struct process *process, const struct mapping *m
 
 /* Starts the reader once the JVM is far enough. */
 void process_jvm_start_reader(struct process *process);
+/* Call before each run of samples, after target_memory_refresh(). */
+void process_jvm_refresh(struct process *process);
 /* For a JVM that could not be read before. */
 void process_jvm_retry_reader(struct process *process);
 

@@ -33,8 +33,7 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
         process->drain = tracker->drain;
         target_memory_refresh(&process->memory);
         jit_refresh(process->jit);
-        if (process->jvm.reader)
-            hotspot_refresh(process->jvm.reader);
+        process_jvm_refresh(process);
     }
     process_jvm_start_reader(process);
     /* The copy of a waiting thread's stack is as long as it needs to be. */

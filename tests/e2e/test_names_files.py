@@ -193,6 +193,13 @@ def test_a_jvm_that_is_not_dumpable_is_explained(user_prof, workloads):
     assert summary["quality"]["broken.unreadable"]["value"] > 200
 
 
+def test_so_is_one_that_stops_being_dumpable_later(user_prof, workloads):
+    flags = [f"-agentpath:{workloads.library('undumpable.c')}=late"]
+    result = user_prof.collect(workloads.java(system_jdk(), "Stages", 0.25, flags=flags),
+                               knobs=OFTEN)
+    assert "run prof as root" in result.json("summary")["platform"]["jvm.1.problem"]["value"]
+
+
 def test_temporary_libraries_that_share_an_inode_number(any_prof, workloads):
     names = write_plugins(workloads, any_prof.cwd, 2)
     result = any_prof.collect([workloads.program("awkward_host.c"), "extract", *names], knobs=OFTEN)
