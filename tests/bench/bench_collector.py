@@ -21,6 +21,7 @@ MOST_MEGABYTES = 100
 class Mark(NamedTuple):
     samples: int
     cpu_seconds: float
+    megabytes: float
 
 
 def cpu_seconds(pid):
@@ -43,7 +44,7 @@ def watch(result):
             compilations = count
             status = result.prof.run("-command", "status", "-r", result.path, status=None).stdout
             if found := re.search(r"^Samples: (\d+)", status, re.MULTILINE):
-                marks.append(Mark(int(found[1]), cpu_seconds(pid)))
+                marks.append(Mark(int(found[1]), cpu_seconds(pid), megabytes))
         time.sleep(0.02)
     seconds = cpu_seconds(pid)
     result.process.wait()
@@ -53,7 +54,8 @@ def watch(result):
 def print_cost(name, start, end):
     samples = end.samples - start.samples
     microseconds = (end.cpu_seconds - start.cpu_seconds) * 1e6 / samples
-    print(f"{name:<18} {samples:7} samples, {microseconds:5.1f} µs each")
+    print(f"{name:<18} {samples:7} samples, {microseconds:5.1f} µs each, "
+          f"{end.megabytes:.0f} MB at most")
     return microseconds
 
 
@@ -66,12 +68,12 @@ def main():
                                        knobs={"sampling-interval": 1})
         marks, collector_seconds, megabytes = watch(result)
         quality = Quality.of(result)
-    start, end = Mark(0, 0), Mark(quality.samples, collector_seconds)
+    start, end = Mark(0, 0, 0), Mark(quality.samples, collector_seconds, megabytes)
     print_cost("first compilation", start, marks[0])
     middle = min(marks, key=lambda mark: abs(mark.samples - end.samples / 2))
     print_cost("second half", middle, end)
     microseconds = print_cost("whole run", start, end)
-    print(f"{megabytes:.0f} MB at most; {quality}")
+    print(quality)
     print(f"limits: {MOST_MICROSECONDS} µs for the whole run, {MOST_MEGABYTES} MB")
     return microseconds > MOST_MICROSECONDS or megabytes >= MOST_MEGABYTES
 
