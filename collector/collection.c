@@ -55,6 +55,8 @@ static bool start_sources(struct collection *collection, struct error *error)
     collection->start_ns = monotonic_ns();
     if (!sources_init(&collection->sources, &collection->target, error))
         return false;
+    if (target_is_launched(&collection->target))
+        jit_support_settle(tracker_jit_support(collection->tracker), &collection->target.child);
     /* Nothing is sampled until the target runs. */
     if (target_is_launched(&collection->target) &&
         !collection_samples_whole_cpus(collection->options))

@@ -90,9 +90,10 @@ static enum jit_runtime runtime_of_program(const char *path)
 
 /*
  * A Node that does not know an option refuses to start, so the likely one is asked first. A script
- * or a version manager's stand-in might do anything, and is not run.
+ * or a version manager's stand-in might do anything, and is not run. Returns the pid of the
+ * one that is asked, 0 if there is none to ask, or -1 if it cannot be.
  */
-static bool node_refuses(const char *program, const char *working_dir)
+static pid_t ask_node(const char *program, const char *working_dir)
 {
     struct error ignored;
     AUTO_FREE char *found = jit_runtime_of_file(program) == JIT_V8
@@ -100,7 +101,7 @@ static bool node_refuses(const char *program, const char *working_dir)
                                 : child_find_program("node", working_dir, &ignored);
     AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
     if (!path || runtime_of_program(path) != JIT_V8)
-        return false;
+        return 0;
 
     AUTO_FREE char *setting = string_format(NODE_OPTIONS "=%s", switches[JIT_V8].value);
     ARRAY(char *) variables = {0};
@@ -120,7 +121,22 @@ static bool node_refuses(const char *program, const char *working_dir)
                               variables.items);
     posix_spawn_file_actions_destroy(&actions);
     array_deinit(&variables);
-    return failure || !exits_well(pid);
+    return failure ? -1 : pid;
+}
+
+static void turn_on(struct jit_support *support, struct child *child, enum jit_runtime runtime)
+{
+    const struct runtime_switch *toggle = &switches[runtime];
+    /* Only a list of options can be set by now. The user's come last, and so prevail. */
+    const char *own = getenv(toggle->variable);
+    AUTO_FREE char *setting =
+        string_format("%s=%s%s%s", toggle->variable, toggle->value, own ? " " : "", own ? own : "");
+    child_add_variable(child, setting);
+    if (toggle->companion && !getenv(toggle->companion)) {
+        AUTO_FREE char *other = string_format("%s=%s", toggle->companion, toggle->companion_value);
+        child_add_variable(child, other);
+    }
+    support->runtimes |= JIT_BIT(runtime);
 }
 
 void jit_support_enable(struct jit_support *support, struct child *child, const char *program,
@@ -135,23 +151,19 @@ void jit_support_enable(struct jit_support *support, struct child *child, const 
     append_words(&words, options->command);
     append_words(&words, environ);
     for (enum jit_runtime runtime = JIT_OTHER + 1; runtime < JIT_RUNTIME_COUNT; runtime++) {
-        const struct runtime_switch *toggle = &switches[runtime];
-        if (has_own_word(toggle, buffer_text(&words)) ||
-            (!options->follow_children && jit_runtime_of_file(program) != runtime) ||
-            (runtime == JIT_V8 && node_refuses(program, options->working_dir)))
+        if (has_own_word(&switches[runtime], buffer_text(&words)) ||
+            (!options->follow_children && jit_runtime_of_file(program) != runtime))
             continue;
-        /* Only a list of options can be set by now. The user's come last, and so prevail. */
-        const char *own = getenv(toggle->variable);
-        AUTO_FREE char *setting = string_format("%s=%s%s%s", toggle->variable, toggle->value,
-                                                own ? " " : "", own ? own : "");
-        child_add_variable(child, setting);
-        if (toggle->companion && !getenv(toggle->companion)) {
-            AUTO_FREE char *other =
-                string_format("%s=%s", toggle->companion, toggle->companion_value);
-            child_add_variable(child, other);
-        }
-        support->runtimes |= JIT_BIT(runtime);
+        if (runtime != JIT_V8 || !(support->asked_node = ask_node(program, options->working_dir)))
+            turn_on(support, child, runtime);
     }
+}
+
+void jit_support_settle(struct jit_support *support, struct child *child)
+{
+    if (support->asked_node > 0 && exits_well(support->asked_node))
+        turn_on(support, child, JIT_V8);
+    support->asked_node = 0;
 }
 
 /* Appends a list in /proc, with spaces for its NULs. False if it is empty, as a zombie's is. */
@@ -249,6 +261,9 @@ static void remove_if_descendants(const struct jit_support *support, pid_t pid)
 
 void jit_support_close(struct jit_support *support)
 {
+    if (support->asked_node > 0)
+        exits_well(support->asked_node);
+    support->asked_node = 0;
     support->closing_ns = monotonic_ns();
     CLEANUP(closedirp) DIR *folder = support->runtimes ? opendir(PERF_MAP_FOLDER) : NULL;
     for (const struct dirent *entry; folder && (entry = readdir(folder));)

@@ -12,6 +12,7 @@
 struct jit_support {
     unsigned runtimes; /* the JIT_BITs of those that we turned on */
     bool is_launch;
+    pid_t asked_node;          /* whose answer is awaited, if above 0 */
     pid_t runtime_pid;         /* the target, if it is itself one of the runtimes; or 0 */
     bool has_seen_trampolines; /* in a Python that has them only because of us */
     uint64_t start_ns;
@@ -22,6 +23,9 @@ struct jit_support {
 /* `child` is to run `program`. Call it before changing signals. Borrows `token`. */
 void jit_support_enable(struct jit_support *support, struct child *child, const char *program,
                         const struct collection_options *options, const char *token);
+
+/* Waits for what that left running beside the rest of our start. Call it before the child runs. */
+void jit_support_settle(struct jit_support *support, struct child *child);
 
 /* The JIT_BITs of the runtimes whose map this process would write only because of us, for sure. */
 unsigned jit_support_causes(const struct jit_support *support, pid_t pid);
