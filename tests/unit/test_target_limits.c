@@ -65,7 +65,8 @@ TEST(a_stack_beyond_the_depth_keeps_its_leaf_frames_under_a_marked_root)
         words[i] = STACK_ADDRESS + (i + 2) * sizeof(*words);
         words[i + 1] = CODE_ADDRESS + 100;
     }
-    struct raw_sample sample = {.stack = {STACK_ADDRESS, (uint8_t *)words, count * sizeof(*words)}};
+    struct raw_sample sample = {
+        .stack = {STACK_ADDRESS, (uint8_t *)words, .size = count * sizeof(*words)}};
     register_set(&sample.registers, REGISTER_PC, words[1]);
     register_set(&sample.registers, REGISTER_SP, STACK_ADDRESS);
     register_set(&sample.registers, REGISTER_FP, STACK_ADDRESS);
