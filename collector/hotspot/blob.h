@@ -78,6 +78,13 @@ struct site {
 
 void blobs_deinit(struct hotspot *jvm);
 
+/* Has the next hotspot_confirm() check that it is still there. */
+void blob_suspect(struct hotspot *jvm, struct blob *blob);
+/* NULL if there is none. One that was known before becomes a suspect. */
+struct blob *blob_find(struct hotspot *jvm, uint64_t pc);
+
+/* For a blob that has been replaced: site_find() no longer gives its sites. */
+void sites_withdraw(struct hotspot *jvm, const struct blob *blob);
 /* NULL if the pc is in no blob. Sites last until the next hotspot_confirm(). */
 struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted);
 
