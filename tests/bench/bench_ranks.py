@@ -25,8 +25,8 @@ def main():
             subprocess.run([BUILD / "tests/tools/make_job_result", result, result.name], check=True)
         resource.setrlimit(resource.RLIMIT_NOFILE, (DESCRIPTORS, DESCRIPTORS))
         for report in REPORTS:
-            (small, _), (large, megabytes) = (min(measure(result, report) for _ in range(3))
-                                              for result in results)
+            (small, _, _), (large, _, megabytes) = (measure(result, report, 3)
+                                                    for result in results)
             is_miss = large > MOST_GROWTH * small or megabytes > MOST_MEGABYTES
             has_missed |= is_miss
             print(f"{report:40} {small:6.2f} s {large:6.2f} s {large / small:4.1f}x "
