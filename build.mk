@@ -1,17 +1,18 @@
 # The program, the agent and their installation.
 
 FOLDERS := cli collector report result native common
-MODULES := libunwind-generic libelf libdw libxml-2.0 libzstd zlib liblzma capstone jansson \
-	libmicrohttpd libzip
+MODULES := libunwind-generic libelf libdw libzstd zlib liblzma jansson
+LAZY_MODULES := libxml-2.0 capstone libmicrohttpd libzip
 
 JDK := $(or $(JAVA_HOME),$(patsubst %/bin/javac,%,$(realpath $(shell command -v javac))))
 JNI_FLAGS := -isystem $(JDK)/include -isystem $(JDK)/include/linux
-MODULE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(MODULES) 2>/dev/null))
+MODULE_FLAGS := $(patsubst -I%,-isystem %, \
+	$(shell $(PKG_CONFIG) --cflags $(MODULES) $(LAZY_MODULES) 2>/dev/null))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' -I. -pthread $(WARNINGS)
 LINK = $(CC) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
-LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -ldeflate -liberty -lpfm -lm $(LDLIBS)
+LIBS := $(shell $(PKG_CONFIG) --libs $(MODULES) 2>/dev/null) -ldeflate -liberty -ldl -lm $(LDLIBS)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1)) $(addsuffix /*/*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -62,7 +63,7 @@ $(ARCHIVE): $(ARCHIVE_OBJECTS) $(BUILD)/obj/members
 $(PROGRAM): $(BUILD)/obj/cli/main.o $(ARCHIVE)
 	$(call step,LINK) $(LINK) $^ $(LIBS) -o $@
 
-include agent/agent.mk $(wildcard report/*/*.mk)
+include agent/agent.mk common/lazy/lazy.mk $(wildcard report/*/*.mk)
 
 $(SHARE)/report.xsd: report/report.xsd
 	$(call step,COPY) cp $< $@

@@ -44,7 +44,7 @@ $(DIST_WORK)/launcher: cli/dist/launcher.c
 
 dist: all portable-parts $(DIST_WORK)/launcher
 	$(call stage,$(DIST_WORK)/prof)
-	CC='$(CC)' sh cli/dist/bundle.sh $(DIST_WORK)/prof $(DIST_WORK)/launcher
+	CC='$(CC)' sh cli/dist/bundle.sh $(DIST_WORK)/prof $(DIST_WORK)/launcher $(LAZY_USER)
 	tar -C $(DIST_WORK) --sort=name --owner=0 --group=0 --numeric-owner --mode=a+rX,go-w \
 		-czf $(TARBALL) prof
 	cp cli/dist/Dockerfile cli/dist/prof.def $(DIST)
@@ -52,7 +52,7 @@ dist: all portable-parts $(DIST_WORK)/launcher
 
 deb: all portable-parts
 	$(call stage,$(DIST_WORK)/deb/usr)
-	sh cli/dist/deb.sh $(DIST_WORK)/deb $(DIST) $(VERSION) '$(DEB_MAINTAINER)'
+	sh cli/dist/deb.sh $(DIST_WORK)/deb $(DIST) $(VERSION) '$(DEB_MAINTAINER)' $(LAZY_USER)
 
 clean: clean-dist
 clean-dist:

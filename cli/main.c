@@ -5,11 +5,21 @@
 #include "cli/message.h"
 #include "common/cleanup.h"
 #include "common/file.h"
+#include "common/lazy/library.h"
 
 static void exit_for_lack_of_memory(void)
 {
     static const char text[] = "prof: error: out of memory\n";
     file_write_all(STDERR_FILENO, text, sizeof(text) - 1);
+    _exit(STATUS_FAILED);
+}
+
+static void exit_for_lack_of_library(const char *reason)
+{
+    struct error error = {0};
+    error_set(&error, "load a library: %s", reason);
+    error_hint(&error, "install the package that has it, or install prof again");
+    message_error(&error);
     _exit(STATUS_FAILED);
 }
 
@@ -52,6 +62,7 @@ static bool flush_output(struct error *error)
 int main(int argc, char **argv)
 {
     alloc_set_failure_handler(exit_for_lack_of_memory);
+    lazy_library_set_failure_handler(exit_for_lack_of_library);
     occupy_standard_descriptors();
 
     struct error error = {0};

@@ -1,7 +1,6 @@
 #include "native/disassembler.h"
 
-#include <capstone/capstone.h>
-
+#include "common/lazy/capstone.h"
 #include "native/vector_size_x86_64.h"
 
 enum {

@@ -1,5 +1,6 @@
 #include "native/function_code.h"
 
+#include "common/lazy/library.h"
 #include "common/text.h"
 #include "native/disassembler.h"
 
@@ -106,6 +107,9 @@ struct code_copy *code_copy_bytes_from_image(struct elf_image *image, struct sym
 void code_copy_add_names(struct code_copy *copy, struct elf_image *image,
                          struct symbolizer *symbolizer)
 {
+    /* A collection that is short of descriptors goes on without. */
+    if (!lazy_library_load("capstone"))
+        return;
     CLEANUP(disassembly_deinit)
     struct disassembly code = disassemble(copy->bytes.data, copy->bytes.size, copy->address);
     bool has_lines = locate(copy, symbolizer, copy->address);

@@ -1,7 +1,6 @@
 #include "result/archive.h"
 
-#include <zip.h>
-
+#include "common/lazy/zip.h"
 #include "common/text.h"
 #include "result/later_names.h"
 #include "result/storage.h"

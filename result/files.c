@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <zip.h>
 
 #include "common/cleanup.h"
 #include "common/file.h"
+#include "common/lazy/zip.h"
 #include "common/text.h"
 #include "result/chunk.h"
 #include "result/directory.h"
@@ -22,6 +22,11 @@ enum {
 };
 
 DEFINE_CLEANUP(zip_file_t, zip_fclose)
+
+static void end_zip_error(zip_error_t *reason)
+{
+    zip_error_fini(reason);
+}
 
 static int compare_paths(const void *a, const void *b)
 {
@@ -216,7 +221,7 @@ static bool open_zip(struct result_files *files, int fd, int flags, struct error
         take_fd(&copy);
         return true;
     }
-    CLEANUP(zip_error_fini) zip_error_t reason;
+    CLEANUP(end_zip_error) zip_error_t reason;
     zip_error_init_with_code(&reason, code);
     return archive_damaged(files->path, zip_error_strerror(&reason), error);
 }

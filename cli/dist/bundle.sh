@@ -1,7 +1,8 @@
 #!/bin/sh
-# bundle.sh ROOT LAUNCHER: makes the installation in ROOT independent of the system's libraries.
+# bundle.sh ROOT LAUNCHER LAZY_USER: makes the installation in ROOT independent of the system's
+# libraries. LAZY_USER is linked with those that prof loads later.
 set -eu
-root=$1 launcher=$2
+root=$1 launcher=$2 lazy_user=$3
 licenses=$root/share/prof/licenses
 
 # A library of the system's that is loaded later must find our glibc's parts, not the system's own.
@@ -45,8 +46,8 @@ END
 
 needed=$(LC_ALL=C ldd "$root/libexec/prof.bin")
 cp -L "$(echo "$needed" | awk '$1 ~ /^\// { print $1 }')" "$root/libexec/prof"
-libraries=$(echo "$needed" | awk '$2 == "=>" { print $3 }')
-glibc=$(dirname "$(echo "$libraries" | grep '/libc\.so')")
+libraries=$({ echo "$needed" && LC_ALL=C ldd "$lazy_user"; } | awk '$2 == "=>" { print $3 }')
+glibc=$(dirname "$(echo "$libraries" | grep -m1 '/libc\.so')")
 for part in $GLIBC_PARTS; do
     [ ! -e "$glibc/$part" ] || libraries="$libraries $glibc/$part"
 done

@@ -1,7 +1,8 @@
 #!/bin/sh
-# deb.sh ROOT FOLDER VERSION MAINTAINER: packs the installation in ROOT/usr into a .deb in FOLDER.
+# deb.sh ROOT FOLDER VERSION MAINTAINER LAZY_USER: packs the installation in ROOT/usr into a .deb in
+# FOLDER. LAZY_USER is linked with the libraries that prof loads later.
 set -eu
-root=$(realpath "$1") folder=$2 version=$3 maintainer=$4
+root=$(realpath "$1") folder=$2 version=$3 maintainer=$4 lazy_user=$(realpath "$5")
 
 if ! command -v dpkg-shlibdeps >/dev/null; then
     echo "A .deb is built on Debian or Ubuntu, with the package dpkg-dev." >&2
@@ -11,8 +12,9 @@ fi
 # dpkg-shlibdeps runs only beside a debian/control.
 mkdir -p "$root/debian" "$root/DEBIAN" "$root/usr/share/doc/prof"
 touch "$root/debian/control"
-depends=$(cd "$root" && dpkg-shlibdeps -O "$root/usr/bin/prof")
-rm -r "$root/debian"
+cp "$lazy_user" "$root/usr/bin/lazy-user"
+depends=$(cd "$root" && dpkg-shlibdeps -O "$root/usr/bin/prof" "$root/usr/bin/lazy-user")
+rm -r "$root/debian" "$root/usr/bin/lazy-user"
 
 # Debian compresses manuals, and its zsh has a folder of its own for what packages bring.
 gzip -9n "$root/usr/share/man/man1/prof.1"

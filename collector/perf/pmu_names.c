@@ -1,6 +1,6 @@
 #include "collector/perf/pmu_names.h"
 
-#include <perfmon/pfmlib_perf_event.h>
+#include "common/lazy/pfm.h"
 
 bool pmu_name_encode(const char *name, struct perf_event_attr *selector, struct error *error)
 {

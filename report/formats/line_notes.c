@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <libxml/xmlwriter.h>
 
+#include "common/lazy/xml.h"
 #include "common/text.h"
 
 struct note {

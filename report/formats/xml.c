@@ -1,7 +1,7 @@
 /* The documents that report/report.xsd describes. */
 #include <errno.h>
-#include <libxml/xmlwriter.h>
 
+#include "common/lazy/xml.h"
 #include "report/formats/format.h"
 
 struct xml {

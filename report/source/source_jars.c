@@ -2,9 +2,9 @@
 
 #include <glob.h>
 #include <sys/stat.h>
-#include <zip.h>
 
 #include "common/file.h"
+#include "common/lazy/zip.h"
 #include "common/text.h"
 #include "report/source/source_access.h"
 #include "result/vocabulary.h"

@@ -1,9 +1,9 @@
 #include "report/web/server.h"
 
-#include <microhttpd.h>
 #include <signal.h>
 
 #include "common/cleanup.h"
+#include "common/lazy/microhttpd.h"
 #include "common/text.h"
 #include "report/web/gate.h"
 

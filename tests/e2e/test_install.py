@@ -1,6 +1,7 @@
 """The build's targets for users, and prof once it is installed."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -77,6 +78,19 @@ def test_the_agent_needs_only_libc_and_exports_only_entry_points(build):
         "sigaction", "signal", "sysv_signal", "__sysv_signal", "bsd_signal", "sigset",
         "sigaltstack", "sigprocmask", "pthread_sigmask", "pthread_create", "prctl", "dlclose",
         "execve", "execvpe", "execv", "execvp"}, "those of libc that a preload stands in front of"
+
+
+def test_a_library_that_cannot_be_loaded_is_named(build, prof, workloads):
+    """It is loaded at its first call, so the rest works without it."""
+    user = run(["ldd", build / "obj/common/lazy/user"]).stdout
+    for name in re.findall(r"lib(?:xml2|capstone)\.so\S*(?= =>)", user):
+        (prof.cwd / name).write_text("no library")
+    broken = {"env": {"LD_LIBRARY_PATH": str(prof.cwd)}}
+    result = prof.collect([workloads.program("cpu_users.c"), "steady", 0.3], **broken)
+    assert "compute" in prof.run("-report", "hotspots", "-r", result.path, **broken).stdout
+    failure = prof.run("-report", "hotspots", "-format", "xml", "-r", result.path, status=2,
+                       **broken).stderr
+    assert "libxml2.so" in failure and "install" in failure
 
 
 def test_plain_make_names_what_is_missing(tmp_path):

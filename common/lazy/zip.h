@@ -1,0 +1,37 @@
+#pragma once
+
+#include <zip.h>
+
+#include "common/lazy/library.h"
+
+#define zip_close LAZY("zip", zip_close)
+#define zip_discard LAZY("zip", zip_discard)
+#define zip_error_fini LAZY("zip", zip_error_fini)
+#define zip_error_init_with_code LAZY("zip", zip_error_init_with_code)
+#define zip_error_strerror LAZY("zip", zip_error_strerror)
+#define zip_fclose LAZY("zip", zip_fclose)
+#define zip_fdopen LAZY("zip", zip_fdopen)
+#define zip_file_add LAZY("zip", zip_file_add)
+#define zip_file_set_external_attributes LAZY("zip", zip_file_set_external_attributes)
+#define zip_file_strerror LAZY("zip", zip_file_strerror)
+#define zip_fopen_index LAZY("zip", zip_fopen_index)
+#define zip_fread LAZY("zip", zip_fread)
+#define zip_get_archive_comment LAZY("zip", zip_get_archive_comment)
+#define zip_get_name LAZY("zip", zip_get_name)
+#define zip_get_num_entries LAZY("zip", zip_get_num_entries)
+#define zip_name_locate LAZY("zip", zip_name_locate)
+#define zip_open LAZY("zip", zip_open)
+#define zip_open_from_source LAZY("zip", zip_open_from_source)
+#define zip_set_archive_comment LAZY("zip", zip_set_archive_comment)
+#define zip_set_file_compression LAZY("zip", zip_set_file_compression)
+#define zip_source_buffer LAZY("zip", zip_source_buffer)
+#define zip_source_buffer_create LAZY("zip", zip_source_buffer_create)
+#define zip_source_error LAZY("zip", zip_source_error)
+#define zip_source_free LAZY("zip", zip_source_free)
+#define zip_source_keep LAZY("zip", zip_source_keep)
+#define zip_source_open LAZY("zip", zip_source_open)
+#define zip_source_read LAZY("zip", zip_source_read)
+#define zip_source_stat LAZY("zip", zip_source_stat)
+#define zip_stat LAZY("zip", zip_stat)
+#define zip_stat_index LAZY("zip", zip_stat_index)
+#define zip_strerror LAZY("zip", zip_strerror)
