@@ -41,6 +41,15 @@ void alloc_favour_speed(void)
 #endif
 }
 
+void alloc_favour_size(void)
+{
+#ifdef __GLIBC__
+    /* Left alone, the first rises, and arrays that keep doubling leave holes in the heap. */
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
+#endif
+}
+
 static void *checked(void *memory)
 {
     if (memory)

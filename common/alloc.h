@@ -18,6 +18,8 @@ void alloc_set_failure_handler(void (*handler)(void));
  * cost a tenth as much to touch first, and what it frees is used again, never given back.
  */
 void alloc_favour_speed(void);
+/* For a long run beside its target. */
+void alloc_favour_size(void);
 
 void *alloc_zeroed(size_t count, size_t size) NEVER_NULL;
 void *alloc_resize(void *memory, size_t count, size_t size) NEVER_NULL;

@@ -46,5 +46,10 @@ static inline void *array_grown(void *items, size_t *capacity, size_t needed, si
 #define array_for_each(item, array)                                                                \
     for (__auto_type item = (array)->items; item && item < (array)->items + (array)->count; item++)
 
+/* For a binary search among `count` items that are not in the cache. */
+#define prefetch_next_probes(first, count)                                                         \
+    (__builtin_prefetch((first) + (count) / 4),                                                    \
+     __builtin_prefetch((first) + (count) / 2 + (count) / 4))
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -41,6 +41,11 @@ static uint64_t index_entry(uint32_t hash, uint32_t id)
     return (uint64_t)(hash | 1U << 31) << 32 | id;
 }
 
+static const uint64_t *first_slot(const struct intern_index *index, uint32_t hash)
+{
+    return &index->slots[(index_entry(hash, 0) >> 32) & (index->capacity - 1)];
+}
+
 /* Returns the id of the value's equal, or enters and returns `new_id`. */
 static inline uint32_t index_intern(struct intern_index *index, uint32_t hash, equal_fn *equal,
                                     const void *table, const void *value, uint32_t new_id)
@@ -93,7 +98,7 @@ static void index_unhashed_rows(struct row_table *table)
         size_t size = MIN(table->unhashed, COUNT_OF(entries));
         for (size_t i = 0, id = table->count - table->unhashed; i < size; i++, id++) {
             entries[i] = index_entry(hash_bytes(row_table_at(table, id), table->key_size), id);
-            __builtin_prefetch(&index->slots[(entries[i] >> 32) & (index->capacity - 1)]);
+            __builtin_prefetch(first_slot(index, entries[i] >> 32));
         }
         for (size_t i = 0; i < size; i++)
             index_place(index, entries[i]);
@@ -116,13 +121,37 @@ static bool row_equals(const void *rows, uint32_t id, const void *row)
     return memcmp(row_table_at(table, id), row, table->key_size) == 0;
 }
 
-uint32_t row_table_intern(struct row_table *table, const void *row)
+static uint32_t intern_hashed(struct row_table *table, const void *row, uint32_t hash)
 {
     if (table->unhashed)
         index_unhashed_rows(table);
-    uint32_t id = index_intern(&table->index, hash_bytes(row, table->key_size), row_equals, table,
-                               row, table->count);
+    uint32_t id = index_intern(&table->index, hash, row_equals, table, row, table->count);
     return id == table->count ? row_table_append(table, row) : id;
+}
+
+uint32_t row_table_intern(struct row_table *table, const void *row)
+{
+    return intern_hashed(table, row, hash_bytes(row, table->key_size));
+}
+
+static void intern_batch(struct row_table *table, const char *rows, size_t count, uint32_t *ids)
+{
+    const struct intern_index *index = &table->index;
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = hash_bytes(rows + i * table->row_size, table->key_size);
+        __builtin_prefetch(first_slot(index, ids[i]));
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(row_table_at(table, (uint32_t)*first_slot(index, ids[i])));
+    for (size_t i = 0; i < count; i++)
+        ids[i] = intern_hashed(table, rows + i * table->row_size, ids[i]);
+}
+
+void row_table_intern_all(struct row_table *table, const void *rows, size_t count, uint32_t *ids)
+{
+    for (size_t first = 0; first < count; first += INDEXING_BATCH)
+        intern_batch(table, (const char *)rows + first * table->row_size,
+                     MIN(count - first, (size_t)INDEXING_BATCH), ids + first);
 }
 
 void string_table_init(struct string_table *table)
@@ -145,13 +174,38 @@ static bool string_equals(const void *table, uint32_t id, const void *text)
     return strcmp(string_table_at(table, id), text) == 0;
 }
 
+static uint32_t intern_hashed_string(struct string_table *table, const char *text, uint32_t hash)
+{
+    uint32_t id =
+        index_intern(&table->index, hash, string_equals, table, text, table->strings.count);
+    if (id == table->strings.count)
+        array_push(&table->strings, string_copy(text));
+    return id;
+}
+
 uint32_t string_table_intern(struct string_table *table, const char *text)
 {
     if (!text)
         text = "";
-    uint32_t id = index_intern(&table->index, hash_bytes(text, strlen(text)), string_equals, table,
-                               text, table->strings.count);
-    if (id == table->strings.count)
-        array_push(&table->strings, string_copy(text));
-    return id;
+    return intern_hashed_string(table, text, hash_bytes(text, strlen(text)));
+}
+
+void string_table_intern_all(struct string_table *table, const char *texts, size_t count,
+                             uint32_t *ids)
+{
+    const struct intern_index *index = &table->index;
+    for (const uint32_t *end = ids + count; ids < end;) {
+        const char *batch[INDEXING_BATCH];
+        size_t size = MIN((size_t)(end - ids), COUNT_OF(batch));
+        for (size_t i = 0; i < size; i++) {
+            size_t length = strlen(batch[i] = texts);
+            ids[i] = hash_bytes(texts, length);
+            __builtin_prefetch(first_slot(index, ids[i]));
+            texts += length + 1;
+        }
+        for (size_t i = 0; i < size; i++)
+            __builtin_prefetch(string_table_at(table, (uint32_t)*first_slot(index, ids[i])));
+        for (size_t i = 0; i < size; i++, ids++)
+            *ids = intern_hashed_string(table, batch[i], *ids);
+    }
 }

@@ -29,6 +29,8 @@ struct row_table {
 void row_table_init(struct row_table *table, size_t row_size, size_t key_size);
 void row_table_deinit(struct row_table *table);
 uint32_t row_table_intern(struct row_table *table, const void *row);
+/* The same for several rows in order, and faster, since they wait for memory side by side. */
+void row_table_intern_all(struct row_table *table, const void *rows, size_t count, uint32_t *ids);
 /* Adds a row without looking for its equal; row_table_intern() will not find it. */
 uint32_t row_table_append(struct row_table *table, const void *row);
 
@@ -52,6 +54,9 @@ void string_table_init(struct string_table *table);
 void string_table_deinit(struct string_table *table);
 /* NULL counts as the empty string. */
 uint32_t string_table_intern(struct string_table *table, const char *text);
+/* The same for strings that follow each other in memory, and faster. */
+void string_table_intern_all(struct string_table *table, const char *texts, size_t count,
+                             uint32_t *ids);
 
 static inline const char *string_table_at(const struct string_table *table, uint32_t id)
 {

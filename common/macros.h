@@ -3,6 +3,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define UNUSED __attribute__((unused))
+/* GCC drops a call of a function that does nothing but prefetch, unless it is inlined first. */
+#define ONLY_PREFETCHES inline __attribute__((always_inline))
 
 /* Each argument is evaluated once. The counter keeps nested uses from shadowing each other. */
 #define PICK_NAMED(a, comparison, b, n)                                                            \

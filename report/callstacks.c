@@ -131,8 +131,7 @@ static void add_chain(struct sheet *sheet, const struct call_tree *tree,
 static void build(struct report *report, const struct profile *profile, const struct query *query)
 {
     CLEANUP(ranking_deinit)
-    struct ranking ranking = ranking_compute(profile, &query->grouping, &report->describer);
-    ranking_cut(&ranking, query, profile->total);
+    struct ranking ranking = ranking_compute_top(profile, query, &report->describer);
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init_by_function(&tree, profile, &query->grouping);
 

@@ -15,6 +15,8 @@ enum {
     VALUE_COUNT = VALUE_USES + USE_COUNT,
 };
 
+#define LOOK_AHEAD ((size_t)3)
+
 static bool has_totals(const struct grouping *grouping)
 {
     bool has_frame_key = false;
@@ -49,11 +51,25 @@ static void add_columns(struct sheet *sheet, const struct profile *profile,
         add_value(sheet, VALUE_TOTAL, "total", metric->total_title);
 }
 
+/* Ranks are in no order in memory, and a name is three steps away from its frame. */
+static ONLY_PREFETCHES void prefetch_names(const struct result *result, const struct rank *rank,
+                                           size_t left)
+{
+    if (left <= 3 * LOOK_AHEAD)
+        return;
+    __builtin_prefetch(result_frame(result, rank[3 * LOOK_AHEAD].subject.frame));
+    __builtin_prefetch(frame_function(result, rank[2 * LOOK_AHEAD].subject.frame));
+    const struct function_row *function = frame_function(result, rank[LOOK_AHEAD].subject.frame);
+    __builtin_prefetch(result_string(result, function->name));
+    __builtin_prefetch(result_string(result, function->full_name));
+}
+
 static void add_rows(struct sheet *sheet, const struct profile *profile,
                      const struct ranking *ranking)
 {
     uint64_t sum = 0;
     array_for_each(rank, ranking) {
+        prefetch_names(profile->result, rank, ranking->items + ranking->count - rank);
         sum += rank->self;
         struct cell values[VALUE_COUNT] = {
             [VALUE_SELF] = metric_cell(&profile->metric, rank->self),
@@ -151,8 +167,7 @@ static void build(struct report *report, const struct profile *profile, const st
     add_columns(&sheet, profile, query);
 
     CLEANUP(ranking_deinit)
-    struct ranking ranking = ranking_compute(profile, grouping, &report->describer);
-    ranking_cut(&ranking, query, profile->total);
+    struct ranking ranking = ranking_compute_top(profile, query, &report->describer);
     add_rows(&sheet, profile, &ranking);
 
     if (is_by_function) {

@@ -44,10 +44,9 @@ static bool add_event(struct event_sums *sums, size_t event, struct describer *d
     if (!sums->ranked.metric.name)
         sums->ranked = (struct profile){.metric = profile.metric, .total = profile.total};
 
-    CLEANUP(ranking_deinit)
-    struct ranking ranking = ranking_compute(&profile, &query.grouping, describer);
     query.limit = 0;
-    ranking_cut(&ranking, &query, profile.total);
+    CLEANUP(ranking_deinit)
+    struct ranking ranking = ranking_compute_top(&profile, &query, describer);
     array_for_each(rank, &ranking) {
         struct group group = {.identity = {[KEY_COUNT] = 1}, .subject = rank->subject};
         for (size_t i = 0; i < query.grouping.count; i++)

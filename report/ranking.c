@@ -105,8 +105,8 @@ static int compare_ranks(const void *left, const void *right)
     return order ? order : COMPARE(a->arrival, b->arrival);
 }
 
-struct ranking ranking_compute(const struct profile *profile, const struct grouping *grouping,
-                               struct describer *describer)
+static struct ranking rank_groups(const struct profile *profile, const struct grouping *grouping,
+                                  struct describer *describer, uint64_t least_self)
 {
     CLEANUP(row_table_deinit) struct row_table groups;
     row_table_init(&groups, sizeof(struct group_sums), offsetof(struct group_sums, thread));
@@ -117,6 +117,8 @@ struct ranking ranking_compute(const struct profile *profile, const struct group
     ARRAY(struct named_rank) named = {0};
     for (uint32_t id = 1; id < groups.count; id++) {
         const struct group_sums *sums = row_table_at(&groups, id);
+        if (sums->self < least_self)
+            continue;
         struct subject subject = {
             .frame = sums->self ? sums->as_leaf.frame : sums->as_caller.frame,
             .thread = sums->thread,
@@ -135,21 +137,35 @@ struct ranking ranking_compute(const struct profile *profile, const struct group
     return ranking;
 }
 
-void ranking_deinit(struct ranking *ranking)
+struct ranking ranking_compute(const struct profile *profile, const struct grouping *grouping,
+                               struct describer *describer)
 {
-    array_deinit(ranking);
+    return rank_groups(profile, grouping, describer, 0);
 }
 
-void ranking_cut(struct ranking *ranking, const struct query *query, uint64_t total)
+static void cut(struct ranking *ranking, const struct query *query, uint64_t total)
 {
     size_t count = 0, most = MIN(ranking->count, query->limit ? query->limit : SIZE_MAX);
-    for (uint64_t sum = 0; count < most && ranking->items[count].self; count++) {
+    for (uint64_t sum = 0; count < most; count++) {
         if (query->cumulative_percent > 0 &&
             100.0L * sum >= (long double)query->cumulative_percent * total)
             break;
         sum += ranking->items[count].self;
     }
     ranking->count = count;
+}
+
+struct ranking ranking_compute_top(const struct profile *profile, const struct query *query,
+                                   struct describer *describer)
+{
+    struct ranking ranking = rank_groups(profile, &query->grouping, describer, 1);
+    cut(&ranking, query, profile->total);
+    return ranking;
+}
+
+void ranking_deinit(struct ranking *ranking)
+{
+    array_deinit(ranking);
 }
 
 static int largest_total_first(const void *left, const void *right)

@@ -23,9 +23,10 @@ struct ranking {
  */
 struct ranking ranking_compute(const struct profile *profile, const struct grouping *grouping,
                                struct describer *describer);
+/* Only those with weight of their own, as far as the query's limit and cumulative share allow. */
+struct ranking ranking_compute_top(const struct profile *profile, const struct query *query,
+                                   struct describer *describer);
 void ranking_deinit(struct ranking *ranking);
 
-/* Leaves those with weight of their own, as far as the query's limit and cumulative share allow. */
-void ranking_cut(struct ranking *ranking, const struct query *query, uint64_t total);
 /* Ties keep their order. */
 void ranking_order_by_total(struct ranking *ranking);

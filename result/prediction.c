@@ -1,5 +1,9 @@
 #include "result/prediction.h"
 
+enum {
+    LOOK_AHEAD = 8
+};
+
 /* The item at `index`, after growing the array with zeroes if need be. */
 #define item_at(array, index)                                                                      \
     ({                                                                                             \
@@ -17,13 +21,14 @@ void prediction_deinit(struct prediction *prediction)
     for (size_t column = 0; column < MAX_COLUMNS; column++)
         array_deinit(&prediction->columns[column].by_function);
     array_deinit(&prediction->stacks);
+    array_deinit(&prediction->callee_places);
     array_deinit(&prediction->callees);
     *prediction = (struct prediction){0};
 }
 
 size_t prediction_bytes(const struct prediction *prediction)
 {
-    return prediction->stacks.count * sizeof(struct known_stack) +
+    return prediction->callee_places.count * sizeof(uint32_t) +
            prediction->callees.count * sizeof(struct callees);
 }
 
@@ -84,13 +89,15 @@ static void move_to_front(uint32_t *callees, uint32_t rank, uint32_t frame)
 
 static uint64_t encode_callee(struct prediction *prediction, uint64_t distance, uint32_t frame)
 {
-    struct known_stack caller = caller_at(prediction, distance);
-    uint32_t *callees = item_at(&prediction->callees, caller.frame)->frames;
+    uint32_t caller_frame = prediction->stack_rows[prediction->encoded_stacks++ - distance].frame;
+    uint32_t *place = item_at(&prediction->callee_places, caller_frame);
+    if (!*place)
+        *place = prediction->callees.count + 1;
+    uint32_t *callees = item_at(&prediction->callees, *place - 1)->frames;
     size_t rank = 0;
     while (rank < RECENT_CALLEES && callees[rank] != frame)
         rank++;
     move_to_front(callees, rank, frame);
-    array_push(&prediction->stacks, (struct known_stack){frame, caller.depth + 1});
     return rank < RECENT_CALLEES ? rank
                                  : RECENT_CALLEES + encode_id(&prediction->newest_frame, frame);
 }
@@ -120,9 +127,23 @@ static bool decode_callees(struct prediction *prediction, struct column_values r
     return true;
 }
 
+/* Most frames are the caller of the row that follows theirs. */
+static ONLY_PREFETCHES void prefetch_callees(const struct prediction *prediction, uint64_t frame)
+{
+    uint32_t place =
+        frame < prediction->callee_places.count ? prediction->callee_places.items[frame] : 0;
+    if (place) {
+        const uint32_t *callees = prediction->callees.items[place - 1].frames;
+        __builtin_prefetch(callees);
+        __builtin_prefetch(callees + RECENT_CALLEES - 1);
+    }
+}
+
 void prediction_encode(struct prediction *prediction, struct column_values run)
 {
     for (size_t i = 0; run.coding >= FIRST_PREDICTED_CODING && i < run.count; i++) {
+        if (run.coding == CODING_CALLEE && i + LOOK_AHEAD < run.count)
+            prefetch_callees(prediction, run.values[i + LOOK_AHEAD]);
         uint64_t *value = &run.values[i];
         if (run.coding == CODING_FUNCTION)
             *value = encode_id(&prediction->newest_function, *value);

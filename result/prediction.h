@@ -29,12 +29,17 @@ struct callees {
 struct prediction {
     uint64_t newest_function, newest_frame;
     struct function_history columns[MAX_COLUMNS];
+    ARRAY(struct callees) callees;
+    /* When decoding, which has the callees by frame. */
     ARRAY(struct known_stack) stacks; /* by id, less 1 */
-    ARRAY(struct callees) callees;    /* by frame */
+    /* When encoding, which has the callees only of frames that have any. */
+    const struct stack_row *stack_rows; /* by id: for the caller to set */
+    size_t encoded_stacks;
+    ARRAY(uint32_t) callee_places; /* by frame, plus 1 */
 };
 
 void prediction_deinit(struct prediction *prediction);
-/* Roughly its memory. */
+/* Roughly an encoder's memory. */
 size_t prediction_bytes(const struct prediction *prediction);
 
 /* Values that follow each other in one column. Those of a column come in the order of the rows. */

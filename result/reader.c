@@ -10,14 +10,21 @@
 #include "result/stack_decoder.h"
 #include "result/vocabulary.h"
 
+void result_intern_rows(struct result *result, enum table_id table, const void *rows, size_t count,
+                        uint32_t *ids)
+{
+    row_table_intern_all(&result->tables[table], rows, count, ids);
+    for (size_t i = 0; table == TABLE_FUNCTIONS && i < count; i++) {
+        struct function_row *kept = row_table_at(&result->tables[table], ids[i]);
+        if (ids[i] && !kept->start_address)
+            kept->start_address = ((const struct function_row *)rows)[i].start_address;
+    }
+}
+
 uint32_t result_intern_row(struct result *result, enum table_id table, const void *row)
 {
-    uint32_t id = row_table_intern(&result->tables[table], row);
-    if (table == TABLE_FUNCTIONS && id) {
-        struct function_row *kept = row_table_at(&result->tables[table], id);
-        if (!kept->start_address)
-            kept->start_address = ((const struct function_row *)row)->start_address;
-    }
+    uint32_t id;
+    result_intern_rows(result, table, row, 1, &id);
     return id;
 }
 

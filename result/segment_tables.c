@@ -4,6 +4,10 @@
 #include "result/prediction.h"
 #include "result/segment_stacks.h"
 
+enum {
+    STRING_BATCH_SIZE = 16 << 10
+};
+
 struct loading {
     struct result *result;
     struct loaded_segment *segment;
@@ -17,21 +21,32 @@ static void loading_deinit(struct loading *loading)
     prediction_deinit(&loading->prediction);
 }
 
+/* Makes room for the result's ids of the segment's next rows. */
+static uint32_t *add_ids(struct loaded_segment *segment, enum table_id table, size_t count)
+{
+    size_t first = segment->ids[table].count;
+    array_splice(&segment->ids[table], first, 0, count);
+    return segment->ids[table].items + first;
+}
+
 static bool load_strings(struct result *result, struct loaded_segment *segment, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer printable = {0};
     struct cursor in = cursor_over(result->storage->payload.data, result->storage->payload.size);
     while (cursor_left(&in)) {
-        const char *text = cursor_string(&in);
-        size_t length = strlen(text);
-        if (length > MAX_STRING_SIZE)
-            return error_set(error, "a string has more than %d bytes", MAX_STRING_SIZE);
-        if (in.failed || segment->ids[TABLE_STRINGS].count >= MAX_ROWS_PER_TABLE)
-            return error_set(error, "bad string");
-        printable.size = 0;
-        text_append_printable(&printable, text, length);
-        array_push(&segment->ids[TABLE_STRINGS],
-                   string_table_intern(&result->strings, buffer_text(&printable)));
+        size_t count = printable.size = 0;
+        for (; cursor_left(&in) && printable.size < STRING_BATCH_SIZE; count++) {
+            const char *text = cursor_string(&in);
+            size_t length = strlen(text);
+            if (length > MAX_STRING_SIZE)
+                return error_set(error, "a string has more than %d bytes", MAX_STRING_SIZE);
+            if (in.failed || segment->ids[TABLE_STRINGS].count + count >= MAX_ROWS_PER_TABLE)
+                return error_set(error, "bad string");
+            text_append_printable(&printable, text, length);
+            buffer_append_byte(&printable, '\0');
+        }
+        string_table_intern_all(&result->strings, (const char *)printable.data, count,
+                                add_ids(segment, TABLE_STRINGS, count));
     }
     return true;
 }
@@ -56,9 +71,9 @@ static void merge_rows(void *context, void *rows, size_t count)
             ((struct fact_row *)row)->part = segment->part;
         if (table >= FIRST_EVENT_TABLE)
             row_table_append(&loading->result->tables[table], row);
-        else
-            array_push(&segment->ids[table], result_intern_row(loading->result, table, row));
     }
+    if (table < FIRST_EVENT_TABLE)
+        result_intern_rows(loading->result, table, rows, count, add_ids(segment, table, count));
 }
 
 static bool load_rows(struct loading *loading, enum table_id table, struct error *error)

@@ -29,3 +29,5 @@ struct result_storage {
 void result_index_attributes(struct result *result);
 /* Adds a row to one of the tables that have ids, unless its equal is there. */
 uint32_t result_intern_row(struct result *result, enum table_id table, const void *row);
+void result_intern_rows(struct result *result, enum table_id table, const void *rows, size_t count,
+                        uint32_t *ids);

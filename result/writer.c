@@ -83,6 +83,7 @@ static void emit_rows(struct result_writer *writer, enum table_id id)
 {
     struct row_table *table = &writer->tables[id];
     size_t *next = &writer->first_unstored[id];
+    writer->prediction.stack_rows = writer->tables[TABLE_STACKS].rows;
     while (*next < table->count) {
         size_t count = MIN(table->count - *next, (size_t)MAX_ROWS_PER_CHUNK);
         columns_encode(&table_schemas[id], row_table_at(table, *next), count, *next,
@@ -200,19 +201,34 @@ uint32_t result_writer_string(struct result_writer *writer, const char *text)
     return id;
 }
 
+/*
+ * A new stack's frames come one after another, so most rows are the callee of the row before. Those
+ * are found there, and only the others need a place in the index.
+ */
+static uint32_t add_stack(struct row_table *stacks, const struct stack_row *row)
+{
+    size_t next = (size_t)row->caller + 1;
+    if (next == stacks->count && row->frame)
+        return row_table_append(stacks, row);
+    if (next < stacks->count && memcmp(row_table_at(stacks, next), row, sizeof(*row)) == 0)
+        return next;
+    return row_table_intern(stacks, row);
+}
+
 uint32_t result_writer_add(struct result_writer *writer, enum table_id table, const void *row)
 {
+    if (table == TABLE_STACKS)
+        return add_stack(&writer->tables[table], row);
     if (table < FIRST_EVENT_TABLE)
         return row_table_intern(&writer->tables[table], row);
     row_table_append(&writer->tables[table], row);
     return 0;
 }
 
-uint32_t result_writer_add_new(struct result_writer *writer, enum table_id table, const void *row)
+void result_writer_add_frames(struct result_writer *writer, const struct frame_row *rows,
+                              size_t count, uint32_t *ids)
 {
-    struct row_table *rows = &writer->tables[table];
-    memcpy(row_table_add_unhashed(rows, 1), row, rows->row_size);
-    return rows->count - 1;
+    row_table_intern_all(&writer->tables[TABLE_FRAMES], rows, count, ids);
 }
 
 void result_writer_fact(struct result_writer *writer, uint32_t process, const char *key,

@@ -28,8 +28,9 @@ DEFINE_CLEANUP(struct result_writer, result_writer_destroy)
 uint32_t result_writer_string(struct result_writer *writer, const char *text);
 /* `row` is the table's struct. Returns its id, in the tables that have ids. */
 uint32_t result_writer_add(struct result_writer *writer, enum table_id table, const void *row);
-/* The same, but faster, for a row that its table is known not to have. */
-uint32_t result_writer_add_new(struct result_writer *writer, enum table_id table, const void *row);
+/* The same for several frames, and faster. */
+void result_writer_add_frames(struct result_writer *writer, const struct frame_row *rows,
+                              size_t count, uint32_t *ids);
 void result_writer_fact(struct result_writer *writer, uint32_t process, const char *key,
                         const char *value);
 

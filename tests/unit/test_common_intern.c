@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/buffer.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -116,6 +117,36 @@ TEST(strings_are_copied_and_stay_in_place)
     string_table_deinit(&table);
 }
 
+TEST(batches_get_the_ids_that_one_at_a_time_would)
+{
+    static struct row rows[DISTINCT];
+    static uint32_t row_ids[DISTINCT], string_ids[DISTINCT];
+    struct buffer texts = {0};
+    uint64_t seed = 4;
+    for (size_t i = 0; i < DISTINCT; i++) {
+        /* The first have their equals close by, within one batch. */
+        uint32_t value = rows[i].key[0] = random_below(&seed, i / 2 + 2);
+        buffer_printf(&texts, "%.0u%c", value, '\0');
+    }
+    struct row_table batched, single;
+    init_rows(&batched);
+    init_rows(&single);
+    struct string_table strings;
+    string_table_init(&strings);
+    row_table_intern_all(&batched, rows, DISTINCT, row_ids);
+    string_table_intern_all(&strings, (const char *)texts.data, DISTINCT, string_ids);
+    for (size_t i = 0; i < DISTINCT; i++) {
+        assert_int_equal(row_ids[i], row_table_intern(&single, &rows[i]));
+        assert_int_equal(string_ids[i], row_ids[i]);
+        assert_int_equal(strtoul(string_table_at(&strings, string_ids[i]), NULL, 10),
+                         rows[i].key[0]);
+    }
+    string_table_deinit(&strings);
+    row_table_deinit(&single);
+    row_table_deinit(&batched);
+    buffer_deinit(&texts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +156,7 @@ int main(void)
         cmocka_unit_test(an_appended_row_is_not_found),
         cmocka_unit_test(unhashed_rows_are_found),
         cmocka_unit_test(strings_are_copied_and_stay_in_place),
+        cmocka_unit_test(batches_get_the_ids_that_one_at_a_time_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
