@@ -1,32 +1,19 @@
 #include "collector/unwind/instruction_x86_64.h"
 
-#include <capstone/capstone.h>
-#include <limits.h>
-
+#include "collector/unwind/plain_instruction_x86_64.h"
 #include "common/alloc.h"
+#include "common/clock.h"
 #include "common/cursor.h"
-#include "common/hash.h"
+#include "common/lazy/capstone.h"
 #include "native/disassembler.h"
 #include "native/registers_x86_64.h"
 #include "native/vector_size_x86_64.h"
 
-enum {
-    KNOWN_SLOTS = 1 << 13,
-    START_SLOTS = 1 << 12,
-};
-
-/* Capstone takes long, since it spells out all that it decodes. Compilers repeat themselves. */
-struct known_instruction {
-    __uint128_t bytes; /* and their count, so never 0 */
-    struct instruction instruction;
-};
-
 struct decoder {
     csh handle;
+    uint64_t next_start_ns;
     cs_insn *decoded; /* NULL until the first use */
     uint8_t registers[X86_REG_ENDING];
-    uint16_t sizes[START_SLOTS]; /* a bit for each that was seen, by the first two bytes */
-    struct known_instruction known[KNOWN_SLOTS];
 };
 
 /* Each register's names, in the order of enum register_id. */
@@ -70,7 +57,12 @@ void decoder_destroy(struct decoder *decoder)
 
 static bool decoder_start(struct decoder *decoder)
 {
-    if (!decoder->handle && cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) == CS_ERR_OK) {
+    if (decoder->handle || monotonic_ns() < decoder->next_start_ns)
+        return decoder->decoded;
+    /* Loading fails while we are short of descriptors. */
+    decoder->next_start_ns = monotonic_ns() + NS_PER_S;
+    if (lazy_library_load("capstone") &&
+        cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) == CS_ERR_OK) {
         cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
         decoder->decoded = cs_malloc(decoder->handle);
     }
@@ -91,26 +83,19 @@ static uint8_t plain_base(const struct decoder *decoder, const cs_x86_op *operan
                : NO_REGISTER;
 }
 
-static struct instruction make(enum operation operation, uint8_t target, uint8_t source,
-                               uint64_t value)
-{
-    return (struct instruction){
-        .operation = operation, .target = target, .source = source, .value = value};
-}
-
 static struct instruction classify_move(const struct decoder *decoder, const cs_x86_op *to,
                                         const cs_x86_op *from)
 {
     uint8_t target = whole_register(decoder, to), source = whole_register(decoder, from);
     if (target != NO_REGISTER && source != NO_REGISTER)
-        return make(OP_SET, target, source, 0);
+        return instruction_of(OP_SET, target, source, 0);
     if (target != NO_REGISTER && from->type == X86_OP_IMM)
-        return make(OP_SET, target, NO_REGISTER, from->imm);
+        return instruction_of(OP_SET, target, NO_REGISTER, from->imm);
     if (target != NO_REGISTER && plain_base(decoder, from) != NO_REGISTER)
-        return make(OP_LOAD, target, plain_base(decoder, from), from->mem.disp);
+        return instruction_of(OP_LOAD, target, plain_base(decoder, from), from->mem.disp);
     if (to->size == 8 && plain_base(decoder, to) != NO_REGISTER)
-        return make(OP_STORE, plain_base(decoder, to), source, to->mem.disp);
-    return make(OP_OTHER, NO_REGISTER, NO_REGISTER, 0);
+        return instruction_of(OP_STORE, plain_base(decoder, to), source, to->mem.disp);
+    return instruction_of(OP_OTHER, NO_REGISTER, NO_REGISTER, 0);
 }
 
 static struct instruction classify(const struct decoder *decoder, const cs_insn *decoded)
@@ -126,47 +111,49 @@ static struct instruction classify(const struct decoder *decoder, const cs_insn 
         return classify_move(decoder, first, second);
     case X86_INS_LEA:
         if (reg != NO_REGISTER && plain_base(decoder, second) != NO_REGISTER)
-            return make(OP_SET, reg, plain_base(decoder, second), second->mem.disp);
+            return instruction_of(OP_SET, reg, plain_base(decoder, second), second->mem.disp);
         break;
     case X86_INS_ADD:
     case X86_INS_SUB:
         if (with_constant)
-            return make(OP_SET, reg, reg,
-                        decoded->id == X86_INS_ADD ? (uint64_t)second->imm
-                                                   : -(uint64_t)second->imm);
+            return instruction_of(OP_SET, reg, reg,
+                                  decoded->id == X86_INS_ADD ? (uint64_t)second->imm
+                                                             : -(uint64_t)second->imm);
         break;
     case X86_INS_AND:
         if (with_constant)
-            return make(OP_AND, reg, NO_REGISTER, second->imm);
+            return instruction_of(OP_AND, reg, NO_REGISTER, second->imm);
         break;
     case X86_INS_CMP:
     case X86_INS_TEST:
-        return make(OP_COMPARE, NO_REGISTER,
-                    first->type == X86_OP_REG ? decoder->registers[first->reg] : NO_REGISTER, 0);
+        return instruction_of(
+            OP_COMPARE, NO_REGISTER,
+            first->type == X86_OP_REG ? decoder->registers[first->reg] : NO_REGISTER, 0);
     case X86_INS_PUSH:
     case X86_INS_PUSHFQ:
-        return make(OP_PUSH, NO_REGISTER, reg, 0);
+        return instruction_of(OP_PUSH, NO_REGISTER, reg, 0);
     case X86_INS_POP:
     case X86_INS_POPFQ:
-        return make(OP_POP, reg, NO_REGISTER, 0);
+        return instruction_of(OP_POP, reg, NO_REGISTER, 0);
     case X86_INS_LEAVE:
-        return make(OP_LEAVE, NO_REGISTER, NO_REGISTER, 0);
+        return instruction_of(OP_LEAVE, NO_REGISTER, NO_REGISTER, 0);
     case X86_INS_CALL:
-        return make(OP_CALL, NO_REGISTER, NO_REGISTER, 0);
+        return instruction_of(OP_CALL, NO_REGISTER, NO_REGISTER, 0);
     case X86_INS_RET:
-        return make(OP_RETURN, NO_REGISTER, NO_REGISTER, 0);
+        return instruction_of(OP_RETURN, NO_REGISTER, NO_REGISTER, 0);
     case X86_INS_JMP:
-        return first->type == X86_OP_IMM ? make(OP_JUMP, NO_REGISTER, NO_REGISTER, first->imm)
-                                         : make(OP_JUMP_INDIRECT, NO_REGISTER, reg, 0);
+        return first->type == X86_OP_IMM
+                   ? instruction_of(OP_JUMP, NO_REGISTER, NO_REGISTER, first->imm)
+                   : instruction_of(OP_JUMP_INDIRECT, NO_REGISTER, reg, 0);
     case X86_INS_HLT:
     case X86_INS_INT3:
     case X86_INS_UD2:
-        return make(OP_STOP, NO_REGISTER, NO_REGISTER, 0);
+        return instruction_of(OP_STOP, NO_REGISTER, NO_REGISTER, 0);
     default:
         if (cs_insn_group(decoder->handle, decoded, CS_GRP_JUMP) && first->type == X86_OP_IMM)
-            return make(OP_BRANCH, NO_REGISTER, NO_REGISTER, first->imm);
+            return instruction_of(OP_BRANCH, NO_REGISTER, NO_REGISTER, first->imm);
     }
-    return make(OP_OTHER, NO_REGISTER, NO_REGISTER, 0);
+    return instruction_of(OP_OTHER, NO_REGISTER, NO_REGISTER, 0);
 }
 
 static uint32_t written_registers(const struct decoder *decoder, const cs_insn *decoded)
@@ -182,57 +169,9 @@ static uint32_t written_registers(const struct decoder *decoder, const cs_insn *
     return bits;
 }
 
-static __uint128_t key_of(__uint128_t window, unsigned size)
-{
-    return window << (CHAR_BIT * (sizeof(window) - size)) | size;
-}
-
-static struct known_instruction *slot_of(struct decoder *decoder, __uint128_t key)
-{
-    return &decoder->known[hash_word(hash_word(key) ^ (uint64_t)(key >> 64)) % KNOWN_SLOTS];
-}
-
-static uint16_t *sizes_of(struct decoder *decoder, __uint128_t window)
-{
-    return &decoder->sizes[hash_word((uint16_t)window) % START_SLOTS];
-}
-
-/* No instruction is the start of a longer one, so the first that matches is it. */
-static const struct instruction *recall(struct decoder *decoder, __uint128_t window, size_t size)
-{
-    for (unsigned sizes = *sizes_of(decoder, window) & ((2U << size) - 1); sizes;
-         sizes &= sizes - 1) {
-        __uint128_t key = key_of(window, __builtin_ctz(sizes));
-        const struct known_instruction *known = slot_of(decoder, key);
-        if (known->bytes == key)
-            return &known->instruction;
-    }
-    return NULL;
-}
-
-/* Jumps also depend on their address. Capstone reads a prefix in the light of what follows it. */
-static bool depends_on_bytes_alone(const struct instruction *instruction, const uint8_t *code)
-{
-    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
-                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
-    if (instruction->operation == OP_JUMP || instruction->operation == OP_BRANCH)
-        return false;
-    for (size_t i = 0; i < instruction->size; i++)
-        if (!memchr(prefixes, code[i], sizeof(prefixes)))
-            return true;
-    return false;
-}
-
-static void remember(struct decoder *decoder, __uint128_t window, struct instruction instruction)
-{
-    __uint128_t key = key_of(window, instruction.size);
-    *slot_of(decoder, key) = (struct known_instruction){key, instruction};
-    *sizes_of(decoder, window) |= 1U << instruction.size;
-}
-
 static struct instruction classify_transfer(const struct machine_instruction *transfer)
 {
-    struct instruction instruction = make(OP_CALL, NO_REGISTER, NO_REGISTER, 0);
+    struct instruction instruction = instruction_of(OP_CALL, NO_REGISTER, NO_REGISTER, 0);
     if (transfer->flow != FLOW_CALL) {
         instruction.operation = transfer->flow == FLOW_JUMP ? OP_JUMP : OP_BRANCH;
         instruction.value = transfer->target;
@@ -241,19 +180,10 @@ static struct instruction classify_transfer(const struct machine_instruction *tr
     return instruction;
 }
 
-struct instruction decoder_decode(struct decoder *decoder, const uint8_t *code, size_t size,
-                                  uint64_t address)
+struct instruction decoder_decode_slowly(struct decoder *decoder, const uint8_t *code, size_t size,
+                                         uint64_t address)
 {
-    struct machine_instruction transfer;
-    if (read_direct_transfer(code, size, address, &transfer))
-        return classify_transfer(&transfer);
-    __uint128_t window = 0;
     size = MIN(size, (size_t)MAX_INSTRUCTION_SIZE);
-    memcpy(&window, code, size);
-    const struct instruction *known = recall(decoder, window, size);
-    if (known)
-        return *known;
-
     const uint8_t *next = code;
     size_t left = size;
     if (!decoder_start(decoder) ||
@@ -269,9 +199,19 @@ struct instruction decoder_decode(struct decoder *decoder, const uint8_t *code, 
     instruction.size = decoder->decoded->size;
     if (instruction.operation == OP_OTHER)
         instruction.clobbers = written_registers(decoder, decoder->decoded);
-    if (depends_on_bytes_alone(&instruction, code))
-        remember(decoder, window, instruction);
     return instruction;
+}
+
+struct instruction decoder_decode(struct decoder *decoder, const uint8_t *code, size_t size,
+                                  uint64_t address)
+{
+    struct machine_instruction transfer;
+    if (read_direct_transfer(code, size, address, &transfer))
+        return classify_transfer(&transfer);
+    struct instruction plain;
+    return plain_instruction_decode(code, size, &plain)
+               ? plain
+               : decoder_decode_slowly(decoder, code, size, address);
 }
 
 bool call_precedes(const uint8_t *code, uint64_t return_address, uint64_t *target)

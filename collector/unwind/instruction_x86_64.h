@@ -37,6 +37,13 @@ struct instruction {
     uint8_t source;
 };
 
+static inline struct instruction instruction_of(enum operation operation, uint8_t target,
+                                                uint8_t source, uint64_t value)
+{
+    return (struct instruction){
+        .operation = operation, .target = target, .source = source, .value = value};
+}
+
 struct decoder;
 struct decoder *decoder_create(void);
 void decoder_destroy(struct decoder *decoder);
@@ -44,6 +51,10 @@ void decoder_destroy(struct decoder *decoder);
 /* What cannot be decoded is an OP_STOP. */
 struct instruction decoder_decode(struct decoder *decoder, const uint8_t *code, size_t size,
                                   uint64_t address);
+
+/* The same without the short cuts for common instructions. */
+struct instruction decoder_decode_slowly(struct decoder *decoder, const uint8_t *code, size_t size,
+                                         uint64_t address);
 
 enum {
     CALL_SITE_SIZE = 13

@@ -1,5 +1,5 @@
 /* The short cuts around Capstone must say what it says. */
-#include "collector/unwind/instruction_x86_64.h"
+#include "collector/unwind/plain_instruction_x86_64.h"
 #include "common/cleanup.h"
 #include "common/hash.h"
 #include "native/disassembler.h"
@@ -38,25 +38,33 @@ TEST(only_whole_far_transfers_are_found)
     assert_int_equal(find_far_transfer(code, sizeof(code), 9), sizeof(code));
 }
 
-TEST(what_a_decoder_has_seen_does_not_change_its_answers)
+TEST(a_plain_instruction_is_decoded_as_capstone_does)
 {
-    /* Few values, so that instructions recur with other bytes after them. */
-    static const uint8_t values[] = {0x00, 0x0f, 0x24, 0x2e, 0x48, 0x5d, 0x66, 0x74,
-                                     0x83, 0x89, 0x90, 0xc4, 0xe3, 0xf0, 0xf3, 0xff};
-    struct decoder *seasoned = decoder_create();
-    for (uint64_t round = 0; round < 3000; round++) {
+    static const char *const starts[] = {
+        "", "\x0f", "\x66", "\x66\x0f\x1f", "\x66\x66", "\xc5\xf8", "\xf0\x83\x44\x24\xc0"};
+    struct decoder *decoder = decoder_create();
+    size_t found = 0;
+    for (uint64_t round = 0; round < 400000; round++) {
+        uint64_t choice = hash_word(round), random[] = {hash_word(choice), hash_word(~choice)};
         uint8_t code[MAX_INSTRUCTION_SIZE];
-        uint64_t random = hash_word(hash_word(round));
-        for (size_t i = 0; i < sizeof(code); i++, random /= COUNT_OF(values))
-            code[i] = values[random % COUNT_OF(values)];
-        size_t size = round % 2 ? sizeof(code) : random;
-        struct decoder *fresh = decoder_create();
-        struct instruction expected = decoder_decode(fresh, code, size, START + round);
-        struct instruction actual = decoder_decode(seasoned, code, size, START + round);
-        assert_memory_equal(&actual, &expected, sizeof(actual));
-        decoder_destroy(fresh);
+        memcpy(code, random, sizeof(code));
+        bool has_rex = choice & 1;
+        const char *start = starts[(choice >> 8) % 8 % COUNT_OF(starts)];
+        code[0] = has_rex ? 0x40 | (code[0] & 15) : code[0];
+        for (size_t i = 0; start[i]; i++)
+            code[has_rex + i] = start[i];
+
+        struct instruction quick;
+        if (!plain_instruction_decode(code, sizeof(code), &quick))
+            continue;
+        found++;
+        struct instruction slow = decoder_decode_slowly(decoder, code, sizeof(code), START);
+        if (memcmp(&quick, &slow, sizeof(slow)) != 0)
+            fail_msg("they differ on %02x %02x %02x %02x", code[0], code[1], code[2], code[3]);
+        assert_false(plain_instruction_decode(code, slow.size - 1, &quick));
     }
-    decoder_destroy(seasoned);
+    assert_true(found > 30000);
+    decoder_destroy(decoder);
 }
 
 int main(void)
@@ -64,7 +72,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_transfer_read_from_its_bytes_is_the_one_that_is_disassembled),
         cmocka_unit_test(only_whole_far_transfers_are_found),
-        cmocka_unit_test(what_a_decoder_has_seen_does_not_change_its_answers),
+        cmocka_unit_test(a_plain_instruction_is_decoded_as_capstone_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
