@@ -32,12 +32,17 @@ struct kernel_symbols {
     atomic_bool is_abandoned;
 };
 
+static bool marks_padding_or_end(const char *name)
+{
+    return text_starts_with(name, "__pfx_") || text_starts_with(name, "__cfi_") ||
+           text_equals(name, "_etext") || text_equals(name, "_einittext") ||
+           (name[1] == '_' && text_ends_with(name, "_text_end"));
+}
+
 static bool names_code(char type, const char *name)
 {
     return (type == 't' || type == 'T' || type == 'w' || type == 'W') &&
-           !text_starts_with(name, "__pfx_") && !text_starts_with(name, "__cfi_") &&
-           !text_equals(name, "_etext") && !text_equals(name, "_einittext") &&
-           !(text_starts_with(name, "__") && text_ends_with(name, "_text_end"));
+           !(name[0] == '_' && marks_padding_or_end(name));
 }
 
 /* strtoull() would take as long as all the rest of the parsing. */
@@ -58,18 +63,20 @@ static void add_line(struct kernel_symbols *symbols, char *line)
     uint64_t address = take_hex(&rest);
     if (address == 0 || rest[0] != ' ' || !rest[1] || rest[2] != ' ' || !rest[3])
         return;
-    char *name = rest + 3, *module = name + strcspn(name, "\t\n");
-    bool has_module = text_starts_with(module, "\t[");
-    *module = '\0';
-    if (has_module) {
-        module += 2;
-        module[strcspn(module, "]\n")] = '\0';
+    char *name = rest + 3, *end = strchrnul(name, '\n');
+    char *tab = memchr(name, '\t', end - name), *module = tab && tab[1] == '[' ? tab + 2 : end;
+    *end = '\0';
+    if (tab) {
+        *tab = '\0';
+        *strchrnul(module, ']') = '\0';
     }
-    if (!names_code(rest[1], name))
-        *name = '\0';
+    size_t length = names_code(rest[1], name) ? (tab ? tab : end) - name : 0;
+    size_t module_length = tab ? strlen(module) : 0;
     start_index_add(&symbols->starts, address, symbols->strings.size);
-    buffer_append(&symbols->strings, name, strlen(name) + 1);
-    buffer_append(&symbols->strings, module, strlen(module) + 1);
+    char *out = (char *)buffer_extend(&symbols->strings, length + module_length + 2);
+    memcpy(out, name, length);
+    out[length] = '\0';
+    memcpy(out + length + 1, module, module_length + 1);
 }
 
 static void *read_lines(void *argument)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define KERNEL_SYMBOLS_PATH "/proc/kallsyms"
+
 struct kernel_symbols;
 
 struct kernel_symbol {

@@ -58,6 +58,7 @@ static size_t count_up_to(const struct range_index *index, uint64_t address)
     size_t low = 0, high = index->ranges.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
+        prefetch_next_probes(index->ranges.items + low, high - low);
         if (index->ranges.items[middle].start <= address)
             low = middle + 1;
         else

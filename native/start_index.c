@@ -32,8 +32,10 @@ const struct start *start_index_floor(const struct start_index *index, uint64_t 
     const struct start *first = index->list.items;
     if (!index->list.count || first->address > address)
         return NULL;
-    for (size_t left = index->list.count; left > 1; left -= left / 2)
+    for (size_t left = index->list.count; left > 1; left -= left / 2) {
+        prefetch_next_probes(first, left);
         if (first[left / 2].address <= address)
             first += left / 2;
+    }
     return first;
 }

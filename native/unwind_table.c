@@ -1,5 +1,6 @@
 #include "native/unwind_table.h"
 
+#include "common/hash.h"
 #include "common/map.h"
 #include "native/elf_file.h"
 #include "native/frame_program.h"
@@ -14,7 +15,12 @@ enum {
 /* An FDE, and those of its rules that were needed. Most addresses of a function share one. */
 struct function_rules {
     struct buffer program; /* empty if it cannot be run */
-    ARRAY(struct frame_rule *) rules;
+    ARRAY(struct rule_range {
+        uint64_t start_vaddr;
+        uint64_t end_vaddr;
+        struct frame_rule *rule;
+        bool is_shared;
+    }) rules;
 };
 
 struct unwind_table {
@@ -22,6 +28,7 @@ struct unwind_table {
     struct frame_index *frames;
     struct map call_rules, leaf_rules; /* by vaddr, and borrowed */
     struct map functions;              /* by the FDE's start */
+    struct map simple_rules;           /* by a hash of what they say */
 
     char *image_path; /* set until the debug file has been looked for */
     int root_fd;
@@ -42,12 +49,14 @@ void unwind_table_destroy(struct unwind_table *table)
         return;
     map_for_each(entry, &table->functions) {
         struct function_rules *function = entry->value;
-        array_for_each(rule, &function->rules)
-            free(*rule);
+        array_for_each(range, &function->rules)
+            if (!range->is_shared)
+                free(range->rule);
         array_deinit(&function->rules);
         buffer_deinit(&function->program);
     }
     map_deinit_values(&table->functions);
+    map_deinit_values(&table->simple_rules);
     map_deinit(&table->call_rules);
     map_deinit(&table->leaf_rules);
     frame_index_destroy(table->frames);
@@ -93,20 +102,40 @@ static struct function_rules *function_for(struct unwind_table *table,
     return function;
 }
 
+/* Takes the rule. Most functions have one of a few dozen, which then stay in the CPU's cache. */
+static struct rule_range share_rule(struct unwind_table *table, struct frame_rule *rule)
+{
+    struct rule_range range = {rule->start_vaddr, rule->end_vaddr, .rule = rule};
+    if (rule->kind != RULE_SIMPLE)
+        return range;
+    size_t size = offsetof(struct frame_rule, start_vaddr);
+    uint64_t key = hash_bytes(rule, size);
+    struct frame_rule *same = map_get(&table->simple_rules, key);
+    range.is_shared = !same || memcmp(same, rule, size) == 0;
+    if (!same) {
+        map_put(&table->simple_rules, key, rule);
+    } else if (range.is_shared) {
+        free(rule);
+        range.rule = same;
+    }
+    return range;
+}
+
 static const struct frame_rule *rule_in_entry(struct unwind_table *table,
                                               const struct frame_entry *entry, uint64_t vaddr)
 {
     static const struct frame_rule bad = {.kind = RULE_BAD};
     struct function_rules *function = function_for(table, entry);
     array_for_each(known, &function->rules)
-        if (vaddr >= (*known)->start_vaddr && vaddr < (*known)->end_vaddr)
-            return *known;
+        if (vaddr >= known->start_vaddr && vaddr < known->end_vaddr)
+            return known->rule;
     struct frame_rule *rule =
         function->program.size ? frame_rule_create(entry, &function->program, vaddr) : NULL;
     if (!rule)
         return &bad;
-    array_push(&function->rules, rule);
-    return rule;
+    struct rule_range range = share_rule(table, rule);
+    array_push(&function->rules, range);
+    return range.rule;
 }
 
 static const struct frame_rule *find_rule(struct unwind_table *table, uint64_t vaddr)
