@@ -1,9 +1,10 @@
 /*
  * Most methods are never sampled, and the HotSpot reader names most of the rest, so a method's
- * record is kept as it came and decoded when it is asked for.
+ * record is kept compressed and decoded when it is asked for.
  */
 #include "collector/code/code_map.h"
 
+#include "collector/code/packed_store.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 
@@ -21,14 +22,14 @@ struct method_record {
     struct code_map *map;
     uint64_t from_ns;
     uint64_t until_ns;
-    size_t size;
-    uint8_t body[]; /* from the number of methods on */
+    struct packed_bytes body; /* from the number of methods on */
 };
 
 static void destroy_method(void *value)
 {
     struct method_record *record = value;
-    record->map->method_bytes -= sizeof(*record) + record->size;
+    record->map->method_bytes -= sizeof(*record) + record->body.size;
+    packed_store_release(record->map->bodies, record->body);
     free(record);
 }
 
@@ -39,13 +40,16 @@ static void release_stub(void *name)
 
 void code_map_init(struct code_map *map, struct name_pool *names)
 {
-    *map = (struct code_map){.names = names};
+    *map = (struct code_map){.names = names, .bodies = NEW(struct packed_store)};
 }
 
 void code_map_deinit(struct code_map *map)
 {
     range_list_deinit(&map->methods, destroy_method);
     range_list_deinit(&map->stubs, release_stub);
+    if (map->bodies)
+        packed_store_deinit(map->bodies);
+    free(TAKE(map->bodies));
 }
 
 static bool is_code_range(uint64_t address, uint64_t size)
@@ -59,10 +63,10 @@ bool code_map_add_method(struct code_map *map, struct cursor body, uint64_t time
     if (body.failed || !is_code_range(address, code_size) || map->method_bytes > MAX_METHOD_BYTES)
         return false;
     size_t size = cursor_left(&body);
-    struct method_record *record = alloc_resize(NULL, 1, sizeof(*record) + size);
+    struct method_record *record = NEW(struct method_record);
     *record =
-        (struct method_record){map, time_ns - MIN(time_ns, MAX_RECORD_DELAY_NS), UINT64_MAX, size};
-    cursor_copy(&body, record->body, size);
+        (struct method_record){map, time_ns - MIN(time_ns, MAX_RECORD_DELAY_NS), UINT64_MAX,
+                               packed_store_add(map->bodies, cursor_bytes(&body, size), size)};
 
     /* It cannot have been there while what it replaces was. */
     for (size_t i = range_list_search(&map->methods, address);
@@ -162,7 +166,7 @@ bool code_map_resolve(const struct code_map *map, uint64_t address, uint64_t tim
     if (!record || time_ns < record->from_ns || time_ns > record->until_ns)
         return false;
 
-    struct cursor in = cursor_over(record->body, record->size);
+    struct cursor in = packed_store_read(map->bodies, record->body);
     uint64_t method_count = cursor_varint(&in);
     struct cursor methods = in;
     for (uint64_t i = 0; i < method_count && !in.failed; i++)

@@ -9,6 +9,7 @@ struct code_map {
     struct name_pool *names;
     struct range_list methods;
     struct range_list stubs;
+    struct packed_store *bodies; /* of the methods' records */
     size_t method_bytes;
 };
 

@@ -25,6 +25,7 @@ static inline size_t range_list_search(const struct range_list *list, uint64_t a
     size_t low = 0, high = list->ranges.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
+        prefetch_next_probes(list->ranges.items + low, high - low);
         if (list->ranges.items[middle].end <= address)
             low = middle + 1;
         else

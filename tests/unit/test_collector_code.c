@@ -1,4 +1,5 @@
 #include "collector/code/code_map.h"
+#include "collector/code/packed_store.h"
 #include "collector/process/requests.h"
 #include "collector/unwind/instruction_x86_64.h"
 #include "common/buffer.h"
@@ -122,6 +123,36 @@ TEST(a_damaged_record_does_no_harm)
     assert_in_range(resolved, 1000, 1999);
 }
 
+TEST(packed_strings_come_back_while_others_come_and_go)
+{
+    enum {
+        COUNT = 500,
+        MAX_SIZE = 3000
+    };
+    static struct {
+        struct packed_bytes packed;
+        uint8_t bytes[MAX_SIZE];
+    } strings[COUNT];
+    CLEANUP(packed_store_deinit) struct packed_store store = {0};
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 20 * (size_t)COUNT; round++) {
+        __auto_type string = &strings[round < COUNT ? round : random_below(&seed, COUNT)];
+        if (round >= COUNT) {
+            struct cursor found = packed_store_read(&store, string->packed);
+            assert_int_equal(found.size, string->packed.size);
+            assert_true(found.size == 0 || memcmp(found.data, string->bytes, found.size) == 0);
+            packed_store_release(&store, string->packed);
+        }
+        /* Some blocks shrink, and some do not. */
+        size_t size = random_below(&seed, MAX_SIZE), variety = round / COUNT % 2 ? 256 : 2;
+        for (size_t i = 0; i < size; i++)
+            string->bytes[i] = random_below(&seed, variety);
+        string->packed = packed_store_add(&store, string->bytes, size);
+    }
+    for (size_t i = 0; i < COUNT; i++)
+        packed_store_release(&store, strings[i].packed);
+}
+
 TEST(requests_come_out_by_time_and_then_by_arrival)
 {
     CLEANUP(request_queue_deinit) struct request_queue queue = {0};
@@ -189,6 +220,7 @@ int main(void)
         cmocka_unit_test(a_sweep_frees_only_names_that_nobody_holds),
         cmocka_unit_test(an_address_has_the_method_that_was_there_at_the_time),
         cmocka_unit_test(a_damaged_record_does_no_harm),
+        cmocka_unit_test(packed_strings_come_back_while_others_come_and_go),
         cmocka_unit_test(requests_come_out_by_time_and_then_by_arrival),
         cmocka_unit_test(every_form_of_call_is_recognised),
         cmocka_unit_test(vector_instructions_have_their_size_whether_capstone_knows_them_or_not),
