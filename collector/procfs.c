@@ -137,15 +137,24 @@ bool procfs_list_processes(struct pid_list *list)
     return list_numbered_entries("/proc", list);
 }
 
+static const char *find_field(const char *status, const char *key)
+{
+    AUTO_FREE char *label = string_format("\n%s:\t", key);
+    const char *line = status ? strstr(status, label) : NULL;
+    return line ? line + strlen(label) : NULL;
+}
+
 char *procfs_status_field(pid_t tid, const char *key)
 {
     AUTO_FREE char *status = file_read_text("/proc/%d/status", tid);
-    AUTO_FREE char *label = string_format("\n%s:\t", key);
-    const char *value = status ? strstr(status, label) : NULL;
-    if (!value)
-        return NULL;
-    value += strlen(label);
-    return string_format("%.*s", (int)strcspn(value, "\n"), value);
+    const char *value = find_field(status, key);
+    return value ? string_format("%.*s", (int)strcspn(value, "\n"), value) : NULL;
+}
+
+uint64_t procfs_number_in_status(const char *status, const char *key)
+{
+    const char *value = find_field(status, key);
+    return value ? strtoull(value, NULL, 10) : 0;
 }
 
 pid_t procfs_inner_id(pid_t tid)

@@ -41,6 +41,8 @@ bool procfs_list_processes(struct pid_list *list);
 
 /* The text after `key:` in a thread's status file, or NULL. Free it. */
 char *procfs_status_field(pid_t tid, const char *key);
+/* For several fields of one reading of that file, which may be NULL. 0 if there is none. */
+uint64_t procfs_number_in_status(const char *status, const char *key);
 /* A thread's id in its own pid namespace. */
 pid_t procfs_inner_id(pid_t tid);
 

@@ -42,7 +42,7 @@ struct member {
     pid_t pid;
     uint64_t start_ticks;
     bool leader_has_ended;
-    bool has_other_samples; /* in this drain, from another source */
+    bool has_other_samples; /* for this drain: from another source, or taken in the last */
 
     /* All the rest is about the program that it runs now. */
     uint64_t begun_ns;

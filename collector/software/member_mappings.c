@@ -30,27 +30,25 @@ static pid_t live_tid(const struct member *member)
     return member->sampled_tid ? member->sampled_tid : (pid_t)any->key;
 }
 
-/* The size of all that is neither data nor stack: far cheaper than the list, and malloc leaves it.
+/*
+ * The size of all that is neither data nor stack: far cheaper than the list, and malloc leaves it.
+ * A library that is being loaded has that size before it has code, so the code's counts too.
  */
 static uint64_t fingerprint(const struct member *member)
 {
-    enum {
-        TOTAL,
-        DATA = 5,
-        END
-    };
-    AUTO_FREE char *text = file_read_text("/proc/%d/task/%d/statm", member->pid, live_tid(member));
-    uint64_t pages[END] = {0};
-    char *next = text;
-    for (size_t i = 0; text && i < END; i++)
-        pages[i] = strtoull(next, &next, 10);
-    return pages[TOTAL] - pages[DATA];
+    AUTO_FREE char *status =
+        file_read_text("/proc/%d/task/%d/status", member->pid, live_tid(member));
+    uint64_t size = procfs_number_in_status(status, "VmSize") -
+                    procfs_number_in_status(status, "VmData") -
+                    procfs_number_in_status(status, "VmStk");
+    return hash_word(size) ^ procfs_number_in_status(status, "VmLib");
 }
 
 bool member_mappings_are_stale(struct member *member)
 {
     struct member_mappings *mappings = &member->mappings;
-    uint64_t now = fingerprint(member), unloads = member->link ? member->link->shared->unloads : 0;
+    /* The count first, or a library's size could be paired with the count after its unloading. */
+    uint64_t unloads = member->link ? member->link->shared->unloads : 0, now = fingerprint(member);
     bool has_changed = now != mappings->fingerprint || unloads != mappings->unloads;
     mappings->fingerprint = now;
     mappings->unloads = unloads;

@@ -18,6 +18,8 @@ static void add_sample(struct member *member, struct member_thread *thread, stru
     member_name_thread(member, thread, NULL, sample->time_ns);
     member->sampled_tid = thread->tid;
     member->has_new_samples = true;
+    /* It is for the next drain, and may be in a library that came after this one's look. */
+    member->has_other_samples |= sample->time_ns >= member->family->now_ns;
     event_queue_add(&member->family->queue, sample);
 }
 
