@@ -89,7 +89,9 @@ static bool set_stacks(const char *name, const char *value, struct collection_op
 static bool set_per_cpu(const char *name, const char *value, struct collection_options *options,
                         struct error *error)
 {
-    return value_parse_boolean(name, value, &options->per_cpu, error);
+    bool is_valid = value_parse_boolean(name, value, &options->per_cpu, error);
+    options->never_per_cpu = !options->per_cpu;
+    return is_valid;
 }
 
 static bool set_agent(UNUSED const char *name, const char *value,
@@ -245,7 +247,7 @@ bool knobs_apply(const struct arguments *arguments, struct collection_options *o
     options->period_ns = 0;
     options->agent_policy = AGENT_AUTO;
     options->collect_stacks = true;
-    options->per_cpu = false;
+    options->per_cpu = options->never_per_cpu = false;
     options->allocation_interval =
         options->analyses & ANALYSIS_MEMORY ? DEFAULT_ALLOCATION_INTERVAL : 0;
 

@@ -11,7 +11,7 @@
 
 /* Code and classes go away, so samples are unwound this soon. */
 #define DRAIN_PERIOD_NS (10 * NS_PER_MS)
-#define CALM_DRAIN_PERIOD_NS (25 * NS_PER_MS)
+#define CALM_DRAIN_PERIOD_NS (60 * NS_PER_MS)
 #define URGENT_DRAIN_PERIOD_NS (2 * NS_PER_MS)
 /*
  * Rounds are shorter at first. The sooner we see the first sample of a JVM that is starting, the
@@ -19,9 +19,11 @@
  * run.
  */
 #define ROUNDS_PER_AGE 100
+/* Whatever ends a calm is seen a round late, and a round is at most this share of that calm. */
+#define ROUNDS_PER_CALM 40
 /* However long a round took, we rest for this part of a period. */
 #define MIN_REST_PART 4
-#define SUBMIT_PERIOD_NS (50 * NS_PER_MS)
+#define SUBMIT_PERIOD_NS (250 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 #define SWEEP_PERIOD_NS (2 * NS_PER_S)
@@ -84,6 +86,7 @@ static bool start(struct collection *collection, struct error *error)
     collection->end_ns = options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX;
     collection->reported_ns = collection->flushed_ns = collection->swept_ns = start_ns;
     collection->submitted_ns = start_ns;
+    recorder_adopt_kernel_symbols(series->recorder, TAKE(collection->sources.kernel_symbols));
     tracker_set_recorder(collection->tracker, series->recorder);
     describe_result(collection);
     series_flush(series, start_ns);
@@ -180,7 +183,9 @@ static struct stop do_one_round(struct collection *collection)
         collection_flush(collection, now_ns);
     /* The first samples have their files' symbols loaded, best while the target still runs. */
     uint64_t submit_period_ns = MIN((now_ns - collection->start_ns) / 10, SUBMIT_PERIOD_NS);
-    if (is_due(&collection->submitted_ns, submit_period_ns, now_ns))
+    /* A sweep waits for an empty queue. */
+    if (is_due(&collection->submitted_ns, submit_period_ns, now_ns) ||
+        now_ns >= collection->swept_ns + SWEEP_PERIOD_NS)
         recorder_submit(recorder);
     if (is_due(&collection->reported_ns, PROGRESS_PERIOD_NS, now_ns)) {
         struct collection_progress progress = collection_progress_at(collection, now_ns);
@@ -208,8 +213,10 @@ static uint64_t round_ns(const struct collection *collection, uint64_t now_ns)
     if (share_ns < URGENT_DRAIN_PERIOD_NS || tracker_is_urgent(collection->tracker, now_ns))
         return URGENT_DRAIN_PERIOD_NS;
     /* Much of a round's cost is that of waking up, so a steady target gets fewer. */
-    bool is_calm = collection->sources.can_wait && tracker_is_calm(collection->tracker, now_ns);
-    return MIN(share_ns, is_calm ? CALM_DRAIN_PERIOD_NS : DRAIN_PERIOD_NS);
+    uint64_t calm_ns =
+        collection->sources.can_wait ? tracker_calm_ns(collection->tracker, now_ns) : 0;
+    uint64_t period_ns = MAX(DRAIN_PERIOD_NS, MIN(calm_ns / ROUNDS_PER_CALM, CALM_DRAIN_PERIOD_NS));
+    return MIN(share_ns, period_ns);
 }
 
 /* The rings fill while we work too, so a round's work comes off the rest that follows it. */
@@ -306,6 +313,7 @@ bool collection_run(const struct collection_options *options,
                     const struct collection_observer *observer, struct collection_outcome *outcome,
                     struct error *error)
 {
+    alloc_favour_size();
     *outcome = (struct collection_outcome){0};
     struct collection collection = {.options = options,
                                     .observer = observer,

@@ -77,6 +77,7 @@ struct collection_options {
     bool collect_stacks;
     bool collect_memory_bandwidth;
     bool per_cpu;
+    bool never_per_cpu; /* not even for a target that switches very often */
     bool has_cpu_mask;
     cpu_set_t cpu_mask;
     struct perf_events events;

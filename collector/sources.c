@@ -5,6 +5,7 @@
 #include "collector/container/quota_source.h"
 #include "collector/io/io_sources.h"
 #include "collector/perf/sampler.h"
+#include "collector/procfs.h"
 #include "collector/software/software.h"
 #include "collector/waits/waits.h"
 #include "common/cleanup.h"
@@ -20,6 +21,9 @@ static struct source *create_perf_sampler(const struct target *target, struct er
         .period_ns = options->period_ns,
         .whole_stacks = options->collect_stacks,
         .reports_switches = collection_wants_waits(options),
+        /* Counters' totals would start again, and the events of io would still follow threads. */
+        .may_widen =
+            !options->never_per_cpu && !options->events.count && !(options->analyses & ANALYSIS_IO),
         .cpus = options->has_cpu_mask ? &options->cpu_mask : NULL,
         .events = options->events,
     };
@@ -68,11 +72,28 @@ static struct source *fall_back(struct sources *sources, struct target *target, 
     return sampler;
 }
 
+/* The first event keeps us waiting, and the kernel can print its symbols meanwhile. */
+static struct source *create_perf_sampler_and_symbols(struct sources *sources,
+                                                      const struct target *target,
+                                                      struct error *error)
+{
+    bool may_see_kernel = geteuid() == 0 || procfs_setting("kernel/perf_event_paranoid", 2) < 2;
+    if (may_see_kernel)
+        sources->kernel_symbols = kernel_symbols_create(KERNEL_SYMBOLS_PATH);
+    struct source *sampler = create_perf_sampler(target, error);
+    if (!sampler || !perf_sampler_sees_kernel(sampler))
+        kernel_symbols_destroy(TAKE(sources->kernel_symbols));
+    else if (!may_see_kernel) /* it has CAP_PERFMON */
+        sources->kernel_symbols = kernel_symbols_create(KERNEL_SYMBOLS_PATH);
+    return sampler;
+}
+
 static struct source *create_sampler(struct sources *sources, struct target *target,
                                      struct error *error)
 {
     enum sampling_mode mode = target->options->sampling_mode;
-    struct source *sampler = mode == SAMPLING_SW ? NULL : create_perf_sampler(target, error);
+    struct source *sampler =
+        mode == SAMPLING_SW ? NULL : create_perf_sampler_and_symbols(sources, target, error);
     sources->mode = sampler ? "hw" : "sw";
     if (!sampler && mode != SAMPLING_SW)
         return fall_back(sources, target, error);
@@ -117,6 +138,7 @@ void sources_deinit(struct sources *sources)
     array_for_each(source, &sources->all)
         (*source)->type->destroy(*source);
     array_deinit(&sources->all);
+    kernel_symbols_destroy(sources->kernel_symbols);
     free(sources->mode_reason);
 }
 

@@ -7,8 +7,9 @@
 struct sources {
     /* Drained in this order. The first also reports forks, exits, names and mappings. */
     ARRAY(struct source *) all;
-    struct source *allocations; /* one of them, or NULL */
-    bool can_wait;              /* perf_event alone, whose samples the kernel keeps */
+    struct source *allocations;            /* one of them, or NULL */
+    bool can_wait;                         /* perf_event alone, whose samples the kernel keeps */
+    struct kernel_symbols *kernel_symbols; /* for the recorder to take; or NULL */
     const char *mode;
     char *mode_reason;
 };

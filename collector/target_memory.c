@@ -13,7 +13,6 @@
 enum {
     LINE_SIZE = 1024,
     LINE_COUNT = 256,
-    MAX_PREFETCHED = 8
 };
 
 struct memory_line {

@@ -52,5 +52,6 @@ size_t target_read_ranges(struct target_memory *memory, const struct memory_rang
                           size_t count);
 
 enum {
-    MAX_MEMORY_RANGES = 256
+    MAX_MEMORY_RANGES = 256,
+    MAX_PREFETCHED = 8,
 };

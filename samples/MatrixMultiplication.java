@@ -95,11 +95,11 @@ public final class MatrixMultiplication {
             refuse("A has " + sizes[1] + " columns, so B needs as many rows, not " + sizes[2]);
         }
 
-        System.out.printf(Locale.ROOT, "Multiplying %d x %d by %d x %d%n",
-                sizes[0], sizes[1], sizes[2], sizes[3]);
         Random random = new Random(1);
         double[][] a = randomMatrix(sizes[0], sizes[1], random);
         double[][] b = randomMatrix(sizes[2], sizes[3], random);
+        System.out.printf(Locale.ROOT, "Multiplying %d x %d by %d x %d%n",
+                sizes[0], sizes[1], sizes[2], sizes[3]);
 
         long start = System.nanoTime();
         double[][] naive = multiplyNaive(a, b);

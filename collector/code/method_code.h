@@ -23,10 +23,25 @@ struct compiled_copy {
 /* The recorder forgets a copy that had no sample for so long, so hot code is copied that often. */
 #define CODE_COPY_LIFE_NS (300 * NS_PER_S)
 
-/* Copying takes time, and so waits for a share of the samples that the result may want to keep. */
-static inline bool is_worth_copying(uint64_t samples, uint64_t all_samples)
+/* The recent samples of a piece of code. All zeroes is cold. */
+struct warmth {
+    uint64_t samples;
+    uint64_t since; /* as a count of all samples */
+};
+
+/*
+ * Says whether the code is worth copying. That takes time, and so waits for a share of the samples
+ * that the result may want to keep.
+ */
+static inline bool warmth_add_sample(struct warmth *warmth, uint64_t all_samples)
 {
-    return samples >= MIN(2 + all_samples / 400, UINT64_C(50));
+    enum {
+        SHARE = 200,
+        ENOUGH = 50
+    };
+    if (all_samples - warmth->since > (uint64_t)ENOUGH * SHARE)
+        *warmth = (struct warmth){.since = all_samples};
+    return ++warmth->samples >= MIN(2 + all_samples / SHARE, (uint64_t)ENOUGH);
 }
 
 static inline void compiled_copies_destroy(struct compiled_copy *copy)

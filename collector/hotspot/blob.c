@@ -31,6 +31,7 @@ static void blob_destroy(void *value)
     map_deinit_values(&blob->sites);
     map_deinit_values(&blob->decoded);
     array_deinit(&blob->compiled.descs);
+    free(blob->compiled.kept_metadata);
     code_name_release(blob->name);
     free(blob);
 }
@@ -43,7 +44,7 @@ void blobs_deinit(struct hotspot *jvm)
         blob_destroy(*blob);
     array_deinit(&jvm->replaced);
     array_deinit(&jvm->unconfirmed);
-    free(jvm->recent_sites);
+    free(jvm->sites);
 }
 
 static void add_heap(struct hotspot *jvm, uint64_t heap)
@@ -197,6 +198,12 @@ static enum blob_kind kind_by_name(const char *name)
     return text_ends_with(name, " adapters") ? BLOB_ADAPTER : BLOB_STUB;
 }
 
+static bool is_never_freed(const char *name)
+{
+    return text_equals(name, "Interpreter") || text_equals(name, "vtable chunks") ||
+           text_starts_with(name, "StubRoutines");
+}
+
 static struct blob *read_blob(struct hotspot *jvm, uint64_t pc)
 {
     const struct vm_layout *layout = &jvm->layout;
@@ -212,6 +219,7 @@ static struct blob *read_blob(struct hotspot *jvm, uint64_t pc)
     int64_t frame_words = read_signed(jvm, address, layout->blob_frame_words);
     struct blob blob = {
         .kind = kind_by_name(name),
+        .is_never_freed = is_never_freed(name),
         .block = block,
         .code_start =
             read_place(jvm, address, layout->blob_code_address, address, layout->blob_code_offset),
@@ -233,14 +241,6 @@ static struct blob *read_blob(struct hotspot *jvm, uint64_t pc)
     else
         blob.name = code_name_hold(name_pool_get(jvm->names, KIND_STUB, name));
     return alloc_copy(&blob, sizeof(blob));
-}
-
-void blob_suspect(struct hotspot *jvm, struct blob *blob)
-{
-    if (blob->confirmed_epoch != jvm->memory->epoch) {
-        blob->confirmed_epoch = jvm->memory->epoch;
-        array_push(&jvm->unconfirmed, blob);
-    }
 }
 
 struct blob *blob_find(struct hotspot *jvm, uint64_t pc)
@@ -292,6 +292,8 @@ static bool confirm_blobs(struct hotspot *jvm, struct blob **blobs, size_t count
 bool hotspot_confirm(struct hotspot *jvm)
 {
     bool all_stand = jvm->replaced.count == 0;
+    if (jvm->flushing.quiet_epoch && monotonic_ns() > jvm->flushing.polled_ns + MIN_REUSE_NS)
+        all_stand &= !flushing_poll(jvm);
     for (size_t first = 0; first < jvm->unconfirmed.count; first += CONFIRM_BATCH)
         all_stand &= confirm_blobs(jvm, jvm->unconfirmed.items + first,
                                    MIN(jvm->unconfirmed.count - first, (size_t)CONFIRM_BATCH));

@@ -24,13 +24,13 @@ struct pc_desc {
 };
 
 struct compiled_code {
-    uint64_t method;
-    enum tier tier;
-    uint64_t verified_entry;
-    uint64_t frame_complete;
     uint64_t stubs_start;
     uint64_t deopt_handlers[2];
+    uint64_t method;
+    enum tier tier;
     int32_t original_pc_offset;
+    uint64_t verified_entry;
+    uint64_t frame_complete;
     uint64_t descs_start;
     uint64_t descs_end;
     uint64_t scopes;
@@ -38,27 +38,32 @@ struct compiled_code {
     uint64_t oop_maps;
 
     bool descs_loaded;
-    bool is_coarse; /* compiled without DebugNonSafepoints */
-    ARRAY(struct pc_desc) descs;
-
+    bool is_coarse;       /* compiled without DebugNonSafepoints */
     uint32_t compilation; /* 0 until it is a sample's leaf */
-    uint32_t samples;     /* since it was last copied */
+    ARRAY(struct pc_desc) descs;
+    uint64_t *kept_metadata; /* the start of it, read along with them */
+    size_t kept_metadata_count;
+
+    struct warmth warmth; /* since it was last copied */
     uint64_t copied_ns;
 };
 
+/* What every step reads comes first, and so shares a cache line or two. */
 struct blob {
     enum blob_kind kind;
+    bool is_replaced;
+    bool is_never_freed;
+    bool is_finished; /* checked in a later round too, so not only while it was being made */
+    uint64_t confirmed_epoch;
+    uint64_t frame_size; /* in bytes, with the return address; 0 if it has none or does not say */
+    uint64_t first_seen_ns;
+    uint64_t certain_from_ns;
+    struct compiled_code compiled;
     uint64_t block; /* the address of its HeapBlock */
     uint64_t code_start;
     uint64_t end;
-    uint64_t frame_size; /* in bytes, with the return address; 0 if it has none or does not say */
     struct blob_identity identity;
-    uint64_t confirmed_epoch;
-    bool is_replaced;
-    uint64_t first_seen_ns;
-    uint64_t certain_from_ns;
     struct code_name *name; /* for all but methods */
-    struct compiled_code compiled;
     struct map sites;
     struct map decoded; /* instructions, for all but methods */
 };
@@ -72,20 +77,36 @@ struct site {
     bool follows_call;
     bool has_own_desc;
     bool frame_is_steady; /* the instructions from here leave the stack pointer alone */
-    uint32_t frame_count;
+    bool is_passing;      /* a leaf that is not kept */
+    uint16_t frame_count;
     struct frame *frames; /* once they all have names, which they hold */
 };
 
 void blobs_deinit(struct hotspot *jvm);
 
-/* Has the next hotspot_confirm() check that it is still there. */
-void blob_suspect(struct hotspot *jvm, struct blob *blob);
+/* Has the next hotspot_confirm() check that it is still there, unless it must be. */
+static inline void blob_suspect(struct hotspot *jvm, struct blob *blob)
+{
+    uint64_t sure_epoch = jvm->memory->epoch;
+    if (blob->is_finished && blob->kind == BLOB_METHOD && jvm->flushing.quiet_epoch)
+        sure_epoch = jvm->flushing.quiet_epoch;
+    if (blob->confirmed_epoch >= sure_epoch || (blob->is_finished && blob->is_never_freed))
+        return;
+    blob->confirmed_epoch = jvm->memory->epoch;
+    /* The interpreter's shrinks once it has been generated, which is before any method runs. */
+    blob->is_finished = jvm->compiled_samples > 0;
+    array_push(&jvm->unconfirmed, blob);
+}
+
 /* NULL if there is none. One that was known before becomes a suspect. */
 struct blob *blob_find(struct hotspot *jvm, uint64_t pc);
 
 /* For a blob that has been replaced: site_find() no longer gives its sites. */
 void sites_withdraw(struct hotspot *jvm, const struct blob *blob);
-/* NULL if the pc is in no blob. Sites last until the next hotspot_confirm(). */
+/*
+ * NULL if the pc is in no blob. Sites last until the next hotspot_confirm(), but one that was
+ * interrupted in a method only until the next such.
+ */
 struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted);
 
 /* The JVM patches calls, so where one goes may have changed since it was last read. */

@@ -38,15 +38,15 @@ static void add_places(struct hotspot *jvm, const struct blob *blob, struct code
 
 static const char *name_callee(struct hotspot *jvm, const struct blob *caller, uint64_t target)
 {
-    struct site *site = hotspot_contains(jvm, target) ? site_find(jvm, target, true) : NULL;
-    if (!site)
+    const struct blob *callee = hotspot_contains(jvm, target) ? blob_find(jvm, target) : NULL;
+    if (!callee || target < callee->code_start)
         return NULL;
-    if (site->blob->kind != BLOB_METHOD)
-        return site_stub_name(jvm, site)->name;
+    if (callee->kind != BLOB_METHOD)
+        return site_stub_name(jvm, site_find(jvm, target, true))->name;
     /* The caller's own stubs lead on to the interpreter. */
-    if (site->blob == caller && target > caller->compiled.verified_entry)
+    if (callee == caller && target > caller->compiled.verified_entry)
         return NULL;
-    const struct method *method = method_find(jvm, site->blob->compiled.method, METHOD_COMPARE);
+    const struct method *method = method_find(jvm, callee->compiled.method, METHOD_COMPARE);
     return method ? method->name->name : NULL;
 }
 
@@ -93,12 +93,12 @@ void hot_code_note_leaf(struct hotspot *jvm, struct blob *blob, uint64_t time_ns
     frames->frames.items[0].compilation = code->compilation;
 
     struct code_name *name = frames->frames.items[frames->frames.count - 1].name;
-    if (!is_worth_copying(++code->samples, ++jvm->compiled_samples) || jvm->fresh.copy ||
+    if (!warmth_add_sample(&code->warmth, ++jvm->compiled_samples) || jvm->fresh.copy ||
         name == jvm->names->unknown_java ||
         (code->copied_ns && time_ns < code->copied_ns + CODE_COPY_LIFE_NS))
         return;
     code->copied_ns = time_ns;
-    code->samples = 0;
+    code->warmth.samples = 0;
     struct compiled_copy copy = {.code = copy_code(jvm, blob), .compilation = code->compilation};
     if (!copy.code)
         return;

@@ -27,6 +27,8 @@ void hotspot_sweep(struct hotspot *jvm);
 bool hotspot_contains(struct hotspot *jvm, uint64_t address);
 bool hotspot_is_return_address(struct hotspot *jvm, uint64_t address);
 
+/* Has what the steps over this part of a stack will need fetched from memory, all at once. */
+void hotspot_anticipate(struct hotspot *jvm, const uint8_t *stack, size_t size);
 /* Adds the frames at the walk's pc, and moves to their caller. UNWIND_NO_RULE adds none. */
 enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk);
 /*
@@ -57,6 +59,7 @@ bool hotspot_flag_is_from_command_line(struct hotspot *jvm, const char *name);
 /* Gives the names of the Java threads that `wants` asks for. Tids are as the JVM sees them. */
 struct thread_name_visitor {
     bool (*wants)(void *context, uint32_t tid);
+    bool (*knows)(void *context, uint32_t tid, const char *name);
     /* A doubtful name may be any string of the heap. */
     void (*found)(void *context, uint32_t tid, const char *name, bool is_doubtful);
     void *context;

@@ -3,6 +3,10 @@
 
 #include "collector/hotspot/hotspot.h"
 #include "collector/hotspot/layout.h"
+#include "common/clock.h"
+
+/* No class or code can run, be collected, and have another put in its place in less than this. */
+#define MIN_REUSE_NS (3 * NS_PER_MS)
 
 enum {
     MAX_CODE_HEAPS = 8
@@ -32,6 +36,16 @@ struct unloading {
     bool is_never_redefined;      /* as of the last refresh */
 };
 
+/* Follows the freeing of compiled methods, where the JVM lets that be seen. */
+struct flushing {
+    bool has_searched;
+    uint64_t cycle_address, marking_address, pause_address;
+    uint8_t cycle;
+    uint64_t markings;
+    uint64_t polled_ns;
+    uint64_t quiet_epoch; /* of the target's memory: none has been freed since; or 0 */
+};
+
 /* What the methods of a class share, by the address of their constant pool. */
 struct class_cache {
     struct map by_pool;
@@ -50,7 +64,7 @@ struct hotspot {
     size_t heap_count;
     uint64_t heaps_epoch; /* of the target's memory, when they were read */
     struct range_list blobs;
-    struct recent_site *recent_sites; /* spares the search among them */
+    struct site_cache *sites;         /* spares the search among them */
     ARRAY(struct blob *) unconfirmed; /* relied on since the last hotspot_confirm() */
     ARRAY(struct blob *) replaced;    /* to be freed by the next */
 
@@ -65,6 +79,7 @@ struct hotspot {
     uint64_t swept_epoch;
     struct class_cache classes;
     struct unloading unloading;
+    struct flushing flushing;
 
     struct range_list codelets; /* of the interpreter */
     struct range deopt_entries; /* where it takes up deoptimised frames */
@@ -106,3 +121,6 @@ uint64_t jvm_find_counter(struct hotspot *jvm, const char *wanted);
 bool unloading_poll(struct hotspot *jvm);
 /* The earliest time for which what was read just now is sure to have been true. */
 uint64_t unloading_certain_from_ns(const struct hotspot *jvm);
+
+/* Reads the counters now, and says whether compiled methods that were trusted may have gone. */
+bool flushing_poll(struct hotspot *jvm);

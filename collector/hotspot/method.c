@@ -14,7 +14,6 @@ static void method_destroy(struct method *method)
     if (!method)
         return;
     code_name_release(method->name);
-    array_deinit(&method->lines);
     free(method);
 }
 
@@ -216,7 +215,15 @@ static struct method *read_method(struct hotspot *jvm, uint64_t address, enum me
         return NULL;
     method.pool_cache = class->pool_cache;
     read_lines(jvm, &method);
-    return alloc_copy(&method, sizeof(method));
+    /* In one block, since each frame needs both. */
+    size_t lines_size = method.lines.count * sizeof(*method.lines.items);
+    struct method *whole = alloc_resize(NULL, 1, sizeof(method) + lines_size);
+    *whole = method;
+    whole->lines.items = (struct line_start *)(whole + 1);
+    if (lines_size)
+        memcpy(whole->lines.items, method.lines.items, lines_size);
+    array_deinit(&method.lines);
+    return whole;
 }
 
 static bool is_still_there(struct hotspot *jvm, uint64_t address, struct method *method,

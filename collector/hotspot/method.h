@@ -18,7 +18,7 @@ struct method {
     ARRAY(struct line_start {
         uint32_t bytecode_index;
         uint32_t line;
-    }) lines;
+    }) lines; /* they follow it in its block */
 };
 
 enum method_check {

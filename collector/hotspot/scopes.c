@@ -6,6 +6,7 @@
 enum {
     MAX_DESCS_SIZE = 16 << 20,
     MAX_SCOPE_SIZE = 15,
+    MAX_KEPT_METADATA = 128,
     MAX_DESCS_AFTER_CHECKS = 4,
     INVOKE_VIRTUAL = 0xb6,
     INVOKE_STATIC = 0xb8,
@@ -15,6 +16,17 @@ static uint32_t desc_field(struct cursor descs, size_t at, struct vm_field field
 {
     cursor_seek(&descs, at + field.place);
     return cursor_u32(&descs);
+}
+
+/* Its length is not known. What may be kept beyond its end is never asked for. */
+static void keep_metadata(struct compiled_code *code,
+                          const uint64_t words[static MAX_KEPT_METADATA])
+{
+    size_t count = 0;
+    while (count < MAX_KEPT_METADATA && words[count] && words[count] % sizeof(*words) == 0)
+        count++;
+    code->kept_metadata = alloc_copy(words, count * sizeof(*words));
+    code->kept_metadata_count = count;
 }
 
 bool descs_load(struct hotspot *jvm, struct blob *blob)
@@ -27,11 +39,17 @@ bool descs_load(struct hotspot *jvm, struct blob *blob)
         return false;
     AUTO_FREE uint8_t *bytes = alloc_resize(NULL, size, 1);
     struct cursor descs = cursor_over(bytes, size);
+    uint32_t oop_map_count = 0;
+    uint64_t metadata[MAX_KEPT_METADATA] = {0};
+    const struct memory_range ranges[] = {{code->descs_start, bytes, size},
+                                          {code->oop_maps, &oop_map_count, sizeof(oop_map_count)},
+                                          {code->metadata, metadata, sizeof(metadata)}};
     /* They start with a sentinel, unless the method is still being installed. */
-    if (!target_read(jvm->memory, code->descs_start, bytes, size) ||
+    if (target_read_ranges(jvm->memory, ranges, COUNT_OF(ranges)) < size ||
         desc_field(descs, 0, jvm->layout.desc_pc) != UINT32_MAX)
         return false;
 
+    keep_metadata(code, metadata);
     array_reserve(&code->descs, size / stride);
     for (size_t at = stride; at + stride <= size; at += stride) {
         struct pc_desc desc = {(int32_t)desc_field(descs, at, jvm->layout.desc_pc),
@@ -40,8 +58,7 @@ bool descs_load(struct hotspot *jvm, struct blob *blob)
             array_push(&code->descs, desc);
     }
     /* Each safepoint has one of each, so more descriptors than oop maps are the finer kind. */
-    code->is_coarse =
-        code->descs.count <= target_read_uint(jvm->memory, code->oop_maps, sizeof(int32_t));
+    code->is_coarse = code->descs.count <= oop_map_count;
     return code->descs_loaded = true;
 }
 
@@ -78,7 +95,9 @@ static bool read_scope(struct hotspot *jvm, const struct compiled_code *code, ui
     if (in.failed || index == 0)
         return false;
     uint64_t address =
-        target_read_word(jvm->memory, code->metadata + (index - 1) * sizeof(address));
+        index <= code->kept_metadata_count
+            ? code->kept_metadata[index - 1]
+            : target_read_word(jvm->memory, code->metadata + (index - 1) * sizeof(address));
     scope->method = method_find(jvm, address, METHOD_COMPARE);
     return true;
 }
@@ -177,7 +196,7 @@ void site_add_frames(struct hotspot *jvm, struct site *site, uint64_t time_ns,
     uint32_t unnamed = 0;
     decode_frames(jvm, site, time_ns, out, &unnamed);
     *flags |= unnamed;
-    if (unnamed)
+    if (unnamed || site->is_passing)
         return;
     site->frame_count = out->frames.count - first;
     site->frames = alloc_copy(out->frames.items + first, site->frame_count * sizeof(*site->frames));

@@ -150,9 +150,9 @@ static bool calls_another_method(struct hotspot *jvm, const struct registers *ca
         (site->call_target >= blob->code_start && site->call_target < blob->end))
         return false;
     site_read_call(jvm, site);
-    const struct site *target = site_find(jvm, site->call_target, true);
-    return target && target->blob->frame_size &&
-           target->blob->compiled.method != blob->compiled.method;
+    const struct blob *callee = blob_find(jvm, site->call_target);
+    return callee && site->call_target >= callee->code_start && callee->frame_size &&
+           callee->compiled.method != blob->compiled.method;
 }
 
 static bool caller_above_extra_words(struct hotspot *jvm, const struct walk *walk,

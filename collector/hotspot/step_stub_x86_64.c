@@ -66,13 +66,13 @@ static bool resumes_method(const struct exit_search *search, const struct machin
 {
     const struct registers *now = &machine->registers;
     uint64_t pc = now->value[target];
-    const struct site *site = register_is_known(now, target) &&
+    const struct blob *blob = register_is_known(now, target) &&
                                       register_is_known(now, REGISTER_SP) &&
                                       hotspot_contains(search->jvm, pc)
-                                  ? site_find(search->jvm, pc, true)
+                                  ? blob_find(search->jvm, pc)
                                   : NULL;
-    if (!site || site->blob->kind != BLOB_METHOD || !site->blob->frame_size ||
-        pc < site->blob->compiled.frame_complete)
+    if (!blob || blob->kind != BLOB_METHOD || !blob->frame_size ||
+        pc < MAX(blob->code_start, blob->compiled.frame_complete))
         return false;
     *search->caller = *now;
     search->caller->value[REGISTER_PC] = pc;

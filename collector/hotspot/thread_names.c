@@ -39,18 +39,33 @@ static char *read_name_afresh(struct hotspot *jvm, uint64_t thread)
     return heap_is_collecting(jvm) ? NULL : read_name(jvm, thread);
 }
 
-static void visit_thread(struct hotspot *jvm, uint64_t thread,
+static void visit_thread(struct hotspot *jvm, uint64_t thread, uint32_t tid,
                          const struct thread_name_visitor *visitor)
 {
-    uint32_t tid = jvm_thread_tid(jvm, thread);
     if (!tid || !visitor->wants(visitor->context, tid))
         return;
     jvm->heap_shape->colours_seen = 0;
     /* While we read, a collection may begin, or the thread end and another take its memory. */
     AUTO_FREE char *name = read_name_afresh(jvm, thread);
-    AUTO_FREE char *again = name ? read_name_afresh(jvm, thread) : NULL;
+    if (!name || visitor->knows(visitor->context, tid, name))
+        return;
+    AUTO_FREE char *again = read_name_afresh(jvm, thread);
     if (again && text_equals(name, again) && jvm_thread_tid(jvm, thread) == tid)
         visitor->found(visitor->context, tid, name, heap_saw_stale_reference(jvm));
+}
+
+static void read_tids(struct hotspot *jvm, const uint64_t *threads, size_t count, uint32_t *tids)
+{
+    const struct vm_layout *layout = &jvm->layout;
+    uint64_t places[MAX_PREFETCHED] = {0};
+    for (size_t i = 0; i < count; i++)
+        places[i] = threads[i] + layout->thread_os.place;
+    target_prefetch(jvm->memory, places, count);
+    for (size_t i = 0; i < count; i++)
+        places[i] = jvm_read(jvm, threads[i], layout->thread_os) + layout->os_thread_id.place;
+    target_prefetch(jvm->memory, places, count);
+    for (size_t i = 0; i < count; i++)
+        tids[i] = jvm_thread_tid(jvm, threads[i]);
 }
 
 void hotspot_read_thread_names(struct hotspot *jvm, const struct thread_name_visitor *visitor)
@@ -58,7 +73,12 @@ void hotspot_read_thread_names(struct hotspot *jvm, const struct thread_name_vis
     if (!heap_has_shape(jvm))
         return;
     struct thread_addresses threads = jvm_list_threads(jvm);
-    array_for_each(thread, &threads)
-        visit_thread(jvm, *thread, visitor);
+    for (size_t first = 0; first < threads.count; first += MAX_PREFETCHED) {
+        size_t count = MIN(threads.count - first, (size_t)MAX_PREFETCHED);
+        uint32_t tids[MAX_PREFETCHED];
+        read_tids(jvm, threads.items + first, count, tids);
+        for (size_t i = 0; i < count; i++)
+            visit_thread(jvm, threads.items[first + i], tids[i], visitor);
+    }
     array_deinit(&threads);
 }

@@ -7,8 +7,6 @@
 #include "common/clock.h"
 #include "common/text.h"
 
-/* No class can run, be collected, and have another loaded in its place in less than this. */
-#define MIN_REUSE_NS (3 * NS_PER_MS)
 #define UNLOADING_LASTS_NS NS_PER_S
 #define SEARCH_PERIOD_NS (100 * NS_PER_MS)
 
@@ -129,6 +127,7 @@ void hotspot_refresh(struct hotspot *jvm)
         unloading->epoch += !jvm->memory->refusal;
     }
     unloading_poll(jvm);
+    flushing_poll(jvm);
 }
 
 uint64_t hotspot_code_version(const struct hotspot *jvm)

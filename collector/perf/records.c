@@ -98,8 +98,8 @@ static void report_sample(const struct record_reader *reader, struct cursor in,
         tracker_on_sample(tracker, &sample);
 }
 
-static void report_switch(const struct perf_event_header *record, struct cursor in,
-                          uint64_t time_ns, struct tracker *tracker)
+static void report_switch(struct record_reader *reader, const struct perf_event_header *record,
+                          struct cursor in, uint64_t time_ns, struct tracker *tracker)
 {
     if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
         cursor_u64(&in); /* the other thread */
@@ -107,6 +107,8 @@ static void report_switch(const struct perf_event_header *record, struct cursor 
     enum switch_kind kind = !(record->misc & PERF_RECORD_MISC_SWITCH_OUT)        ? SWITCH_IN
                             : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED
                                                                                  : SWITCH_BLOCKED;
+    reader->cpu_wide_switches +=
+        record->type == PERF_RECORD_SWITCH_CPU_WIDE && pid && kind != SWITCH_IN;
     tracker_on_switch(tracker, time_ns, pid, tid, kind);
 }
 
@@ -153,7 +155,7 @@ void perf_record_report(struct record_reader *reader, const struct perf_event_he
         break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        report_switch(record, in, time_ns, tracker);
+        report_switch(reader, record, in, time_ns, tracker);
         break;
     case PERF_RECORD_MMAP2:
         report_mapping(in, time_ns, tracker);

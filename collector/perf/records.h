@@ -31,6 +31,7 @@ struct record_reader {
     uint64_t period_ns;
     struct map events; /* the sampled_events by their ids; any other id is the clock's */
     uint64_t throttled_ns;
+    uint64_t cpu_wide_switches;
     uint64_t lost; /* as reported so far */
 };
 

@@ -4,6 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+    CACHE_LINE = 64,
+    PREFETCHED_SIZE = 6 * CACHE_LINE,
+};
+
 bool perf_ring_init(struct perf_ring *ring, int fd, size_t size)
 {
     size_t page_size = getpagesize();
@@ -31,6 +36,12 @@ void perf_ring_refresh(struct perf_ring *ring)
 const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, void *scratch)
 {
     const struct perf_event_header *header = perf_ring_at(ring, 0);
+    /* Samples are of one size, and each is read at both ends, which lie on different pages. */
+    for (size_t end = header->size;
+         end <= 2 * (size_t)header->size && end && end < ring->head - ring->tail;
+         end += header->size)
+        for (size_t offset = 0; offset < PREFETCHED_SIZE; offset += CACHE_LINE)
+            __builtin_prefetch(perf_ring_at(ring, end - sizeof(uint64_t) + offset));
     size_t before_end = ring->size - (ring->tail & (ring->size - 1));
     if (header->size <= before_end)
         return header;

@@ -17,6 +17,8 @@
 struct perf_sampler {
     struct source source;
     struct perf_streams streams;
+    struct perf_streams successor; /* has CPUs only while it waits to take over */
+    bool is_widened;
     struct ring_merge merge;
     uint64_t start_ns;
     uint64_t next_scaling_ns;
@@ -27,6 +29,7 @@ static void destroy(struct source *source)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)source;
     perf_streams_deinit(&sampler->streams);
+    perf_streams_deinit(&sampler->successor);
     ring_merge_deinit(&sampler->merge);
     free(sampler);
 }
@@ -86,6 +89,29 @@ static void update_scales(struct perf_sampler *sampler, struct tracker *tracker)
     }
 }
 
+static void describe_scope(const struct perf_sampler *sampler, struct recorder *recorder)
+{
+    if (sampler->is_widened)
+        recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_SAMPLING_SCOPE, "per-cpu");
+}
+
+/* Both have the records around `now_ns`, and those before it have been reported. */
+static void hand_over(struct perf_sampler *sampler, struct tracker *tracker, uint64_t now_ns)
+{
+    report_last_losses(sampler, tracker, now_ns);
+    perf_streams_deinit(&sampler->streams);
+    sampler->streams = sampler->successor;
+    sampler->successor = (struct perf_streams){0};
+    array_for_each(stream, &sampler->streams.cpus) {
+        perf_ring_refresh(&stream->ring);
+        while (!perf_ring_is_empty(&stream->ring) && perf_record_time_ns(&stream->ring) < now_ns)
+            perf_ring_advance(&stream->ring);
+    }
+    sampler->is_widened = true;
+    tracker_expect_whole_cpus(tracker);
+    describe_scope(sampler, tracker_recorder(tracker));
+}
+
 /*
  * Merges the rings by time. The clock was read before the rings: whatever a record until then
  * depends on, such as the mapping of its code on another CPU, is then sure to be in them too.
@@ -110,6 +136,8 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
     }
     if (is_last)
         report_last_losses(sampler, tracker, now_ns);
+    else if (sampler->successor.cpus.count)
+        hand_over(sampler, tracker, now_ns);
 }
 
 static uint64_t patience_ns(const struct source *source)
@@ -124,16 +152,15 @@ static uint64_t patience_ns(const struct source *source)
 static void describe(const struct source *source, struct recorder *recorder)
 {
     const struct perf_sampler *sampler = (const struct perf_sampler *)source;
+    describe_scope(sampler, recorder);
     CLEANUP(buffer_deinit) struct buffer events = {0};
     array_for_each(event, &sampler->streams.options.events)
         buffer_printf(&events, "%s%s:sa=%" PRIu64, events.size ? "," : "", event->name,
                       event->period * event->factor);
     if (events.size)
         recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_EVENTS, buffer_text(&events));
-    if (!sampler->streams.clock.exclude_kernel) {
-        recorder_expect_kernel(recorder);
+    if (perf_sampler_sees_kernel(source))
         return;
-    }
     AUTO_FREE char *reason = string_format("kernel.perf_event_paranoid is %ld",
                                            procfs_setting("kernel/perf_event_paranoid", 2));
     recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_KERNEL_HIDDEN, reason);
@@ -160,12 +187,38 @@ struct source *perf_sampler_create(const struct perf_options *options, struct er
     return &sampler->source;
 }
 
-void perf_sampler_report_switches(struct source *sampler, bool is_on)
+bool perf_sampler_report_switches(struct source *sampler, bool is_on)
 {
-    perf_streams_report_switches(&((struct perf_sampler *)sampler)->streams, is_on);
+    return perf_streams_report_switches(&((struct perf_sampler *)sampler)->streams, is_on);
 }
 
-bool perf_sampler_samples_switches(const struct source *sampler)
+bool perf_sampler_sees_kernel(const struct source *sampler)
 {
     return !((const struct perf_sampler *)sampler)->streams.clock.exclude_kernel;
+}
+
+void perf_sampler_widen(struct source *source)
+{
+    struct perf_sampler *sampler = (struct perf_sampler *)source;
+    struct perf_options options = sampler->streams.options;
+    if (!options.may_widen || (options.scope != PERF_AT_EXEC && options.scope != PERF_RUNNING))
+        return;
+    sampler->streams.options.may_widen = false;
+    options.scope = PERF_PER_CPU;
+    /* Locked memory may be short while both have their rings. */
+    if (perf_streams_init(&sampler->successor, &options, &(struct error){0}) &&
+        sampler->successor.ring_size >= sampler->streams.ring_size)
+        perf_streams_report_switches(&sampler->successor, false);
+    else
+        perf_streams_deinit(&sampler->successor);
+}
+
+uint64_t perf_sampler_take_cpu_wide_switches(struct source *sampler)
+{
+    uint64_t count = 0;
+    array_for_each(stream, &((struct perf_sampler *)sampler)->streams.cpus) {
+        count = MAX(count, stream->reader.cpu_wide_switches);
+        stream->reader.cpu_wide_switches = 0;
+    }
+    return count;
 }

@@ -15,12 +15,22 @@ struct perf_options {
     uint64_t period_ns;
     bool whole_stacks;
     bool reports_switches;     /* and, where the kernel may be seen, samples a few of them */
+    bool may_widen;            /* see perf_sampler_widen() */
     const cpu_set_t *cpus;     /* NULL for all */
     struct perf_events events; /* borrowed; they must outlast the recorder */
 };
 
 struct source *perf_sampler_create(const struct perf_options *options, struct error *error);
 
-/* These two are for a sampler that `reports_switches`, as it does at first. */
-void perf_sampler_report_switches(struct source *sampler, bool is_on);
-bool perf_sampler_samples_switches(const struct source *sampler);
+bool perf_sampler_sees_kernel(const struct source *sampler);
+
+/* For a sampler that `reports_switches`, as it does at first. Turning on can fail. */
+bool perf_sampler_report_switches(struct source *sampler, bool is_on);
+
+/*
+ * Events that follow threads are handed over at every switch, and those of a CPU are not. From the
+ * next drain on, this samples whole CPUs instead, if it may. Switches must be off.
+ */
+void perf_sampler_widen(struct source *source);
+/* Of any process on the busiest CPU, since the last call. 0 while events follow threads. */
+uint64_t perf_sampler_take_cpu_wide_switches(struct source *sampler);

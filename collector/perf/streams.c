@@ -16,7 +16,7 @@
 
 enum {
     MIN_RING_SIZE = 128 << 10,
-    MAX_RING_SIZE = 8 << 20,
+    MAX_RING_SIZE = 16 << 20,
     MAX_EVENT_RING_SIZE = 32 << 20,
     MAX_ALL_RINGS_SIZE = 256 << 20,
     RECORD_OVERHEAD = 512,
@@ -147,8 +147,9 @@ static bool join_ring(struct cpu_stream *stream, int fd)
 }
 
 static struct perf_event_attr event_attributes(const struct perf_streams *streams,
-                                               const struct perf_event *event)
+                                               const struct sampled_event *sampled)
 {
+    const struct perf_event *event = sampled->event;
     struct perf_event_attr attributes = streams->clock;
     attributes.type = event->selector.type;
     attributes.config = event->selector.config;
@@ -157,11 +158,24 @@ static struct perf_event_attr event_attributes(const struct perf_streams *stream
     attributes.exclude_user = event->selector.exclude_user;
     attributes.exclude_kernel |= event->selector.exclude_kernel;
     attributes.sample_period = event->period;
+    attributes.context_switch = sampled->is_for_waits;
+    attributes.disabled |= sampled->is_for_waits && streams->switches_are_off;
     /* Many PMUs refuse it, and the rest is the clock's to report. */
     attributes.exclude_idle = 0;
     attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task =
         0;
     return attributes;
+}
+
+static bool join_event(struct cpu_stream *stream, struct sampled_event *sampled, int fd)
+{
+    uint64_t id;
+    if (!join_ring(stream, fd) || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        return false;
+    map_put(&stream->reader.events, id, sampled);
+    if (sampled->is_for_waits)
+        stream->switch_event_id = id;
+    return true;
 }
 
 /* Neighbours form groups, which count at the same moments, so that their ratios hold. */
@@ -171,9 +185,7 @@ static bool add_events(struct perf_streams *streams, struct cpu_stream *stream, 
     bool group_needs_counters = false;
     array_for_each(sampled, &streams->events) {
         const struct perf_event *event = sampled->event;
-        struct perf_event_attr attributes = event_attributes(streams, event);
-        attributes.context_switch = sampled->is_for_waits;
-        attributes.disabled |= sampled->is_for_waits && streams->switches_are_off;
+        struct perf_event_attr attributes = event_attributes(streams, sampled);
         bool may_join = group_size && group_size < MAX_GROUP_SIZE && !event->starts_group &&
                         group_needs_counters == perf_event_needs_counter(event);
         int fd = may_join ? open_event(streams, attributes, tid, cpu, group_fd) : -1;
@@ -183,10 +195,8 @@ static bool add_events(struct perf_streams *streams, struct cpu_stream *stream, 
             group_needs_counters = perf_event_needs_counter(event);
         }
         group_size++;
-        uint64_t id;
-        if (!join_ring(stream, fd) || ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+        if (!join_event(stream, sampled, fd))
             return false;
-        map_put(&stream->reader.events, id, sampled);
     }
     return true;
 }
@@ -220,13 +230,45 @@ static void add_switch_event(struct perf_streams *streams)
                                           streams->events.count + 1, 1, true});
 }
 
-void perf_streams_report_switches(struct perf_streams *streams, bool is_on)
+/*
+ * Even when disabled, it costs every switch on the machine a little. Unlike an inherited event, a
+ * CPU's can be closed and had again. Its id is kept until then, for the samples still in the ring.
+ */
+static bool set_switch_event_of_cpu(struct perf_streams *streams, struct cpu_stream *stream)
+{
+    struct sampled_event *sampled = &streams->events.items[streams->events.count - 1];
+    if (stream->fds.count > streams->events.count)
+        close(stream->fds.items[--stream->fds.count]);
+    if (streams->switches_are_off)
+        return true;
+    map_remove(&stream->reader.events, stream->switch_event_id);
+    return join_event(
+        stream, sampled,
+        open_event(streams, event_attributes(streams, sampled), -1, (int)stream->reader.cpu, -1));
+}
+
+static bool set_switch_events(struct perf_streams *streams, bool is_on)
 {
     size_t set_size = streams->events.count + 1;
     streams->switches_are_off = !is_on;
-    array_for_each(stream, &streams->cpus)
+    array_for_each(stream, &streams->cpus) {
+        if (streams->options.scope == PERF_PER_CPU) {
+            if (!set_switch_event_of_cpu(streams, stream))
+                return false;
+            continue;
+        }
         for (size_t i = set_size - 1; i < stream->fds.count; i += set_size)
             ioctl(stream->fds.items[i], is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    }
+    return true;
+}
+
+bool perf_streams_report_switches(struct perf_streams *streams, bool is_on)
+{
+    if (streams->switches_are_off != is_on || set_switch_events(streams, is_on))
+        return true;
+    set_switch_events(streams, false);
+    return false;
 }
 
 static bool add_thread(void *context, pid_t tid, struct error *error)

@@ -9,6 +9,7 @@ struct cpu_stream {
     ARRAY(int) fds;
     struct perf_ring ring;
     struct record_reader reader;
+    uint64_t switch_event_id; /* the one opened last */
 };
 
 struct perf_streams {
@@ -28,8 +29,8 @@ void perf_streams_deinit(struct perf_streams *streams);
 /* For PERF_RUNNING. */
 bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct error *error);
 
-/* Only with `reports_switches`. */
-void perf_streams_report_switches(struct perf_streams *streams, bool is_on);
+/* Only with `reports_switches`. If it fails they are off. */
+bool perf_streams_report_switches(struct perf_streams *streams, bool is_on);
 
 size_t perf_streams_record_size(const struct perf_streams *streams);
 

@@ -139,8 +139,9 @@ static bool play_sample(struct playback *playback, const uint8_t *record, uint64
     split_chain(playback, &sample);
     struct imported_stack stack = {.flags = find_user_frames(playback, process, &sample)};
     import_spend(&playback->import->budget, STEPS_PER_FRAME * playback->frames.frames.count);
-    stack.id = frame_namer_add_stack(playback->namer, 0, playback->frames.frames.items,
-                                     playback->frames.frames.count, &stack.flags);
+    stack.id = frame_namer_add_stack(playback->namer, playback->frames.frames.items,
+                                     (struct stack_news){.count = playback->frames.frames.count},
+                                     &stack.flags);
     for (size_t i = playback->kernel_chain.count; i-- > 0;)
         recorded_kernel_push(&playback->kernel, &stack, playback->kernel_chain.items[i] - (i > 0));
     return sample.counters.size ? add_counters(playback, &sample, row, stack, error)

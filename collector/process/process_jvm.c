@@ -1,6 +1,7 @@
 #include "collector/process/process_jvm.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "collector/process/process_agent.h"
 #include "collector/software/trace_permission.h"
@@ -39,9 +40,12 @@ void process_jvm_notice_mapping(struct process *process, const struct mapping *m
 {
     struct process_jvm *jvm = &process->jvm;
     if (!mapping->binary) {
-        /* By the time that it maps memory for code, libjvm has filled its tables in. */
-        bool is_kernels = (int64_t)mapping->event.start < 0; /* [vsyscall] */
-        jvm->has_code_cache |= jvm->library_address && !is_kernels;
+        /*
+         * By the time that it maps memory for code, libjvm has filled its tables in and read its
+         * options. A single page is [vsyscall], or its earlier trial of whether it may.
+         */
+        bool is_one_page = mapping->event.end - mapping->event.start <= (uint64_t)getpagesize();
+        jvm->has_code_cache |= jvm->library_address && !is_one_page;
         return;
     }
     if (!jvm->library && text_equals(path_base_name(mapping->binary->path), "libjvm.so"))
@@ -132,6 +136,12 @@ static bool wants_name(void *context, uint32_t tid)
            (thread->is_active || ((struct process *)context)->jvm.wants_all_names);
 }
 
+static bool knows_name(void *context, uint32_t tid, const char *name)
+{
+    const struct thread *thread = process_find_inner_thread(context, (pid_t)tid);
+    return thread->has_java_name && text_equals(thread->name, name);
+}
+
 static void found_name(void *context, uint32_t tid, const char *name, bool is_doubtful)
 {
     struct thread *thread = process_find_inner_thread(context, (pid_t)tid);
@@ -148,8 +158,8 @@ static void read_thread_names(struct process *process, bool of_all)
     uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     jvm->wants_all_names = of_all;
     if (any_active || of_all)
-        hotspot_read_thread_names(jvm->reader,
-                                  &(struct thread_name_visitor){wants_name, found_name, process});
+        hotspot_read_thread_names(jvm->reader, &(struct thread_name_visitor){wants_name, knows_name,
+                                                                             found_name, process});
     map_for_each(entry, &process->threads)
         ((struct thread *)entry->value)->is_active = false;
     uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;

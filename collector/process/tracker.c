@@ -136,6 +136,14 @@ void tracker_add_launched(struct tracker *tracker, pid_t pid, const char *agent_
     account_add(&tracker->account, pid, 0, false);
 }
 
+void tracker_expect_whole_cpus(struct tracker *tracker)
+{
+    tracker->options.sees_others = true;
+    map_for_each(process, &tracker->processes)
+        map_for_each(thread, &((struct process *)process->value)->threads)
+            map_deinit(&((struct thread *)thread->value)->sources);
+}
+
 void tracker_set_agent_absence(struct tracker *tracker, const char *reason)
 {
     tracker->commons.agent_absence = reason;
@@ -215,11 +223,13 @@ void tracker_on_name(struct tracker *tracker, uint64_t time_ns, pid_t pid, pid_t
 void tracker_on_mapping(struct tracker *tracker, uint64_t time_ns, pid_t pid,
                         const struct mapping_event *mapping)
 {
-    tracker->stirred_ns = time_ns;
     tracker_catch_up(tracker, time_ns);
     struct process *process = tracker_find_process(tracker, pid, time_ns);
     if (!process)
         return;
+    /* A code cache grows all the time, and replaces nothing by that. */
+    if (!process->jvm.reader || !hotspot_contains(process->jvm.reader, mapping->start))
+        tracker->stirred_ns = time_ns;
     tracker_tell_followers(tracker, before_change, time_ns);
     process_map(process, mapping);
     notice_runtime(tracker, process);
@@ -244,7 +254,7 @@ void tracker_end_drain(struct tracker *tracker, bool is_last)
     uint64_t now_ns = monotonic_ns();
     array_for_each(process, &tracker->attended) {
         process_jvm_name_threads(*process, now_ns, is_last || (*process)->agent.wants_exit,
-                                 tracker_is_calm(tracker, now_ns));
+                                 tracker_calm_ns(tracker, now_ns) > 0);
         process_agent_allow_exit(*process);
     }
 }
@@ -257,10 +267,11 @@ bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns)
     return false;
 }
 
-bool tracker_is_calm(const struct tracker *tracker, uint64_t now_ns)
+uint64_t tracker_calm_ns(const struct tracker *tracker, uint64_t now_ns)
 {
-    return now_ns > tracker->stirred_ns + CALM_AFTER_NS &&
-           !tracker_is_urgent(tracker, now_ns - MIN(now_ns, CALM_AFTER_UNLOADING_NS));
+    uint64_t calm_ns = now_ns - MIN(now_ns, tracker->stirred_ns);
+    bool has_unloaded = tracker_is_urgent(tracker, now_ns - MIN(now_ns, CALM_AFTER_UNLOADING_NS));
+    return calm_ns > CALM_AFTER_NS && !has_unloaded ? calm_ns : 0;
 }
 
 bool tracker_has_ended(const struct tracker *tracker, pid_t pid)

@@ -22,6 +22,8 @@ struct tracker *tracker_create(const struct tracker_options *options);
 /* The recorder must have finished. */
 void tracker_destroy(struct tracker *tracker);
 
+/* From now on samples come from other events, which also report processes that are not targets. */
+void tracker_expect_whole_cpus(struct tracker *tracker);
 void tracker_set_recorder(struct tracker *tracker, struct recorder *recorder);
 struct recorder *tracker_recorder(const struct tracker *tracker);
 const char *tracker_agent_token(const struct tracker *tracker);
@@ -81,10 +83,11 @@ void tracker_sweep(struct tracker *tracker);
 /* Samples should be unwound as soon as can be. */
 bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns);
 /*
- * They may wait a little: for a while no thread, name or mapping has come or gone, no request has
- * been made, no class or code has gone, and no stack has needed more than its copy.
+ * They may wait a little if for a while no thread, name or mapping has come or gone, no request has
+ * been made, no class or code has gone, and no stack has needed more than its copy. Returns for how
+ * long that has been so, or 0.
  */
-bool tracker_is_calm(const struct tracker *tracker, uint64_t now_ns);
+uint64_t tracker_calm_ns(const struct tracker *tracker, uint64_t now_ns);
 uint64_t tracker_sample_count(const struct tracker *tracker);
 uint64_t tracker_lost_count(const struct tracker *tracker);
 

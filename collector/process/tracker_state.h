@@ -20,7 +20,7 @@ struct tracker {
 
     uint64_t drain;
     uint64_t drain_ns;
-    uint64_t stirred_ns; /* see tracker_is_calm() */
+    uint64_t stirred_ns; /* see tracker_calm_ns() */
     bool missed_records; /* in this drain */
 
     uint64_t paused_ns; /* since when the pause is not yet recorded; 0 while sampling */

@@ -19,6 +19,7 @@ enum {
 struct candidate {
     uint64_t key;
     uint64_t samples; /* in this segment */
+    struct warmth warmth;
     uint64_t sampled_ns;
     bool was_tried;
     bool is_stored; /* in this segment */
@@ -101,6 +102,7 @@ void code_keeper_begin_segment(struct code_keeper *keeper, struct result_writer 
     map_deinit_values(&keeper->candidates);
     array_for_each(candidate, &keeper->copied) {
         (*candidate)->samples = 0;
+        (*candidate)->warmth = (struct warmth){0};
         (*candidate)->is_stored = false;
         map_put(&keeper->candidates, (*candidate)->key, *candidate);
     }
@@ -138,16 +140,14 @@ static void note_native(struct code_keeper *keeper, const struct frame *leaf)
     uint64_t start, end;
     if (!symbolizer || !symbolizer_find_bounds(symbolizer, leaf->address, &start, &end))
         return;
-    const char *path = leaf->binary->path, *build_id = elf_image_build_id(image);
-    uint64_t file =
-        hash_word(hash_bytes(path, strlen(path))) ^ hash_bytes(build_id, strlen(build_id));
     /* The top bit sets it apart from the number of a compilation. */
-    struct candidate *candidate =
-        find_candidate(keeper, hash_word(file + start) | UINT64_C(1) << 63);
-    if (is_worth_copying(++candidate->samples, keeper->samples) && !candidate->was_tried &&
+    struct candidate *candidate = find_candidate(
+        keeper, hash_word(binary_file_hash(leaf->binary) + start) | UINT64_C(1) << 63);
+    candidate->samples++;
+    if (warmth_add_sample(&candidate->warmth, keeper->samples) && !candidate->was_tried &&
         hold(keeper, candidate, code_copy_bytes_from_image(image, symbolizer, leaf->address))) {
-        candidate->path = string_copy(path);
-        candidate->build_id = string_copy(build_id);
+        candidate->path = string_copy(leaf->binary->path);
+        candidate->build_id = string_copy(elf_image_build_id(image));
         candidate->binary = leaf->binary;
         candidate->binary->unnamed_copies++;
     }

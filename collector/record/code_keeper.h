@@ -14,7 +14,7 @@ void code_keeper_destroy(struct code_keeper *keeper);
 
 /* Call whenever the ids of the writer, or the writer itself, are new. */
 void code_keeper_begin_segment(struct code_keeper *keeper, struct result_writer *writer);
-/* Call after frame_namer_add_stack() has seen the frames. */
+/* Call after frame_namer_add_stack() has seen the frames, which are the new ones. */
 void code_keeper_note_sample(struct code_keeper *keeper, const struct frame *frames, size_t count,
                              uint64_t time_ns);
 

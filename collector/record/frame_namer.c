@@ -1,27 +1,20 @@
 #include "collector/record/frame_namer.h"
 
+#include "common/hash.h"
 #include "common/text.h"
-#include "native/kernel_symbols.h"
 #include "result/named_address.h"
 
 struct binary_names {
     struct elf_image *image;
     struct symbolizer *symbolizer;
+    uint64_t file_hash;
     uint64_t segment;
+    uint32_t module; /* in that segment */
     struct map addresses;
 };
 
 enum {
-    KNOWN_STACKS = 256,
-    MAX_KNOWN_FRAMES = 1024
-};
-
-/* A thread's last stack, from its root. Its next one mostly starts the same. */
-struct known_stack {
-    ARRAY(struct known_frame {
-        struct frame frame;
-        uint32_t stack_id;
-    }) frames;
+    FRAME_RUN = 32
 };
 
 struct frame_namer {
@@ -33,8 +26,7 @@ struct frame_namer {
     uint32_t name_count, newest_name_id;
     struct kernel_symbols *kernel_symbols;
     struct map kernel_addresses;
-    struct known_stack last[KNOWN_STACKS];
-    uint32_t newest_stack;
+    ARRAY(uint32_t) last_ids[STACK_SLOTS]; /* of a stack's callers, from its root */
 };
 
 struct frame_namer *frame_namer_create(void)
@@ -42,18 +34,13 @@ struct frame_namer *frame_namer_create(void)
     return NEW(struct frame_namer);
 }
 
-void frame_namer_forget_frames(struct frame_namer *namer)
-{
-    for (size_t i = 0; i < KNOWN_STACKS; i++)
-        array_deinit(&namer->last[i].frames);
-}
-
 void frame_namer_destroy(struct frame_namer *namer)
 {
     if (namer->kernel_symbols)
         kernel_symbols_destroy(namer->kernel_symbols);
     map_deinit_values(&namer->kernel_addresses);
-    frame_namer_forget_frames(namer);
+    for (size_t i = 0; i < STACK_SLOTS; i++)
+        array_deinit(&namer->last_ids[i]);
     free(namer);
 }
 
@@ -91,18 +78,16 @@ void frame_namer_begin_segment(struct frame_namer *namer, struct result_writer *
     namer->writer = writer;
     namer->adder = (struct row_adder){add_string, add_row, writer};
     namer->segment++;
-    frame_namer_forget_frames(namer);
-    namer->newest_stack = namer->name_count = namer->newest_name_id = 0;
+    namer->name_count = namer->newest_name_id = 0;
     map_deinit_values(&namer->kernel_addresses);
     namer->compiled_module = add_module(writer, MODULE_COMPILED_JAVA, NULL, NULL);
     namer->interpreted_module = add_module(writer, MODULE_INTERPRETED_JAVA, NULL, NULL);
     namer->stub_module = add_module(writer, MODULE_DYNAMIC_CODE, NULL, NULL);
 }
 
-void frame_namer_expect_kernel(struct frame_namer *namer)
+void frame_namer_adopt_kernel_symbols(struct frame_namer *namer, struct kernel_symbols *symbols)
 {
-    if (!namer->kernel_symbols)
-        namer->kernel_symbols = kernel_symbols_create("/proc/kallsyms");
+    namer->kernel_symbols = symbols;
 }
 
 static const struct named_address *name_kernel_address(struct frame_namer *namer, uint64_t address)
@@ -110,7 +95,8 @@ static const struct named_address *name_kernel_address(struct frame_namer *namer
     struct named_address *named = map_get(&namer->kernel_addresses, address);
     if (named)
         return named;
-    frame_namer_expect_kernel(namer);
+    if (!namer->kernel_symbols)
+        namer->kernel_symbols = kernel_symbols_create(KERNEL_SYMBOLS_PATH);
     struct kernel_symbol symbol = {0};
     bool found = kernel_symbols_find(namer->kernel_symbols, address, &symbol);
     struct native_location location = {
@@ -128,10 +114,18 @@ static struct binary_names *binary_names_create(const struct binary *binary,
     names->image = binary_create_image(binary);
     if (!names->image)
         return names;
+    const char *build_id = elf_image_build_id(names->image);
+    names->file_hash = hash_word(hash_bytes(binary->path, strlen(binary->path))) ^
+                       hash_bytes(build_id, strlen(build_id));
     debug_file_search_also(names->image, folders);
     names->symbolizer =
         symbolizer_create(names->image, &(struct debug_search){binary->path, binary->root_fd});
     return names;
+}
+
+uint64_t binary_file_hash(const struct binary *binary)
+{
+    return binary->names->file_hash;
 }
 
 struct symbolizer *binary_symbolizer(const struct binary *binary, struct elf_image **image)
@@ -159,15 +153,16 @@ static const struct named_address *name_native_address(struct frame_namer *namer
     if (names->segment != namer->segment) {
         map_deinit_values(&names->addresses);
         names->segment = namer->segment;
+        names->module = add_file_module(namer->writer, binary->path,
+                                        names->image ? elf_image_build_id(names->image) : NULL);
     }
     struct named_address *named = map_get(&names->addresses, vaddr);
     if (named)
         return named;
     const struct native_location *locations = NULL;
     size_t count = names->symbolizer ? symbolizer_resolve(names->symbolizer, vaddr, &locations) : 0;
-    uint32_t module = add_file_module(namer->writer, binary->path,
-                                      names->image ? elf_image_build_id(names->image) : NULL);
-    named = named_address_create(&namer->adder, KIND_NATIVE, module, vaddr, locations, count);
+    named =
+        named_address_create(&namer->adder, KIND_NATIVE, names->module, vaddr, locations, count);
     map_put(&names->addresses, vaddr, named);
     return named;
 }
@@ -198,51 +193,44 @@ size_t frame_namer_name_count(const struct frame_namer *namer)
     return namer->name_count;
 }
 
-static uint32_t add_named_frame(struct frame_namer *namer, const struct frame *frame,
-                                uint32_t function)
+static struct frame_row row_of(struct frame_namer *namer, const struct frame *frame)
 {
-    enum function_kind kind = frame->name->kind;
+    uint32_t function = function_of(namer, frame->name);
     uint32_t java_module =
         frame->tier == TIER_INTERPRETED ? namer->interpreted_module : namer->compiled_module;
-    return result_writer_add(
-        namer->writer, TABLE_FRAMES,
-        &(struct frame_row){
-            .address = frame->address,
-            .function = function,
-            .module = kind == KIND_JAVA ? java_module : module_of(namer, frame->name),
-            .line = frame->line,
-            .bytecode = frame->bytecode,
-            .compilation = stored_compilation(frame->compilation),
-            .tier = frame->tier,
-            .inlined = frame->inlined,
-        });
+    return (struct frame_row){
+        .address = frame->address,
+        .function = function,
+        .module = frame->name->kind == KIND_JAVA ? java_module : module_of(namer, frame->name),
+        .line = frame->line,
+        .bytecode = frame->bytecode,
+        .compilation = stored_compilation(frame->compilation),
+        .tier = frame->tier,
+        .inlined = frame->inlined,
+    };
+}
+
+/* Of the outermost of `count` frames, as far as they have names. Returns how many. */
+static size_t add_named_frames(struct frame_namer *namer, const struct frame *frames, size_t count,
+                               uint32_t ids[static FRAME_RUN])
+{
+    struct frame_row rows[FRAME_RUN];
+    size_t run = 0;
+    for (; run < MIN(count, COUNT_OF(rows)) && frames[count - 1 - run].kind == FRAME_NAMED; run++)
+        rows[run] = row_of(namer, &frames[count - 1 - run]);
+    result_writer_add_frames(namer->writer, rows, run, ids);
+    return run;
 }
 
 static uint32_t push(struct frame_namer *namer, uint32_t caller, uint32_t frame_id)
 {
-    struct stack_row row = {caller, frame_id};
-    /* The newest stack has no callee yet, so there is none to look for. */
-    uint32_t stack = caller && caller == namer->newest_stack
-                         ? result_writer_add_new(namer->writer, TABLE_STACKS, &row)
-                         : result_writer_add(namer->writer, TABLE_STACKS, &row);
-    namer->newest_stack = MAX(namer->newest_stack, stack);
-    return stack;
-}
-
-static bool is_same(const struct frame *a, const struct frame *b)
-{
-    return a->name == b->name && a->address == b->address && a->line == b->line &&
-           a->bytecode == b->bytecode && a->kind == b->kind && a->tier == b->tier &&
-           a->inlined == b->inlined && a->compilation == b->compilation;
+    return result_writer_add(namer->writer, TABLE_STACKS, &(struct stack_row){caller, frame_id});
 }
 
 /* Sets `unnamed` to the flag that the frame gives a sample whose leaf it is. */
-static uint32_t push_frame(struct frame_namer *namer, uint32_t stack, const struct frame *frame,
-                           uint32_t *unnamed)
+static uint32_t push_address(struct frame_namer *namer, uint32_t stack, const struct frame *frame,
+                             uint32_t *unnamed)
 {
-    *unnamed = 0;
-    if (frame->kind == FRAME_NAMED)
-        return push(namer, stack, add_named_frame(namer, frame, function_of(namer, frame->name)));
     bool is_kernel = frame->kind == FRAME_KERNEL;
     const struct named_address *named =
         is_kernel ? name_kernel_address(namer, frame->address)
@@ -254,24 +242,26 @@ static uint32_t push_frame(struct frame_namer *namer, uint32_t stack, const stru
     return stack;
 }
 
-uint32_t frame_namer_add_stack(struct frame_namer *namer, uint32_t thread,
-                               const struct frame *frames, size_t count, uint32_t *flags)
+uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames,
+                               struct stack_news news, uint32_t *flags)
 {
-    struct known_stack *last = &namer->last[thread % KNOWN_STACKS];
-    size_t shared = 0;
-    /* Never the leaf, which may add a flag. */
-    while (shared + 1 < count && shared < last->frames.count &&
-           is_same(&last->frames.items[shared].frame, &frames[count - 1 - shared]))
-        shared++;
-    last->frames.count = shared;
-    for (size_t i = 0; i < count - shared; i++)
+    __auto_type last = &namer->last_ids[news.slot];
+    last->count = news.shared;
+    for (size_t i = 0; i < news.count; i++)
         __builtin_prefetch(frames[i].name);
 
-    uint32_t stack = shared ? last->frames.items[shared - 1].stack_id : 0, unnamed = 0;
-    for (size_t i = count - shared; i-- > 0;) {
-        stack = push_frame(namer, stack, &frames[i], &unnamed);
-        if (last->frames.count < MAX_KNOWN_FRAMES)
-            array_push(&last->frames, (struct known_frame){frames[i], stack});
+    uint32_t stack = news.shared ? last->items[news.shared - 1] : 0, unnamed = 0;
+    uint32_t ids[FRAME_RUN];
+    for (size_t i = news.count, next = 0, run = 0; i-- > 0;) {
+        if (next == run && frames[i].kind == FRAME_NAMED) {
+            run = add_named_frames(namer, frames, i + 1, ids);
+            next = 0;
+        }
+        unnamed = 0;
+        stack = next < run ? push(namer, stack, ids[next++])
+                           : push_address(namer, stack, &frames[i], &unnamed);
+        if (last->count < MAX_SHARED_FRAMES)
+            array_push(last, stack);
     }
     *flags |= unnamed;
     return stack;

@@ -2,11 +2,13 @@
 
 #include <pthread.h>
 
+#include "collector/record/last_stacks.h"
 #include "collector/record/scribe.h"
+#include "common/cleanup.h"
 
 enum {
     MAX_QUEUED_FRAMES = 4 << 20,
-    SUBMIT_AT_FRAMES = 64 << 10,
+    SUBMIT_AT_FRAMES = 16 << 10,
     MAX_SPANS_PER_FLUSH = 10000,
     MAX_SPANS_PER_RESULT = 4 << 20,
 };
@@ -20,6 +22,7 @@ struct batch {
 struct recorder {
     /* The caller's. */
     struct batch *filling;
+    struct last_stacks last_stacks;
     uint64_t results;
     size_t spans_since_flush;
     size_t spans_in_result; /* in a ring buffer, in its latest segment */
@@ -29,11 +32,21 @@ struct recorder {
     pthread_mutex_t lock;
     pthread_cond_t wake;
     struct batch *first, *last; /* the first stays while it is being written */
+    struct batch *spare;        /* written, and kept for its memory */
     bool closing;
     atomic_size_t queued_frames;
     atomic_bool failed;
     struct scribe scribe;
 };
+
+static void batch_destroy(struct batch *batch)
+{
+    if (!batch)
+        return;
+    array_deinit(&batch->entries);
+    array_deinit(&batch->frames);
+    free(batch);
+}
 
 /* In frames. */
 static size_t batch_weight(const struct batch *batch)
@@ -48,15 +61,14 @@ static void write_batch(struct recorder *recorder, struct batch *batch)
     array_for_each(entry, &batch->entries) {
         if (!recorder->failed &&
             !scribe_write(&recorder->scribe, entry,
-                          entry->frame_count ? batch->frames.items + next_frame : NULL))
+                          entry->stack.count ? batch->frames.items + next_frame : NULL))
             recorder->failed = true;
-        next_frame += entry->frame_count;
+        next_frame += entry->stack.count;
         free(entry->text);
         free(entry->object);
     }
     recorder->queued_frames -= batch_weight(batch);
-    array_deinit(&batch->entries);
-    array_deinit(&batch->frames);
+    batch->entries.count = batch->frames.count = 0;
 }
 
 static void *write_batches(void *argument)
@@ -72,8 +84,9 @@ static void *write_batches(void *argument)
         pthread_mutex_unlock(&recorder->lock);
         write_batch(recorder, batch);
         pthread_mutex_lock(&recorder->lock);
-        recorder->first = batch->next;
-        free(batch);
+        recorder->first = TAKE(batch->next);
+        batch_destroy(recorder->spare);
+        recorder->spare = batch;
     }
     pthread_mutex_unlock(&recorder->lock);
     return NULL;
@@ -84,7 +97,9 @@ static void recorder_destroy(struct recorder *recorder)
     scribe_deinit(&recorder->scribe);
     pthread_mutex_destroy(&recorder->lock);
     pthread_cond_destroy(&recorder->wake);
-    free(recorder->filling);
+    last_stacks_deinit(&recorder->last_stacks);
+    batch_destroy(recorder->filling);
+    batch_destroy(recorder->spare);
     free(recorder);
 }
 
@@ -113,6 +128,11 @@ void recorder_search_also(struct recorder *recorder, const struct debug_folders 
     frame_namer_search_also(recorder->scribe.namer, folders);
 }
 
+void recorder_adopt_kernel_symbols(struct recorder *recorder, struct kernel_symbols *symbols)
+{
+    frame_namer_adopt_kernel_symbols(recorder->scribe.namer, symbols);
+}
+
 bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *error)
 {
     recorder_submit(recorder);
@@ -137,13 +157,14 @@ void recorder_submit(struct recorder *recorder)
     struct batch *batch = recorder->filling;
     if (batch->entries.count == 0)
         return;
-    recorder->filling = NEW(struct batch);
     recorder->queued_frames += batch_weight(batch);
     pthread_mutex_lock(&recorder->lock);
     *(recorder->first ? &recorder->last->next : &recorder->first) = batch;
     recorder->last = batch;
-    pthread_cond_signal(&recorder->wake);
+    struct batch *spare = TAKE(recorder->spare);
     pthread_mutex_unlock(&recorder->lock);
+    pthread_cond_signal(&recorder->wake);
+    recorder->filling = spare ? spare : NEW(struct batch);
 }
 
 bool recorder_is_idle(struct recorder *recorder)
@@ -171,12 +192,13 @@ static void add_entry(struct recorder *recorder, struct entry entry)
 
 void recorder_forget_frames(struct recorder *recorder)
 {
-    add_entry(recorder, (struct entry){.type = ENTRY_FORGET_FRAMES});
+    last_stacks_deinit(&recorder->last_stacks);
 }
 
-void recorder_expect_kernel(struct recorder *recorder)
+static void begin_segment(struct recorder *recorder)
 {
-    add_entry(recorder, (struct entry){.type = ENTRY_EXPECT_KERNEL});
+    recorder->segment++;
+    recorder_forget_frames(recorder);
 }
 
 static char *copy_if_any(const char *text)
@@ -190,7 +212,9 @@ bool recorder_add_sample(struct recorder *recorder, const struct subject *thread
     if (recorder->queued_frames > MAX_QUEUED_FRAMES)
         return false;
     struct batch *batch = recorder->filling;
-    size_t first = batch->frames.count, count = sample->stack->frames.count;
+    struct stack_news stack =
+        last_stacks_replace(&recorder->last_stacks, thread->tid, sample->stack);
+    size_t first = batch->frames.count, count = stack.count;
     array_splice(&batch->frames, first, 0, count);
     memcpy(batch->frames.items + first, sample->stack->frames.items, count * sizeof(struct frame));
     add_entry(recorder, (struct entry){
@@ -201,7 +225,7 @@ bool recorder_add_sample(struct recorder *recorder, const struct subject *thread
                             .peer = sample->peer ? *sample->peer : *WHOLE_COLLECTION,
                             .cpu = sample->raw->cpu,
                             .flags = sample->flags,
-                            .frame_count = count,
+                            .stack = stack,
                             .text = copy_if_any(sample->task),
                             .object = copy_if_any(sample->raw->object),
                         });
@@ -275,7 +299,7 @@ void recorder_drop_old(struct recorder *recorder, uint64_t now_ns, uint64_t keep
 {
     add_entry(recorder,
               (struct entry){ENTRY_NEXT_SEGMENT, .time_ns = now_ns, .amount = keep_from_ns});
-    recorder->segment++;
+    begin_segment(recorder);
     recorder->spans_since_flush = 0;
     if (keep_from_ns)
         recorder->spans_in_result = 0;
@@ -285,7 +309,7 @@ void recorder_drop_old(struct recorder *recorder, uint64_t now_ns, uint64_t keep
 void recorder_restart_segment(struct recorder *recorder, uint64_t now_ns)
 {
     add_entry(recorder, (struct entry){ENTRY_RESTART_SEGMENT, .time_ns = now_ns});
-    recorder->segment++;
+    begin_segment(recorder);
     recorder_submit(recorder);
 }
 
@@ -296,7 +320,7 @@ void recorder_next_result(struct recorder *recorder, uint64_t now_ns, const char
               (struct entry){ENTRY_NEXT_RESULT, .time_ns = now_ns, .text = string_copy(dir)});
     if (obsolete_dir)
         add_entry(recorder, (struct entry){ENTRY_REMOVE_RESULT, .text = string_copy(obsolete_dir)});
-    recorder->segment++;
+    begin_segment(recorder);
     recorder->results++;
     recorder->spans_in_result = 0;
 }

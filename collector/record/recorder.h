@@ -11,6 +11,7 @@
 #include "collector/raw_sample.h"
 #include "common/error.h"
 #include "native/debug_folders.h"
+#include "native/kernel_symbols.h"
 
 /* A thread; with tid 0 a process; with pid 0 too, the collection as a whole. */
 struct subject {
@@ -28,10 +29,10 @@ struct recorder;
 struct recorder *recorder_create(const char *dir, uint64_t start_ns, struct error *error);
 /* Before the first sample: where else debug files may be. Borrows `folders`, which may be NULL. */
 void recorder_search_also(struct recorder *recorder, const struct debug_folders *folders);
+/* Likewise: takes over the kernel's symbols, which it would otherwise read when it needs them. */
+void recorder_adopt_kernel_symbols(struct recorder *recorder, struct kernel_symbols *symbols);
 /* Names or binaries have been freed, so others may come at their addresses. */
 void recorder_forget_frames(struct recorder *recorder);
-/* Kernel frames will come, so their names are read ahead. */
-void recorder_expect_kernel(struct recorder *recorder);
 /* Closes the part at `end_ns`, once all is written, and frees the recorder. */
 bool recorder_finish(struct recorder *recorder, uint64_t end_ns, struct error *error);
 

@@ -6,7 +6,7 @@
 #include "result/directory.h"
 
 enum {
-    MAX_SEGMENT_TABLE_BYTES = 48 << 20,
+    MAX_SEGMENT_TABLE_BYTES = 18 << 20,
     /* About what one takes in the tables, with its names, frames and stacks. */
     FUNCTION_BYTES = 512,
     THREAD_BYTES = 128,
@@ -35,9 +35,13 @@ static uint32_t thread_id(struct scribe *scribe, const struct subject *subject)
 
 static uint32_t metric_id(struct scribe *scribe, struct sample_metric metric)
 {
+    if (scribe->last_metric_id && metric.name == scribe->last_metric.name &&
+        metric.unit == scribe->last_metric.unit)
+        return scribe->last_metric_id;
     struct metric_row row = {.name = result_writer_string(scribe->writer, metric.name)};
     row.unit = result_writer_string(scribe->writer, metric.unit);
-    return result_writer_add(scribe->writer, TABLE_METRICS, &row);
+    scribe->last_metric = metric;
+    return scribe->last_metric_id = result_writer_add(scribe->writer, TABLE_METRICS, &row);
 }
 
 static void write_sample(struct scribe *scribe, const struct entry *entry,
@@ -58,9 +62,8 @@ static void write_sample(struct scribe *scribe, const struct entry *entry,
     row.peer = thread_id(scribe, &entry->peer);
     row.object = entry->object ? result_writer_string(writer, entry->object) : 0;
     row.task = entry->text ? result_writer_string(writer, entry->text) : 0;
-    row.stack =
-        frame_namer_add_stack(scribe->namer, row.thread, frames, entry->frame_count, &row.flags);
-    code_keeper_note_sample(scribe->code, frames, entry->frame_count, entry->time_ns);
+    row.stack = frame_namer_add_stack(scribe->namer, frames, entry->stack, &row.flags);
+    code_keeper_note_sample(scribe->code, frames, entry->stack.count, entry->time_ns);
     result_writer_add(writer, TABLE_SAMPLES, &row);
 }
 
@@ -85,7 +88,7 @@ static void write_reading(struct scribe *scribe, const struct entry *entry)
 static void begin_segment(struct scribe *scribe)
 {
     scribe->written_segment++;
-    scribe->thread_count = 0;
+    scribe->thread_count = scribe->last_metric_id = 0;
     frame_namer_begin_segment(scribe->namer, scribe->writer);
     code_keeper_begin_segment(scribe->code, scribe->writer);
 }
@@ -198,12 +201,6 @@ bool scribe_write(struct scribe *scribe, const struct entry *entry, const struct
         break;
     case ENTRY_READING:
         write_reading(scribe, entry);
-        break;
-    case ENTRY_FORGET_FRAMES:
-        frame_namer_forget_frames(scribe->namer);
-        break;
-    case ENTRY_EXPECT_KERNEL:
-        frame_namer_expect_kernel(scribe->namer);
         break;
     default:
         return write_to_disk(scribe, entry);

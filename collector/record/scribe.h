@@ -14,8 +14,7 @@ enum entry_type {
     ENTRY_COUNT,
     ENTRY_SPAN,
     ENTRY_READING,
-    ENTRY_EXPECT_KERNEL,
-    ENTRY_FORGET_FRAMES,
+
     ENTRY_FLUSH,
     ENTRY_NEXT_SEGMENT,
     ENTRY_RESTART_SEGMENT,
@@ -34,7 +33,7 @@ struct entry {
     struct subject peer;
     uint32_t cpu;
     uint32_t flags;
-    size_t frame_count; /* the next so many of the batch's */
+    struct stack_news stack; /* its frames are the next of the batch's */
     const char *key;
     char *text; /* a name, a task or a path; for a fact the key, and the value after its NUL */
     char *object;
@@ -55,7 +54,9 @@ struct scribe {
     struct code_keeper *code;
     uint64_t flushed_ns;
     uint64_t written_segment;
-    uint32_t thread_count; /* in that segment */
+    uint32_t thread_count;   /* in that segment */
+    uint32_t last_metric_id; /* likewise, or 0 */
+    struct sample_metric last_metric;
     uint64_t start_ns;
     struct error error;
 };

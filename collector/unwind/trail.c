@@ -36,6 +36,10 @@ bool trail_advance(struct trail *trail, uint64_t time_ns, uint64_t code_version)
 
 static size_t count_valid_steps(const struct trail *trail, const struct stack_copy *stack)
 {
+    /* Another CPU has just written the copy, so each word would be a wait of its own. */
+    for (size_t i = 0; trail->steps.count && i < trail->words.count; i++)
+        if (trail->words.items[i].address - stack->address < stack->size)
+            __builtin_prefetch(stack->bytes + (trail->words.items[i].address - stack->address));
     size_t next = 0;
     for (size_t i = 0; i < trail->steps.count; i++)
         for (uint64_t value; next < trail->steps.items[i].words; next++) {
@@ -56,6 +60,14 @@ void tracing_begin(struct tracing *tracing, struct trail *trail, struct walk *wa
     tracing->is_spoilt = false;
     tracing->leaf_flags = 0;
     walk->stack.reads = &tracing->reads;
+}
+
+size_t tracing_new_size(const struct tracing *tracing, const struct stack_copy *stack)
+{
+    if (!tracing->trail || !tracing->valid_steps)
+        return stack->size;
+    uint64_t sp = tracing->trail->steps.items[tracing->valid_steps - 1].sp;
+    return MIN(sp - MIN(sp, stack->address), stack->size);
 }
 
 static uint64_t hash_registers(const struct registers *registers)
@@ -101,12 +113,8 @@ bool tracing_join(struct tracing *tracing, struct walk *walk)
     return true;
 }
 
-void tracing_arrive(struct tracing *tracing, const struct walk *walk)
-{
-    tracing->is_spoilt |= walk->is_unrepeatable;
-}
-
-void tracing_end(struct tracing *tracing, const struct frame_list *stack, uint32_t flags)
+void tracing_end(struct tracing *tracing, const struct frame_list *stack, uint32_t flags,
+                 bool is_repeatable)
 {
     struct trail *trail = tracing->trail;
     if (!trail)
@@ -116,8 +124,8 @@ void tracing_end(struct tracing *tracing, const struct frame_list *stack, uint32
         trail->steps.count ? &trail->steps.items[trail->steps.count - 1] : NULL;
     trail->frames.count = last ? last->frames : 0;
     trail->words.count = last ? last->words : 0;
-    if (tracing->is_spoilt || flags != tracing->leaf_flags || stack->frames.count > MAX_FRAMES ||
-        trail->words.count + tracing->reads.count > MAX_WORDS) {
+    if (tracing->is_spoilt || !is_repeatable || flags != tracing->leaf_flags ||
+        stack->frames.count > MAX_FRAMES || trail->words.count + tracing->reads.count > MAX_WORDS) {
         trail->steps.count = 0;
         return;
     }

@@ -48,9 +48,10 @@ bool trail_advance(struct trail *trail, uint64_t time_ns, uint64_t code_version)
 
 /* Has the walk's reads of its stack noted. `trail` may be NULL. */
 void tracing_begin(struct tracing *tracing, struct trail *trail, struct walk *walk);
+/* How much of the copy, from its start, is not as it was on the trail. */
+size_t tracing_new_size(const struct tracing *tracing, const struct stack_copy *stack);
 /* Call before each step. True if it has added all the frames that were left. */
 bool tracing_join(struct tracing *tracing, struct walk *walk);
-/* Call when the walk has reached the root. */
-void tracing_arrive(struct tracing *tracing, const struct walk *walk);
 /* Makes the stack the new trail if it is whole and certain, and else empties the trail. */
-void tracing_end(struct tracing *tracing, const struct frame_list *stack, uint32_t flags);
+void tracing_end(struct tracing *tracing, const struct frame_list *stack, uint32_t flags,
+                 bool is_repeatable);

@@ -7,6 +7,7 @@
 
 enum {
     MAX_ATTEMPTS = 8,
+    MAX_ANTICIPATED_SIZE = 8 << 10,
     INTERPRETER_METHOD_OFFSET = 24,
     /* A recursion is plain if so many frames are at so few places. */
     RECURSION_FRAMES = 64,
@@ -150,6 +151,10 @@ static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
     attempt->copied_calls = 0;
     struct tracing *tracing = &attempt->unwinder->tracing;
     tracing_begin(tracing, attempt->trail, &walk);
+    if (attempt->target->jvm)
+        hotspot_anticipate(
+            attempt->target->jvm, walk.stack.bytes,
+            MIN(tracing_new_size(tracing, &walk.stack), (size_t)MAX_ANTICIPATED_SIZE));
     for (size_t steps = 0; steps < MAX_STACK_DEPTH && out->frames.count < MAX_STACK_DEPTH;
          steps++) {
         enum sample_flag failure = SAMPLE_BROKEN_NATIVE;
@@ -159,7 +164,6 @@ static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
         attempt->unwinder->met_fleeting_code |= walk.is_unrepeatable;
         if (outcome == UNWIND_ROOT || (!attempt->unwinder->whole_stacks &&
                                        (out->frames.count || outcome != UNWIND_STEPPED))) {
-            tracing_arrive(tracing, &walk);
             return walk.flags;
         }
         if (outcome == UNWIND_PAST_STACK)
@@ -255,7 +259,7 @@ static uint32_t unwind_user_frames(struct unwinder *unwinder, const struct unwin
     if (unwinder->whole_stacks)
         attempt.trail = usable_trail(target, sample->time_ns);
     uint32_t flags = walk_until_confirmed(&attempt, out);
-    tracing_end(&unwinder->tracing, out, flags);
+    tracing_end(&unwinder->tracing, out, flags, !unwinder->met_fleeting_code);
     attempt.trail = NULL;
     if (flags & (TRUNCATED_BITS & ~SAMPLE_BIT(SAMPLE_TRUNCATED_DEPTH)) && target->deep)
         finish_from_live_memory(unwinder, &attempt, out, &flags);

@@ -1,7 +1,7 @@
 /*
  * The record of a switch costs the target about a microsecond. While it switches too often for
  * that, the records are turned off and threads are polled. They then come in short bursts only, for
- * the sake of the samples among them.
+ * the sake of the samples among them. If that lasts, the sampler moves from threads to whole CPUs.
  */
 #pragma once
 

@@ -5,6 +5,7 @@
 
 /* Longer waits are seen often enough by looking, which also tells their objects. */
 #define MAX_SAMPLED_WAIT_NS (512 * NS_PER_US)
+#define MAX_PURSUIT_NS (150 * NS_PER_US)
 
 void waiter_adopt_sighting(struct waiter *waiter, uint64_t time_ns)
 {
@@ -71,6 +72,29 @@ static bool has_kept_its_cpu(const struct waiter *waiter, const struct schedule_
            waiter->times.running_ns > before->running_ns;
 }
 
+static bool read_wait(struct waiter *waiter, const struct watched_thread *watched,
+                      const struct blocked_call *call)
+{
+    waiter->early.time_ns = monotonic_ns();
+    waiter->early.sighting =
+        lookout_read(waiter->commons->lookout, watched, call, waiter->times.arrivals);
+    return waiter->early.sighting;
+}
+
+/*
+ * A first reading finds the caches cold, and a wait of some tens of microseconds outruns it. The
+ * thread's next wait at the same place is read much faster, and stands in for it.
+ */
+static void pursue(struct waiter *waiter, const struct watched_thread *watched, uint64_t place)
+{
+    uint64_t until_ns = monotonic_ns() + MAX_PURSUIT_NS;
+    struct blocked_call call;
+    while (monotonic_ns() < until_ns && thread_probe_times(&waiter->probe, &waiter->times))
+        if (thread_probe_call(&waiter->probe, &call) == PROBE_BLOCKED &&
+            (call_place(&call) != place || read_wait(waiter, watched, &call)))
+            return;
+}
+
 bool waiter_look(struct waiter *waiter, const struct watched_thread *watched)
 {
     uint64_t now_ns = monotonic_ns(), gap_ns = now_ns - MIN(now_ns, waiter->looked_ns);
@@ -93,9 +117,8 @@ bool waiter_look(struct waiter *waiter, const struct watched_thread *watched)
     }
     if (answer != PROBE_BLOCKED)
         return false;
-    now_ns = monotonic_ns();
-    waiter->early = (struct early_sighting){
-        lookout_read(waiter->commons->lookout, watched, &call, waiter->times.arrivals), now_ns,
-        gap_ns};
+    waiter->early.gap_ns = gap_ns;
+    if (!read_wait(waiter, watched, &call))
+        pursue(waiter, watched, call_place(&call));
     return false;
 }

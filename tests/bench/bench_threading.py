@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -37,6 +38,17 @@ def collect(folder, mode, command):
     return output, size / 1000
 
 
+def attached_seconds(folder, mode, command):
+    """Of the whole command, to which prof attaches as soon as both threads are there."""
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE) as target:
+        while len(os.listdir(f"/proc/{target.pid}/task")) < 2:
+            time.sleep(0.001)
+        output_of([PROF, "-q", "-collect", "threading", "-r", folder / "result",
+                   f"-knob=sampling-mode={mode}", "-target-pid", target.pid])
+        shutil.rmtree(folder / "result")
+        return float(target.stdout.read().split()[0])
+
+
 def switching_command(program, seconds):
     """Both threads share a CPU, so that each wait is one switch and no wake-up from idle."""
     pinned = ["taskset", "-c", max(os.sched_getaffinity(0)), program]
@@ -61,17 +73,21 @@ def main():
         folder = Path(name)
         command = switching_command(compile_workload(folder, "ping_pong"), seconds)
         rates, ratios, sizes = [], {mode: [] for mode in MODES}, {}
+        attached = {mode: [] for mode in MODES}
         for _ in range(int(runs)):
             alone, rate = map(float, output_of(command).split())
             rates.append(rate)
             for mode in MODES:
                 output, sizes[mode] = collect(folder, mode, command)
                 ratios[mode].append(float(output.split()[0]) / alone)
+                attached[mode].append(attached_seconds(folder, mode, command) / alone)
         print(f"{statistics.median(rates):,.0f} switches a second")
         idle = [compile_workload(folder, "waits"), "idle", int(idle_threads), 5 * seconds]
         for mode in MODES:
             has_missed |= report(f"{mode}: time, against the target alone",
                                  statistics.median(ratios[mode]), "x", MOST_SLOWDOWN)
+            has_missed |= report(f"{mode}: the same, attached",
+                                 statistics.median(attached[mode]), "x", MOST_SLOWDOWN)
             has_missed |= report(f"{mode}: its result", sizes[mode] / seconds, "KB/s",
                                  MOST_KILOBYTES_A_SECOND)
             has_missed |= report(f"{mode}: the result of {idle_threads:.0f} idle threads",

@@ -39,9 +39,9 @@ def recorded(path, samples, record, flags=()):
         interval = FIRST_INTERVAL_MS * 300_000 / samples
         for attempt in itertools.count(1):
             output, count = record(javac, interval, Path(tempfile.mkdtemp(dir=folder)))
-            if count >= samples and (count <= 1.2 * samples or attempt >= 3):
+            if count >= samples and (count <= 1.06 * samples or attempt >= 6):
                 break
-            interval *= max(count, 1) / (1.1 * samples)
+            interval *= max(count, 1) / (1.03 * samples)
         shutil.move(output, path)
     return path
 

@@ -156,7 +156,9 @@ class TrueStack:
 @pytest.fixture(scope="module")
 def true_stack(module_prof, workloads):
     jdk = jdks.find_jdk(jdks.main_versions()[0])
-    profile = measure_shares(module_prof, workloads, jdk, 0.3, agent=True,
+    # Once it is inlined, the JVM credits nearly all of its code to the caller.
+    flags = ["-XX:CompileCommand=dontinline,java.util.TreeMap::get"]
+    profile = measure_shares(module_prof, workloads, jdk, 0.3, flags, agent=True,
                              interval_ms=INTERVAL_MS)[0].profile
     wanted = {"Shares.main", "Shares.measure", "java.util.TreeMap.get"}
     frames = next(frames for frames in (profile.frames_of(sample.stack) for sample in

@@ -196,6 +196,7 @@ class TestWholeContainer:
 
         rows = result.rows("hotspots", "-group-by", "process")
         assert sum(row["Process"] == "matrix" for row in rows) == 1, rows
+        assert rows[0]["Process"] == "java MatrixMultiplication", result.report("summary")
         # With no agent, a JVM's first milliseconds are cut short, for longer on a busy machine.
         jvm = result.stacks("-group-by", "process").through("java *")
         assert_whole_and_named(result, without(jvm, jvm.through("Threads::create_vm")))

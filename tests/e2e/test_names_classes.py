@@ -70,6 +70,19 @@ def test_a_late_collector_gives_no_name_rather_than_a_wrong_one(prof, jdk, workl
     assert quality["unnamed"]["value"] + quality["broken"]["value"] > 0
 
 
+@pytest.mark.parametrize("collector", ["G1", "Serial"])
+def test_code_at_a_freed_address_has_its_own_name(prof, every_jdk, workloads, collector):
+    # The threshold keeps each method's first code in use for long enough to be sampled.
+    flags = [f"-XX:+Use{collector}GC", "-Xbatch", "-XX:CompileCommand=quiet",
+             "-XX:CompileCommand=dontinline,Flushing::work*", "-XX:Tier4InvocationThreshold=500000",
+             "-XX:Tier4MinInvocationThreshold=500000"]
+    result = prof.collect(workloads.java(every_jdk, "Flushing", flags=flags), knobs=OFTEN)
+    named = {thread: {frame for frames in stacks.weights for frame in frames
+                      if frame.startswith("Flushing.work")}
+             for thread, stacks in stacks_by_thread(result).items() if thread.startswith("work")}
+    assert named == {f"work{number}": {f"Flushing.work{number}"} for number in range(8)}
+
+
 def test_a_redefined_class_has_the_names_and_lines_of_its_time(prof, every_jdk, workloads):
     jar = prof.cwd / "agent.jar"
     with zipfile.ZipFile(jar, "w") as archive:

@@ -92,8 +92,11 @@ def blocked(workloads):
 
 @every_way
 def test_native_waits_are_as_the_program_measured_them(request, who, mode, workloads):
+    # The scheduler's CPU clock can start before a woken thread does. Only polling goes by it.
+    clock = ["task-clock"] if mode == "hw" else []
     # The stacks of short waits are sampled, and a busy machine leaves few looks a second.
-    result = collect(request.getfixturevalue(who), [workloads.program("waits.c"), 5], mode=mode)
+    command = [workloads.program("waits.c"), 5, *clock]
+    result = collect(request.getfixturevalue(who), command, mode=mode)
     figures = measured(result)
     assert figures.keys() == NATIVE_WAITS.keys()
     for function, kind in NATIVE_WAITS.items():
@@ -221,6 +224,46 @@ def test_very_short_waits_have_sampled_stacks(prof, workloads):
     assert sum(path.stat().st_size for path in result.path.rglob("*")) < 200_000
 
 
+def samples_whole_cpus(result):
+    return ", per-cpu" in result.report("summary")
+
+
+@pytest.mark.parametrize("is_attached", [False, True])
+def test_a_target_that_keeps_switching_is_sampled_by_cpu(prof, workloads, is_attached):
+    require_root()
+    command = ["taskset", "-c", max(os.sched_getaffinity(0)), workloads.program("ping_pong.c"),
+               300_000, 1000]
+    options = {"analysis": "hotspots,threading", "knobs": {"sampling-interval": 2}}
+    with Process([workloads.program("cpu_users.c"), "reading", 1000]) as bystander:
+        bystander.wait_for("started")
+        if is_attached:
+            with Process(command) as target:
+                wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) == 2, "threads")
+                result = prof.collect([], "-target-pid", target.pid, **options)
+        else:
+            result = prof.collect(command, **options)
+    assert samples_whole_cpus(result)
+    assert len(result.rows("hotspots", "-group-by", "process")) == 1
+    # The samples add up to the kernel's account, and to no more than the one CPU had.
+    running = result.stacks("-metric", "cpu-time").through("play").seconds
+    overview = result.json("summary")["overview"]
+    margin = time_margin(running, 2)
+    assert running > overview["cpu-time"]["value"] - margin
+    assert running < overview["elapsed-time"]["value"] + margin
+    blocked = result.stacks("-metric", "wait-time").where(
+        lambda frames: frames != ("[waiting for a CPU]",))
+    assert blocked.through("play", "*sem_wait*").share_of(blocked) > 0.5, blocked
+
+
+@pytest.mark.parametrize("who, knobs", [("prof", {"per-cpu": "false"}), ("user_prof", {})])
+def test_whole_cpus_need_permission(request, workloads, who, knobs):
+    command = ["taskset", "-c", max(os.sched_getaffinity(0)), workloads.program("ping_pong.c"),
+               150_000, 1000]
+    result = collect(request.getfixturevalue(who), command, **knobs)
+    assert result.stacks().seconds > 0.9 * float(result.process.stdout.split()[0])
+    assert not samples_whole_cpus(result)
+
+
 def test_openmp_objects_are_named_and_its_pool_is_idle(prof, workloads):
     result = collect(prof, [workloads.program("openmp_waits.c", "-fopenmp")])
     locks = seconds_by(result, "sync-obj", "Sync Object", "-filter", "wait-kind=lock")
@@ -250,3 +293,16 @@ def test_a_target_whose_stacks_are_closed_is_refused(user_prof, workloads):
         wait_until(lambda: "ready" in target.stdout, "the target to start")
         refused = user_prof.run("-collect", "threading", "-target-pid", target.pid, status=2)
     assert "root" in refused.stderr and not list(user_prof.cwd.iterdir())
+
+
+def test_a_jvm_that_waits_before_it_has_read_its_options_gets_its_name(prof):
+    os.mkfifo(prof.cwd / "flags")
+    command = [system_jdk().java, "-XX:Flags=flags", "-cp", prof.samples, "MatrixMultiplication",
+               *[300] * 4]
+    result = prof.start_collection(command, "-no-summary", analysis="threading",
+                                   knobs={"java-agent": "off"})
+    with open(prof.cwd / "flags", "w"):
+        time.sleep(40 * LOOK_INTERVAL_MS / 1000)
+    result.process.wait()
+    assert waits(result, "idle").through("Arguments::process_settings_file").seconds > 0
+    assert seconds_by(result, "process", "Process").keys() == {"java MatrixMultiplication"}

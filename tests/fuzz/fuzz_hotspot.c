@@ -162,6 +162,11 @@ static bool wants_name(UNUSED void *context, UNUSED uint32_t tid)
     return true;
 }
 
+static bool knows_name(UNUSED void *context, UNUSED uint32_t tid, UNUSED const char *name)
+{
+    return false;
+}
+
 static void take_name(void *blockers, uint32_t tid, const char *name, UNUSED bool is_doubtful)
 {
     struct blocker blocker;
@@ -183,7 +188,8 @@ static void read_threads(struct session *session)
         return;
     session->has_read_threads = true;
     struct blockers *blockers = blockers_create(jvm);
-    hotspot_read_thread_names(jvm, &(struct thread_name_visitor){wants_name, take_name, blockers});
+    hotspot_read_thread_names(
+        jvm, &(struct thread_name_visitor){wants_name, knows_name, take_name, blockers});
     take_name(blockers, image.samples.tid, "main", false);
     blockers_destroy(blockers);
     struct pauses *pauses = pauses_create(jvm);

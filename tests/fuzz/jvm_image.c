@@ -7,7 +7,7 @@
 #include "common/cursor.h"
 #include "common/file.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/unit/native_fixture.h"
+#include "tests/unit/transitions.h"
 
 #define BURST_NS (20 * NS_PER_MS)
 
@@ -23,24 +23,6 @@ void jvm_image_deinit(struct jvm_image *image)
     stepper_kill(&image->live);
     buffer_deinit(&image->maps);
     map_deinit_values(&image->pages);
-}
-
-static void start_jvm(struct stepper *stepper)
-{
-    const char *folder = fuzz_empty_folder(), *home = getenv("JAVA_HOME");
-    fixture_run("${JAVA_HOME:+$JAVA_HOME/bin/}javac -d '%s' tests/e2e/workloads/Transitions.java",
-                folder);
-    AUTO_FREE char *java = home ? string_format("%s/bin/java", home) : string_copy("java");
-    char *command[] = {java,
-                       "-XX:+PerfDisableSharedMem",
-                       "-XX:CompileCommand=quiet",
-                       "-XX:CompileCommand=exclude,*::interpreted*",
-                       "-XX:CompileCommand=dontinline,*::apart*",
-                       "-cp",
-                       (char *)folder,
-                       "Transitions",
-                       NULL};
-    FUZZ_CHECK(stepper_start(stepper, command));
 }
 
 static uint64_t user_time_ns(const struct raw_sample *thread)
@@ -61,7 +43,8 @@ static void run_a_while(struct stepper *stepper)
 void jvm_image_capture(struct jvm_image *image)
 {
     struct stepper *stepper = &image->live;
-    start_jvm(stepper);
+    FUZZ_CHECK(
+        transitions_start(stepper, "tests/e2e/workloads/Transitions.java", fuzz_empty_folder()));
     image->samples.tid = stepper->sample.tid;
     for (size_t i = 0; i < IMAGE_SAMPLES; i++) {
         if (i % SAMPLES_PER_BURST == 0)

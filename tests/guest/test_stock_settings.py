@@ -32,7 +32,8 @@ def make_initramfs(folder):
     root = jre_root(folder)
     for part in ("bin", "lib"):
         shutil.copytree(BUILD / part, root / "opt/prof" / part)
-    for library in re.findall(r"(/\S+) \(0x", run(["ldd", BUILD / "bin/prof"]).stdout):
+    needed = run(["ldd", BUILD / "bin/prof", BUILD / "obj/common/lazy/user"]).stdout
+    for library in set(re.findall(r"(/\S+) \(0x", needed)):
         copy_into(root, library)
     workloads = Workloads(folder)
     copy_into(root, workloads.program("spin.c"), "app/spin")

@@ -50,7 +50,7 @@ TEST(a_binary_stays_until_the_copies_from_it_have_their_names)
 
     struct frame frame = own_frame(&store, remove_result);
     for (uint32_t sample = 0, flags = 0; sample < 3; sample++) {
-        frame_namer_add_stack(namer, 0, &frame, 1, &flags);
+        frame_namer_add_stack(namer, &frame, (struct stack_news){.count = 1}, &flags);
         code_keeper_note_sample(keeper, &frame, 1, 0);
     }
     frame.binary->references--;

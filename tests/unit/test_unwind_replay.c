@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "tests/unit/native_fixture.h"
 #include "tests/unit/snapshot.h"
-#include "tests/unit/stepper.h"
+#include "tests/unit/transitions.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -55,20 +55,8 @@ static int capture_all(void **state)
 {
     static struct stepper stepper;
     fixture_folder_create(state);
-    fixture_run(
-        "${JAVA_HOME:+$JAVA_HOME/bin/}javac -d . $FIXTURES/../../e2e/workloads/Transitions.java");
-    const char *home = getenv("JAVA_HOME");
-    AUTO_FREE char *java = home ? string_format("%s/bin/java", home) : string_copy("java");
-    char *command[] = {java,
-                       "-XX:CompileCommand=quiet",
-                       "-XX:CompileCommand=exclude,*::interpreted*",
-                       "-XX:CompileCommand=dontinline,*::apart*",
-                       "-cp",
-                       ".",
-                       "Transitions",
-                       NULL};
     rig_init(&rig);
-    assert_true(stepper_start(&stepper, command));
+    assert_true(transitions_start(&stepper, "$FIXTURES/../../e2e/workloads/Transitions.java", "."));
     struct process *process = process_create(&rig.commons, stepper.sample.pid, 0);
     CLEANUP(map_deinit) struct map seen = {0};
     for (int burst = 0;

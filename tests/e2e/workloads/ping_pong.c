@@ -18,8 +18,11 @@ __attribute__((noinline)) static void *play(void *side)
     sem_t *own = side, *other = &turns[own == turns];
     for (long i = 0; i < rounds; i++) {
         sem_wait(own);
-        for (volatile long turn = 0; turn < work; turn++)
-            continue;
+        /* Each step waits for the last, so a busy sibling of the core hardly changes the time. */
+        unsigned long state = i;
+        for (long turn = 0; turn < work; turn++)
+            state = state * state + 1;
+        __asm__ volatile("" : : "r"(state));
         sem_post(other);
     }
     return NULL;

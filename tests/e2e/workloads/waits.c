@@ -1,18 +1,22 @@
 /*
  * Waits in several ways at once for SECONDS, and prints how long each kept its thread off its CPU,
- * and for how much of that the thread was ready to run.
+ * and for how much of that the thread was ready to run. The first figure is by the thread's CPU
+ * clock, or by its perf_event task clock if `task-clock` follows.
  * With `idle THREADS SECONDS`, that many threads do nothing for so long.
  * With `blocked` instead, it blocks for ever in calls that a signal or a stop would end.
  */
 #include <alloca.h>
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -24,10 +28,24 @@ static volatile int calls;
 static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t held, done;
 static int journal;
+static bool uses_task_clock;
+
+static uint64_t task_clock_ns(void)
+{
+    static __thread int fd = -1;
+    struct perf_event_attr clock = {PERF_TYPE_SOFTWARE, sizeof(clock), PERF_COUNT_SW_TASK_CLOCK,
+                                    .exclude_kernel = true};
+    if (fd < 0)
+        fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
+    uint64_t count;
+    if (read(fd, &count, sizeof(count)) != sizeof(count))
+        abort();
+    return count;
+}
 
 static uint64_t off_cpu_ns(void)
 {
-    return monotonic_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return monotonic_ns() - (uses_task_clock ? task_clock_ns() : clock_ns(CLOCK_THREAD_CPUTIME_ID));
 }
 
 /* The time that the thread was ready to run while others had the CPUs. */
@@ -122,9 +140,10 @@ static void *nap(void *unused)
     return unused;
 }
 
+/* On a fast disk, a small block's waits would be too short to be seen from a busy CPU. */
 static void *write_journal(void *unused)
 {
-    static char block[64 << 10];
+    static char block[8 << 20];
     struct times sum = {0};
     journal = open("journal", O_WRONLY | O_CREAT, 0600);
     while (monotonic_ns() < end_ns && pwrite(journal, block, sizeof(block), 0) > 0)
@@ -189,6 +208,7 @@ int main(int count, char **arguments)
         return 0;
     }
     end_ns = monotonic_ns() + (uint64_t)(strtod(count > 1 ? arguments[1] : "1", NULL) * 1e9);
+    uses_task_clock = count > 2 && strcmp(arguments[2], "task-clock") == 0;
     sem_init(&held, 0, 0);
     sem_init(&done, 0, 0);
     void *(*const bodies[])(void *) = {hold, contend, nap, write_journal};
