@@ -15,9 +15,6 @@ size_t operand_size(uint8_t modrm, uint8_t sib)
 size_t vector_instruction_size(const uint8_t *code, size_t size)
 {
     enum {
-        VEX2 = 0xc5,
-        VEX3 = 0xc4,
-        EVEX = 0x62,
         MAP_0F = 1,
         MAP_0F3A = 3,
         MAP_APX = 4

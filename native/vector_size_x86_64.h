@@ -3,6 +3,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The first bytes of vector instructions. */
+enum {
+    VEX2 = 0xc5,
+    VEX3 = 0xc4,
+    EVEX = 0x62,
+};
+
 /* The size of a ModRM byte with its SIB byte and displacement. */
 size_t operand_size(uint8_t modrm, uint8_t sib);
 

@@ -2,6 +2,7 @@
 
 #include "common/cursor.h"
 #include "native/registers_x86_64.h"
+#include "native/vector_size_x86_64.h"
 
 enum {
     REX = 0x40,
@@ -147,8 +148,13 @@ static struct instruction read_arithmetic_with_constant(struct reading *reading,
 static struct instruction read_second_opcode(struct reading *reading)
 {
     uint8_t opcode = cursor_u8(&reading->in);
-    read_operands(reading, false);
+    read_operands(reading, opcode >> 4 == 9);
     switch (opcode) {
+    case 0x18: /* prefetch */
+        return reading->extension < 4 && reading->direct == NO_REGISTER ? clobbering(NO_REGISTER)
+                                                                        : not_plain(reading);
+    case 0x90 ... 0x9f: /* set */
+        return reading->extension == 0 ? clobbering(reading->direct) : not_plain(reading);
     case 0x1f: /* nop */
         return reading->extension == 0 && reading->direct == NO_REGISTER ? clobbering(NO_REGISTER)
                                                                          : not_plain(reading);
@@ -162,12 +168,53 @@ static struct instruction read_second_opcode(struct reading *reading)
     }
 }
 
+static struct instruction read_unary(struct reading *reading)
+{
+    read_operands(reading, false);
+    switch (reading->extension) {
+    case 0 ... 1: /* inc and dec */
+        return clobbering(reading->direct);
+    case 4:
+        return instruction_of(OP_JUMP_INDIRECT, NO_REGISTER, reading->direct, 0);
+    case 6:
+        return instruction_of(OP_PUSH, NO_REGISTER, reading->direct, 0);
+    default:
+        return not_plain(reading);
+    }
+}
+
+/* The moves and the zeroing of vectors, with which the JIT spills values and clears objects. */
+static struct instruction read_vector(struct reading *reading, uint8_t prefix)
+{
+    uint8_t first = cursor_u8(&reading->in);
+    uint8_t second = prefix == VEX2 ? first : cursor_u8(&reading->in);
+    cursor_bytes(&reading->in, prefix == EVEX);
+    if (prefix != VEX2 && (first & (prefix == EVEX ? 0x0f : 0x1f)) != 1)
+        return not_plain(reading);
+    reading->rex = prefix != VEX2 && !(first & 0x20) ? REX | REX_BASE : REX;
+    uint8_t opcode = cursor_u8(&reading->in), implied_prefix = second & 3;
+    read_operands(reading, false);
+    if (opcode == 0x7e && implied_prefix == 1 && prefix != EVEX) /* vmovd and vmovq */
+        return clobbering(reading->direct);
+    bool is_known = opcode == 0x10 || opcode == 0x11 ||
+                    (implied_prefix && (opcode == 0x6f || opcode == 0x7f)) ||
+                    (implied_prefix == 1 && (opcode == 0x6e || opcode == 0xd6 || opcode == 0xef));
+    return is_known ? clobbering(NO_REGISTER) : not_plain(reading);
+}
+
 static struct instruction read_opcode(struct reading *reading, uint8_t opcode)
 {
     uint8_t in_opcode = register_at(reading, opcode, REX_BASE, false);
     switch (opcode) {
     case TWO_BYTES:
         return read_second_opcode(reading);
+    case EVEX:
+    case VEX3:
+    case VEX2:
+        return reading->rex ? not_plain(reading) : read_vector(reading, opcode);
+    case 0x25: /* and */
+        read_signed(reading, false);
+        return reading->rex ? not_plain(reading) : clobbering(REGISTER_RAX);
     case 0x50 ... 0x57:
         return instruction_of(OP_PUSH, NO_REGISTER, in_opcode, 0);
     case 0x58 ... 0x5f:
@@ -193,6 +240,10 @@ static struct instruction read_opcode(struct reading *reading, uint8_t opcode)
         return reading->rex & REX_WIDE && reading->base != NO_REGISTER
                    ? instruction_of(OP_SET, reading->named, reading->base, reading->displacement)
                    : clobbering(reading->named);
+    case 0x8f: /* pop */
+        read_operands(reading, false);
+        return reading->extension == 0 ? instruction_of(OP_POP, reading->direct, NO_REGISTER, 0)
+                                       : not_plain(reading);
     case 0x90:
         return reading->rex ? not_plain(reading) : clobbering(NO_REGISTER);
     case 0xb8 ... 0xbf:
@@ -217,9 +268,8 @@ static struct instruction read_opcode(struct reading *reading, uint8_t opcode)
         read_operands(reading, !(opcode & NOT_BYTES));
         read_signed(reading, !(opcode & NOT_BYTES));
         return reading->extension == 0 ? comparing(reading->direct) : not_plain(reading);
-    case 0xff: /* inc and dec */
-        read_operands(reading, false);
-        return reading->extension <= 1 ? clobbering(reading->direct) : not_plain(reading);
+    case 0xff:
+        return read_unary(reading);
     default:
         return opcode < REX && (opcode & 7) < 4 ? read_arithmetic(reading, opcode)
                                                 : not_plain(reading);

@@ -3,6 +3,7 @@
 #include "common/cleanup.h"
 #include "common/hash.h"
 #include "native/disassembler.h"
+#include "native/vector_size_x86_64.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -40,16 +41,27 @@ TEST(only_whole_far_transfers_are_found)
 
 TEST(a_plain_instruction_is_decoded_as_capstone_does)
 {
-    static const char *const starts[] = {
-        "", "\x0f", "\x66", "\x66\x0f\x1f", "\x66\x66", "\xc5\xf8", "\xf0\x83\x44\x24\xc0"};
+    static const char *const starts[] = {"",
+                                         "\x0f",
+                                         "\x66",
+                                         "\x66\x0f\x1f",
+                                         "\x66\x66",
+                                         "\xc5\xf8",
+                                         "\xf0\x83\x44\x24\xc0",
+                                         "\xc5",
+                                         "\xc5\xf9",
+                                         "\xc4\xe1",
+                                         "\xc4\xc1\xf9",
+                                         "\x62\xf1",
+                                         "\x62\xd1\xfe\x48"};
     struct decoder *decoder = decoder_create();
     size_t found = 0;
-    for (uint64_t round = 0; round < 400000; round++) {
+    for (uint64_t round = 0; round < 1000000; round++) {
         uint64_t choice = hash_word(round), random[] = {hash_word(choice), hash_word(~choice)};
         uint8_t code[MAX_INSTRUCTION_SIZE];
         memcpy(code, random, sizeof(code));
         bool has_rex = choice & 1;
-        const char *start = starts[(choice >> 8) % 8 % COUNT_OF(starts)];
+        const char *start = starts[(choice >> 8) % COUNT_OF(starts)];
         code[0] = has_rex ? 0x40 | (code[0] & 15) : code[0];
         for (size_t i = 0; start[i]; i++)
             code[has_rex + i] = start[i];
@@ -57,10 +69,15 @@ TEST(a_plain_instruction_is_decoded_as_capstone_does)
         struct instruction quick;
         if (!plain_instruction_decode(code, sizeof(code), &quick))
             continue;
-        found++;
         struct instruction slow = decoder_decode_slowly(decoder, code, sizeof(code), START);
+        /* Of a vector instruction that Capstone does not know, only the size is certain. */
+        bool is_unknown = __builtin_popcount(slow.clobbers) > 2;
+        if (is_unknown && vector_instruction_size(code, sizeof(code)) == quick.size)
+            continue;
+        found++;
         if (memcmp(&quick, &slow, sizeof(slow)) != 0)
-            fail_msg("they differ on %02x %02x %02x %02x", code[0], code[1], code[2], code[3]);
+            fail_msg("they differ on %02x %02x %02x %02x %02x", code[0], code[1], code[2], code[3],
+                     code[4]);
         assert_false(plain_instruction_decode(code, slow.size - 1, &quick));
     }
     assert_true(found > 30000);
