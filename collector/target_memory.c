@@ -12,14 +12,17 @@
 
 enum {
     LINE_SIZE = 1024,
-    LINE_COUNT = 256,
+    LINE_COUNT = UINT8_MAX + 1,
 };
 
-struct memory_line {
-    uint64_t address;
+/* Lines are taken in turn, so that a round touches as few of our own pages as it can. */
+struct line_cache {
     uint64_t epoch;
-    bool readable;
-    uint8_t bytes[LINE_SIZE];
+    uint8_t next;
+    uint8_t by_hash[4 * LINE_COUNT];
+    bool is_readable[LINE_COUNT];
+    uint64_t addresses[LINE_COUNT]; /* 0 for none */
+    uint8_t bytes[LINE_COUNT][LINE_SIZE];
 };
 
 static void close_file(struct target_memory *memory)
@@ -106,44 +109,54 @@ size_t target_read_now(struct target_memory *memory, uint64_t address, void *out
     return target_read_ranges(memory, &(struct memory_range){address, out, size}, 1);
 }
 
-/* Makes the line stand for `address`, and says whether it has yet to be read. */
-static bool claim_line(struct target_memory *memory, uint64_t address, struct memory_line **out)
+/* Gives the line that stands for `address`, and says whether it has yet to be read. */
+static bool claim_line(struct target_memory *memory, uint64_t address, uint8_t *line)
 {
     if (!memory->lines)
-        memory->lines = alloc_zeroed(LINE_COUNT, sizeof(*memory->lines));
-    struct memory_line *line = *out = &memory->lines[hash_word(address) % LINE_COUNT];
-    if (line->address == address && line->epoch == memory->epoch)
-        return false;
-    line->address = address;
-    line->epoch = memory->epoch;
-    return true;
+        memory->lines = NEW(struct line_cache);
+    struct line_cache *lines = memory->lines;
+    if (lines->epoch != memory->epoch) {
+        memset(lines->addresses, 0, sizeof(lines->addresses));
+        lines->epoch = memory->epoch;
+        lines->next = 0;
+    }
+    uint8_t *known = &lines->by_hash[hash_word(address) % COUNT_OF(lines->by_hash)];
+    bool is_new = lines->addresses[*known] != address;
+    if (is_new)
+        lines->addresses[ *known = lines->next++] = address;
+    *line = *known;
+    return is_new;
 }
 
 static const uint8_t *line_at(struct target_memory *memory, uint64_t address)
 {
-    struct memory_line *line;
+    uint8_t line;
+    if (!address)
+        return NULL;
     if (claim_line(memory, address, &line))
-        line->readable = target_read_now(memory, address, line->bytes, LINE_SIZE) == LINE_SIZE;
-    return line->readable ? line->bytes : NULL;
+        memory->lines->is_readable[line] =
+            target_read_now(memory, address, memory->lines->bytes[line], LINE_SIZE) == LINE_SIZE;
+    return memory->lines->is_readable[line] ? memory->lines->bytes[line] : NULL;
 }
 
 void target_prefetch(struct target_memory *memory, const uint64_t *addresses, size_t count)
 {
-    struct memory_line *lines[MAX_PREFETCHED];
+    uint8_t lines[MAX_PREFETCHED];
     struct memory_range ranges[MAX_PREFETCHED];
     size_t missing = 0;
     for (size_t i = 0; i < count && missing < MAX_PREFETCHED; i++) {
         uint64_t address = addresses[i] - addresses[i] % LINE_SIZE;
         if (address && claim_line(memory, address, &lines[missing])) {
-            ranges[missing] = (struct memory_range){address, lines[missing]->bytes, LINE_SIZE};
+            ranges[missing] =
+                (struct memory_range){address, memory->lines->bytes[lines[missing]], LINE_SIZE};
             missing++;
         }
     }
     size_t filled = missing ? target_read_ranges(memory, ranges, missing) / LINE_SIZE : 0;
-    /* In order, since two addresses may share a line, which then is the later one's. */
     for (size_t i = 0; i < missing; i++) {
-        lines[i]->readable = i < filled;
-        lines[i]->epoch = i < filled ? memory->epoch : 0;
+        memory->lines->is_readable[lines[i]] = i < filled;
+        if (i >= filled)
+            memory->lines->addresses[lines[i]] = 0;
     }
 }
 

@@ -22,7 +22,7 @@ struct target_memory {
     bool has_file; /* /proc/PID/mem, where process_vm_readv() is refused */
     int file_fd;
     uint64_t epoch;
-    struct memory_line *lines;
+    struct line_cache *lines;
 };
 
 void target_memory_init(struct target_memory *memory, pid_t pid);

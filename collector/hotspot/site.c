@@ -14,8 +14,7 @@ struct site_cache {
         uint64_t key;
         struct site *site;
     } recent[RECENT_SITES];
-    /* In a large program a leaf is seldom at the same instruction again, and not kept until it is.
-     */
+    /* In a large program few leaves come twice, so none is kept until it has. */
     uint32_t seen_leaves[SEEN_LEAVES];
     struct site passing;
 };
@@ -90,12 +89,10 @@ struct site *site_find(struct hotspot *jvm, uint64_t pc, bool interrupted)
     uint64_t key = site_key(pc, interrupted);
     struct recent_site *recent = recent_site(jvm, key);
     if (!interrupted && recent->site && recent->key == key && recent->site->pc == pc) {
-
         blob_suspect(jvm, recent->site->blob);
         return recent->site;
     }
     struct site *site = site_in_blob(jvm, pc, interrupted, key);
-
     if (site && !interrupted)
         *recent = (struct recent_site){key, site};
     return site;

@@ -4,9 +4,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/macros.h"
+
 enum {
     CACHE_LINE = 64,
-    PREFETCHED_SIZE = 6 * CACHE_LINE,
+    PAGE = 4096,
+    PREFETCHED_SIZE = 2048,
+    PREFETCHED_PAGES = 2,
 };
 
 bool perf_ring_init(struct perf_ring *ring, int fd, size_t size)
@@ -33,15 +37,26 @@ void perf_ring_refresh(struct perf_ring *ring)
         ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+/*
+ * Samples are of one size, and lie on pages that we have not touched for long. Of each we read the
+ * start, some pages of stack, and the last word.
+ */
+static ONLY_PREFETCHES void prefetch_next(const struct perf_ring *ring, size_t size)
+{
+    if (size <= PREFETCHED_PAGES * PAGE || size >= ring->head - ring->tail)
+        return;
+    __builtin_prefetch(perf_ring_at(ring, 2 * size - sizeof(uint64_t)));
+    __builtin_prefetch(perf_ring_at(ring, 2 * size + CACHE_LINE));
+    for (size_t page = 1; page <= PREFETCHED_PAGES; page++)
+        __builtin_prefetch(perf_ring_at(ring, size + page * PAGE));
+    for (size_t offset = 0; offset < PREFETCHED_SIZE; offset += CACHE_LINE)
+        __builtin_prefetch(perf_ring_at(ring, size + offset));
+}
+
 const struct perf_event_header *perf_ring_record(const struct perf_ring *ring, void *scratch)
 {
     const struct perf_event_header *header = perf_ring_at(ring, 0);
-    /* Samples are of one size, and each is read at both ends, which lie on different pages. */
-    for (size_t end = header->size;
-         end <= 2 * (size_t)header->size && end && end < ring->head - ring->tail;
-         end += header->size)
-        for (size_t offset = 0; offset < PREFETCHED_SIZE; offset += CACHE_LINE)
-            __builtin_prefetch(perf_ring_at(ring, end - sizeof(uint64_t) + offset));
+    prefetch_next(ring, header->size);
     size_t before_end = ring->size - (ring->tail & (ring->size - 1));
     if (header->size <= before_end)
         return header;

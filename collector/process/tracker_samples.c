@@ -45,7 +45,8 @@ uint32_t tracker_unwind(struct tracker *tracker, struct process *process, struct
                                    deep,
                                    tracker->drain,
                                    process->jit,
-                                   sample->measure.wait ? NULL : &thread->trail};
+                                   sample->measure.wait ? NULL : &thread->trail,
+                                   thread->runs_java};
     if (sample->measure.wait && !tracker->wait_unwinder)
         tracker->wait_unwinder = unwinder_create(true);
     struct unwinder *unwinder = sample->measure.wait ? tracker->wait_unwinder : tracker->unwinder;

@@ -151,7 +151,7 @@ static uint32_t walk_stack(struct attempt *attempt, struct frame_list *out)
     attempt->copied_calls = 0;
     struct tracing *tracing = &attempt->unwinder->tracing;
     tracing_begin(tracing, attempt->trail, &walk);
-    if (attempt->target->jvm)
+    if (attempt->target->jvm && attempt->target->expects_java)
         hotspot_anticipate(
             attempt->target->jvm, walk.stack.bytes,
             MIN(tracing_new_size(tracing, &walk.stack), (size_t)MAX_ANTICIPATED_SIZE));

@@ -20,6 +20,7 @@ struct unwind_target {
     uint64_t drain;          /* counts up from 1; samples that are unwound together share it */
     struct jit *jit;         /* or NULL */
     struct trail *trail;     /* the thread's; or NULL */
+    bool expects_java;       /* only a hint */
 };
 
 struct unwinder;
