@@ -6,6 +6,7 @@
 #include "common/intern.h"
 #include "common/text.h"
 #include "native/dwarf_name.h"
+#include "native/dwarf_pager.h"
 #include "native/dwarf_unit.h"
 #include "native/elf_sections.h"
 #include "native/openmp_region.h"
@@ -15,6 +16,7 @@ struct dwarf_source {
     struct elf_image *image;
     const struct symbol_index *symbols;
     Dwarf *dwarf;
+    struct dwarf_pager *pager; /* or NULL */
     struct elf_image *supplement;
     Dwarf *supplement_dwarf;
 
@@ -53,7 +55,7 @@ static void index_units(struct dwarf_source *source)
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL;
          dwarf_get_units(source->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-        if (die.addr)
+        if (die.addr && dwarf_pager_read_head(source->pager, &die))
             dwarf_add_ranges(&die, source->image, &source->unit_ranges, dwarf_dieoffset(&die));
     range_index_sort(&source->unit_ranges);
 }
@@ -73,6 +75,7 @@ struct dwarf_source *dwarf_source_create(struct elf_image *image, struct elf_ima
         source->supplement_dwarf = begin_dwarf(source->supplement);
         elf_file_close(source->supplement);
     }
+    source->pager = file == image ? dwarf_pager_create(image) : NULL;
     source->dwarf = begin_dwarf(file);
     if (!source->dwarf) {
         dwarf_source_destroy(source);
@@ -104,6 +107,7 @@ void dwarf_source_destroy(struct dwarf_source *source)
     dwarf_parents_deinit(&source->parents);
     string_table_deinit(&source->strings);
     dwarf_end(source->dwarf);
+    dwarf_pager_destroy(source->pager);
     dwarf_end(source->supplement_dwarf);
     elf_image_destroy(source->supplement);
     free(source);
@@ -227,7 +231,8 @@ static struct dwarf_unit *unit_at(struct dwarf_source *source, uint64_t vaddr)
         offset = MIN(offset, range->value);
     struct dwarf_unit *unit = map_get(&source->units, offset);
     Dwarf_Die die;
-    if (!unit && offset != UINT64_MAX && dwarf_offdie(source->dwarf, offset, &die)) {
+    if (!unit && offset != UINT64_MAX && dwarf_offdie(source->dwarf, offset, &die) &&
+        dwarf_pager_read_unit(source->pager, &die)) {
         unit = dwarf_unit_create(&die, source->image);
         map_put(&source->units, offset, unit);
     }

@@ -17,7 +17,7 @@ struct native_locations {
 bool dwarf_source_is_in(struct elf_image *file);
 /*
  * Reads the DWARF in `file`, which is `image` or its debug file; NULL if it has none. Borrows
- * `image`, `file` and `symbols`, but does not read from the file's descriptor again.
+ * `image`, `file` and `symbols`, but does not read from a debug file's descriptor again.
  */
 struct dwarf_source *dwarf_source_create(struct elf_image *image, struct elf_image *file,
                                          const struct debug_search *search,

@@ -32,7 +32,7 @@ struct elf_image {
 
     struct Elf *libelf; /* see elf_sections.h */
     void *libelf_bytes;
-    ARRAY(void *) inflated_sections;
+    ARRAY(void *) own_sections;
     bool libelf_tried;
 };
 

@@ -254,9 +254,9 @@ void elf_image_destroy(struct elf_image *image)
     elf_file_close(image);
     elf_end(image->libelf);
     free(image->libelf_bytes);
-    array_for_each(section, &image->inflated_sections)
+    array_for_each(section, &image->own_sections)
         free(*section);
-    array_deinit(&image->inflated_sections);
+    array_deinit(&image->own_sections);
     array_deinit(&image->segments);
     free(image);
 }

@@ -95,6 +95,24 @@ static void *inflate_section(struct cursor in, Elf64_Chdr *header)
     return is_sound ? TAKE(bytes) : NULL;
 }
 
+/* Takes `bytes`. */
+static void replace_contents(struct elf_image *image, Elf_Scn *section, Elf64_Shdr header,
+                             void *bytes, size_t size)
+{
+    array_push(&image->own_sections, bytes);
+    /* While the section looks empty, libelf describes its data without reading the file. Which of
+     * the two descriptions libdw asks for depends on its version. */
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    header.sh_size = 0;
+    gelf_update_shdr(section, &header);
+    Elf_Data *descriptions[] = {elf_rawdata(section, NULL), elf_getdata(section, NULL)};
+    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
+        if (descriptions[i]) {
+            descriptions[i]->d_buf = bytes;
+            descriptions[i]->d_size = size;
+        }
+}
+
 void elf_sections_inflate(struct elf_image *image, const char *name)
 {
     Elf64_Shdr header;
@@ -105,21 +123,20 @@ void elf_sections_inflate(struct elf_image *image, const char *name)
         return;
     Elf64_Chdr compression;
     void *bytes = inflate_section(cursor_over(stored.data, stored.size), &compression);
-    if (!bytes)
-        return;
-    array_push(&image->inflated_sections, bytes);
+    if (bytes)
+        replace_contents(image, section, header, bytes, compression.ch_size);
+}
 
-    /* While the section looks empty, libelf describes its data without reading the file. Which of
-     * the two descriptions libdw asks for depends on its version. */
-    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    header.sh_size = 0;
-    gelf_update_shdr(section, &header);
-    Elf_Data *descriptions[] = {elf_rawdata(section, NULL), elf_getdata(section, NULL)};
-    for (size_t i = 0; i < COUNT_OF(descriptions); i++)
-        if (descriptions[i]) {
-            descriptions[i]->d_buf = bytes;
-            descriptions[i]->d_size = compression.ch_size;
-        }
+uint8_t *elf_sections_leave_unread(struct elf_image *image, const char *name, Elf64_Shdr *header)
+{
+    Elf_Scn *section = find_section(image, name, header);
+    if (!section || image->bytes || header->sh_flags & SHF_COMPRESSED || header->sh_size == 0 ||
+        header->sh_size > image->size)
+        return NULL;
+    uint8_t *bytes = calloc(1, header->sh_size);
+    if (bytes)
+        replace_contents(image, section, *header, bytes, header->sh_size);
+    return bytes;
 }
 
 void elf_sections_hide(struct elf_image *image, const char *name)

@@ -14,5 +14,10 @@ bool elf_sections_header_at(struct elf_image *image, size_t index, Elf64_Shdr *h
 struct cursor elf_sections_contents(struct elf_image *image, const char *name);
 /* Decompresses a section as libdw would, only faster. What fails is left to it. */
 void elf_sections_inflate(struct elf_image *image, const char *name);
+/*
+ * Gives libdw zeroes for a section, for the caller to fill in from the file. They live as long as
+ * the image. NULL if the section is not in a file as it is needed.
+ */
+uint8_t *elf_sections_leave_unread(struct elf_image *image, const char *name, Elf64_Shdr *header);
 /* Makes a section look empty from now on, so that libdw neither loads nor follows it. */
 void elf_sections_hide(struct elf_image *image, const char *name);

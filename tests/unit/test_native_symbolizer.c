@@ -188,6 +188,52 @@ TEST(a_discarded_function_captures_nothing)
     assert_string_equal(fixture_names_at(&program, fixture_symbol("gc", "main")), "main");
 }
 
+/* Each unit is far longer than what is read of it at first, and has its last function on line 201.
+ */
+static void build_two_units(const char *flags)
+{
+    fixture_run("for unit in a b; do seq 200 | sed \"s/.*/int ${unit}&(int x) { return x * &; }/\" "
+                ">$unit.c; done;"
+                "echo 'int last_a(int x) { return x + 1; }' >>a.c;"
+                "echo 'int last_b(int x) { return x - 1; }' >>b.c;"
+                "cc -g %s " SHARED " a.c b.c -o units.so",
+                flags);
+}
+
+static uint32_t line_of(struct fixture *library, const char *function)
+{
+    const struct native_location *location;
+    uint64_t vaddr = fixture_symbol("units.so", function);
+    assert_int_equal(symbolizer_resolve(library->symbolizer, vaddr, &location), 1);
+    assert_string_equal(location->function.name, function);
+    assert_true(!location->line || text_ends_with(location->function.file, ".c"));
+    return location->line;
+}
+
+TEST(every_unit_has_its_lines)
+{
+    /* The last gives the unit's own attributes over 1,000 bytes. */
+    static const char *const flags[] = {
+        "-gdwarf-4", "-gdwarf-5 -gdwarf64", "-flto",
+        "-fno-merge-debug-strings -ffile-prefix-map=$PWD=/$(seq -s/ 300)"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        build_two_units(flags[i]);
+        OPEN(library, "units.so");
+        assert_int_equal(line_of(&library, "last_b"), 201);
+        assert_int_equal(line_of(&library, "last_a"), 201);
+    }
+}
+
+TEST(a_unit_is_not_read_from_a_file_that_has_changed)
+{
+    build_two_units("");
+    OPEN(library, "units.so");
+    assert_int_equal(line_of(&library, "a100"), 100);
+    fixture_run("echo more >>units.so");
+    assert_int_equal(line_of(&library, "last_a"), 201);
+    assert_int_equal(line_of(&library, "last_b"), 0);
+}
+
 TEST(one_source_file_has_one_path)
 {
     static const char *const cases[][3] = {
@@ -215,6 +261,8 @@ int main(void)
         cmocka_unit_test(plt_entries_are_named_for_their_targets),
         cmocka_unit_test(a_label_covers_only_its_own_code),
         cmocka_unit_test(a_discarded_function_captures_nothing),
+        cmocka_unit_test(every_unit_has_its_lines),
+        cmocka_unit_test(a_unit_is_not_read_from_a_file_that_has_changed),
         cmocka_unit_test(one_source_file_has_one_path),
     };
     return cmocka_run_group_tests(tests, fixture_folder_create, fixture_folder_remove);
