@@ -3,6 +3,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
 #define UNUSED __attribute__((unused))
+#define CACHE_LINE 64
 /* GCC drops a call of a function that does nothing but prefetch, unless it is inlined first. */
 #define ONLY_PREFETCHES inline __attribute__((always_inline))
 

@@ -4,6 +4,7 @@
 
 #include "common/alloc.h"
 #include "common/hash.h"
+#include "common/macros.h"
 
 void map_deinit(struct map *map)
 {
@@ -29,6 +30,17 @@ static struct map_entry *probe(const struct map *map, uint64_t key)
 void *map_get(const struct map *map, uint64_t key)
 {
     return map->count ? probe(map, key)->value : NULL;
+}
+
+void map_prefetch(const struct map *map, const uint64_t *keys, size_t count, size_t size)
+{
+    for (size_t i = 0; map->count && i < count; i++)
+        __builtin_prefetch(&map->entries[hash_word(keys[i]) & (map->capacity - 1)]);
+    for (size_t i = 0; i < count; i++) {
+        const char *value = map_get(map, keys[i]);
+        for (size_t offset = 0; value && offset < size; offset += CACHE_LINE)
+            __builtin_prefetch(value + offset);
+    }
 }
 
 static void grow(struct map *map)

@@ -26,21 +26,22 @@ struct compiled_copy {
 /* The recent samples of a piece of code. All zeroes is cold. */
 struct warmth {
     uint64_t samples;
-    uint64_t since; /* as a count of all samples */
+    uint64_t since; /* as a count of the samples in code of its kind */
 };
 
 /*
  * Says whether the code is worth copying. That takes time, and so waits for a share of the samples
  * that the result may want to keep.
  */
-static inline bool warmth_add_sample(struct warmth *warmth, uint64_t all_samples)
+static inline bool warmth_add_sample(struct warmth *warmth, uint64_t kindred_samples,
+                                     uint64_t all_samples)
 {
     enum {
         SHARE = 200,
         ENOUGH = 50
     };
-    if (all_samples - warmth->since > (uint64_t)ENOUGH * SHARE)
-        *warmth = (struct warmth){.since = all_samples};
+    if (kindred_samples - warmth->since > (uint64_t)ENOUGH * SHARE)
+        *warmth = (struct warmth){.since = kindred_samples};
     return ++warmth->samples >= MIN(2 + all_samples / SHARE, (uint64_t)ENOUGH);
 }
 

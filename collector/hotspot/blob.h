@@ -58,10 +58,10 @@ struct blob {
     uint64_t frame_size; /* in bytes, with the return address; 0 if it has none or does not say */
     uint64_t first_seen_ns;
     uint64_t certain_from_ns;
-    struct compiled_code compiled;
     uint64_t block; /* the address of its HeapBlock */
     uint64_t code_start;
     uint64_t end;
+    struct compiled_code compiled;
     struct blob_identity identity;
     struct code_name *name; /* for all but methods */
     struct map sites;

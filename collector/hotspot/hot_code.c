@@ -93,8 +93,8 @@ void hot_code_note_leaf(struct hotspot *jvm, struct blob *blob, uint64_t time_ns
     frames->frames.items[0].compilation = code->compilation;
 
     struct code_name *name = frames->frames.items[frames->frames.count - 1].name;
-    if (!warmth_add_sample(&code->warmth, ++jvm->compiled_samples) || jvm->fresh.copy ||
-        name == jvm->names->unknown_java ||
+    if (!warmth_add_sample(&code->warmth, ++jvm->compiled_samples, jvm->stacks) ||
+        jvm->fresh.copy || name == jvm->names->unknown_java ||
         (code->copied_ns && time_ns < code->copied_ns + CODE_COPY_LIFE_NS))
         return;
     code->copied_ns = time_ns;

@@ -64,10 +64,12 @@ struct hotspot {
     size_t heap_count;
     uint64_t heaps_epoch; /* of the target's memory, when they were read */
     struct range_list blobs;
-    struct site_cache *sites;         /* spares the search among them */
+    struct blob **blob_hints; /* these two spare the search among them */
+    struct site_cache *sites;
     ARRAY(struct blob *) unconfirmed; /* relied on since the last hotspot_confirm() */
     ARRAY(struct blob *) replaced;    /* to be freed by the next */
 
+    uint64_t stacks; /* that have been confirmed */
     uint64_t compiled_samples;
     struct fresh_copy {
         struct compiled_copy *copy; /* NULL but between a step and hotspot_confirm() */

@@ -79,7 +79,7 @@ const struct pc_desc *desc_from(const struct blob *blob, uint64_t pc)
 struct scope {
     uint32_t caller_offset; /* 0 unless it was inlined */
     int64_t bytecode_index;
-    const struct method *method;
+    uint64_t method;
 };
 
 static bool read_scope(struct hotspot *jvm, const struct compiled_code *code, uint32_t offset,
@@ -94,25 +94,32 @@ static bool read_scope(struct hotspot *jvm, const struct compiled_code *code, ui
     scope->bytecode_index = (int64_t)jvm_unpack(jvm, &in) - 1;
     if (in.failed || index == 0)
         return false;
-    uint64_t address =
+    scope->method =
         index <= code->kept_metadata_count
             ? code->kept_metadata[index - 1]
-            : target_read_word(jvm->memory, code->metadata + (index - 1) * sizeof(address));
-    scope->method = method_find(jvm, address, METHOD_COMPARE);
+            : target_read_word(jvm->memory, code->metadata + (index - 1) * sizeof(uint64_t));
     return true;
 }
 
 static bool add_scopes(struct hotspot *jvm, const struct compiled_code *code, uint32_t offset,
                        uint64_t time_ns, struct frame_list *out, uint32_t *flags)
 {
-    for (unsigned depth = 0; offset; depth++) {
-        struct scope scope;
-        if (depth == MAX_INLINE_DEPTH || !read_scope(jvm, code, offset, &scope))
+    struct scope scopes[MAX_INLINE_DEPTH];
+    uint64_t methods[MAX_INLINE_DEPTH];
+    size_t count = 0;
+    do {
+        if (count == MAX_INLINE_DEPTH || !read_scope(jvm, code, offset, &scopes[count]))
             return false;
-        offset = scope.caller_offset;
-        struct frame frame = method_frame(jvm, scope.method, scope.bytecode_index, time_ns, flags);
+        offset = scopes[count].caller_offset;
+        methods[count] = scopes[count].method;
+        count++;
+    } while (offset);
+    map_prefetch(&jvm->methods, methods, count, sizeof(struct method) + CACHE_LINE);
+    for (size_t i = 0; i < count; i++) {
+        struct frame frame = method_frame(jvm, method_find(jvm, methods[i], METHOD_COMPARE),
+                                          scopes[i].bytecode_index, time_ns, flags);
         frame.tier = code->tier;
-        frame.inlined = offset != 0;
+        frame.inlined = i + 1 < count;
         frame_list_add(out, frame);
     }
     return true;
@@ -122,11 +129,11 @@ static bool is_at_invoke(struct hotspot *jvm, const struct compiled_code *code,
                          const struct pc_desc *desc)
 {
     struct scope scope;
-    if (!read_scope(jvm, code, desc->scope_offset, &scope) || !scope.method ||
-        scope.bytecode_index < 0)
+    if (!read_scope(jvm, code, desc->scope_offset, &scope) || scope.bytecode_index < 0)
         return false;
+    const struct method *method = method_find(jvm, scope.method, METHOD_COMPARE);
     uint64_t opcode =
-        target_read_uint(jvm->memory, scope.method->code_start + scope.bytecode_index, 1);
+        method ? target_read_uint(jvm->memory, method->code_start + scope.bytecode_index, 1) : 0;
     return opcode >= INVOKE_VIRTUAL && opcode <= INVOKE_STATIC;
 }
 

@@ -58,11 +58,13 @@ static struct site *site_in_blob(struct hotspot *jvm, uint64_t pc, bool interrup
     if (!blob || pc < blob->code_start)
         return NULL;
 
-    struct site *known = map_get(&blob->sites, key);
+    bool is_passing = interrupted && blob->kind == BLOB_METHOD && is_first_sight(jvm->sites, pc);
+    struct site *known = is_passing ? NULL : map_get(&blob->sites, key);
     if (known)
         return known;
 
-    struct site site = {.blob = blob, .pc = pc, .interrupted = interrupted};
+    struct site site = {
+        .blob = blob, .pc = pc, .interrupted = interrupted, .is_passing = is_passing};
     if (blob->kind == BLOB_METHOD) {
         if (!descs_load(jvm, blob))
             return NULL;
@@ -72,8 +74,7 @@ static struct site *site_in_blob(struct hotspot *jvm, uint64_t pc, bool interrup
         const uint64_t places[] = {pc, desc ? blob->compiled.scopes + desc->scope_offset : 0};
         target_prefetch(jvm->memory, places, COUNT_OF(places));
     }
-    if (interrupted && blob->kind == BLOB_METHOD && is_first_sight(jvm->sites, pc)) {
-        site.is_passing = true;
+    if (is_passing) {
         jvm->sites->passing = site;
         return &jvm->sites->passing;
     }

@@ -7,7 +7,6 @@
 #include "common/macros.h"
 
 enum {
-    CACHE_LINE = 64,
     PAGE = 4096,
     PREFETCHED_SIZE = 2048,
     PREFETCHED_PAGES = 2,

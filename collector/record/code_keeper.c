@@ -144,7 +144,8 @@ static void note_native(struct code_keeper *keeper, const struct frame *leaf)
     struct candidate *candidate = find_candidate(
         keeper, hash_word(binary_file_hash(leaf->binary) + start) | UINT64_C(1) << 63);
     candidate->samples++;
-    if (warmth_add_sample(&candidate->warmth, keeper->samples) && !candidate->was_tried &&
+    if (warmth_add_sample(&candidate->warmth, keeper->samples, keeper->samples) &&
+        !candidate->was_tried &&
         hold(keeper, candidate, code_copy_bytes_from_image(image, symbolizer, leaf->address))) {
         candidate->path = string_copy(leaf->binary->path);
         candidate->build_id = string_copy(elf_image_build_id(image));
