@@ -23,6 +23,7 @@
 #define ROUNDS_PER_CALM 40
 /* However long a round took, we rest for this part of a period. */
 #define MIN_REST_PART 4
+#define SUBMIT_PERIOD_NS (250 * NS_PER_MS)
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 #define SWEEP_PERIOD_NS (2 * NS_PER_S)
@@ -181,7 +182,7 @@ static struct stop do_one_round(struct collection *collection)
     if (now_ns - collection->flushed_ns >= FLUSH_PERIOD_NS)
         collection_flush(collection, now_ns);
     /* The first samples have their files' symbols loaded, best while the target still runs. */
-    uint64_t submit_period_ns = (now_ns - collection->start_ns) / 10;
+    uint64_t submit_period_ns = MIN((now_ns - collection->start_ns) / 10, SUBMIT_PERIOD_NS);
     /* A sweep waits for an empty queue. */
     if (is_due(&collection->submitted_ns, submit_period_ns, now_ns) ||
         now_ns >= collection->swept_ns + SWEEP_PERIOD_NS)
