@@ -1,6 +1,7 @@
 #include "collector/unwind/plain_instruction_x86_64.h"
 
 #include "common/cursor.h"
+#include "common/macros.h"
 #include "native/registers_x86_64.h"
 #include "native/vector_size_x86_64.h"
 
@@ -174,6 +175,8 @@ static struct instruction read_unary(struct reading *reading)
     switch (reading->extension) {
     case 0 ... 1: /* inc and dec */
         return clobbering(reading->direct);
+    case 2:
+        return instruction_of(OP_CALL, NO_REGISTER, NO_REGISTER, 0);
     case 4:
         return instruction_of(OP_JUMP_INDIRECT, NO_REGISTER, reading->direct, 0);
     case 6:
@@ -183,23 +186,35 @@ static struct instruction read_unary(struct reading *reading)
     }
 }
 
-/* The moves and the zeroing of vectors, with which the JIT spills values and clears objects. */
+/* Or has a shape of its own. All others of the three usual maps write only vectors and masks. */
+static bool may_write_general_register(unsigned map, uint8_t opcode)
+{
+    static const char *const opcodes[] = {
+        [1] = "\x2c\x2d\x50\x6c\x6d\x77\x78\x79\x7e\x93\xae\xc5\xd7",
+        [2] = "",
+        [3] = "\x14\x15\x16\x17\x60\x61\x62\x63\xf0",
+    };
+    return map == 0 || map >= COUNT_OF(opcodes) || strchr(opcodes[map], opcode) ||
+           (map == 2 && opcode >= 0xe0);
+}
+
 static struct instruction read_vector(struct reading *reading, uint8_t prefix)
 {
+    size_t size = vector_instruction_size(reading->in.data, reading->in.size);
     uint8_t first = cursor_u8(&reading->in);
     uint8_t second = prefix == VEX2 ? first : cursor_u8(&reading->in);
     cursor_bytes(&reading->in, prefix == EVEX);
-    if (prefix != VEX2 && (first & (prefix == EVEX ? 0x0f : 0x1f)) != 1)
-        return not_plain(reading);
-    reading->rex = prefix != VEX2 && !(first & 0x20) ? REX | REX_BASE : REX;
-    uint8_t opcode = cursor_u8(&reading->in), implied_prefix = second & 3;
-    read_operands(reading, false);
-    if (opcode == 0x7e && implied_prefix == 1 && prefix != EVEX) /* vmovd and vmovq */
+    unsigned map = prefix == VEX2 ? 1 : first & (prefix == EVEX ? 0x0f : 0x1f);
+    uint8_t opcode = cursor_u8(&reading->in);
+    if (map == 1 && opcode == 0x7e && (second & 3) == 1 && prefix != EVEX) { /* vmovd, vmovq */
+        reading->rex = prefix == VEX3 && !(first & 0x20) ? REX | REX_BASE : REX;
+        read_operands(reading, false);
         return clobbering(reading->direct);
-    bool is_known = opcode == 0x10 || opcode == 0x11 ||
-                    (implied_prefix && (opcode == 0x6f || opcode == 0x7f)) ||
-                    (implied_prefix == 1 && (opcode == 0x6e || opcode == 0xd6 || opcode == 0xef));
-    return is_known ? clobbering(NO_REGISTER) : not_plain(reading);
+    }
+    if (size == 0 || may_write_general_register(map, opcode))
+        return not_plain(reading);
+    cursor_bytes(&reading->in, size - reading->in.offset);
+    return clobbering(NO_REGISTER);
 }
 
 static struct instruction read_opcode(struct reading *reading, uint8_t opcode)

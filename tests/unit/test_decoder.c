@@ -48,6 +48,10 @@ TEST(a_plain_instruction_is_decoded_as_capstone_does)
                                          "\x66\x66",
                                          "\xc5\xf8",
                                          "\xf0\x83\x44\x24\xc0",
+                                         "\xc4\xe2\x79",
+                                         "\xc4\xe3\x79",
+                                         "\x62\xf2\x7d\x48",
+                                         "\x62\xf3\x7d\x48",
                                          "\xc5",
                                          "\xc5\xf9",
                                          "\xc4\xe1",
@@ -74,11 +78,14 @@ TEST(a_plain_instruction_is_decoded_as_capstone_does)
         bool is_unknown = __builtin_popcount(slow.clobbers) > 2;
         if (is_unknown && vector_instruction_size(code, sizeof(code)) == quick.size)
             continue;
+        /* Capstone 4 takes a byte too many where EVEX says how to round. */
+        if (code[0] == EVEX && code[3] & 0x10 && code[5] >= 0xc0)
+            slow.size = vector_instruction_size(code, sizeof(code));
         found++;
         if (memcmp(&quick, &slow, sizeof(slow)) != 0)
             fail_msg("they differ on %02x %02x %02x %02x %02x", code[0], code[1], code[2], code[3],
                      code[4]);
-        assert_false(plain_instruction_decode(code, slow.size - 1, &quick));
+        assert_false(plain_instruction_decode(code, quick.size - 1, &quick));
     }
     assert_true(found > 30000);
     decoder_destroy(decoder);
