@@ -10,38 +10,10 @@ enum {
     MAX_FRAME_WORDS = 1 << 20,
     HIGHEST_C1_LEVEL = 3,
     CONFIRM_BATCH = 64,
-    BLOB_HINTS = 1 << 14,
-    HINTED_SIZE = 2048,
 };
-
-static struct blob **hint_at(struct hotspot *jvm, uint64_t address)
-{
-    if (!jvm->blob_hints)
-        jvm->blob_hints = alloc_zeroed(BLOB_HINTS, sizeof(struct blob *));
-    return &jvm->blob_hints[address / HINTED_SIZE % BLOB_HINTS];
-}
-
-static void set_hints(struct hotspot *jvm, const struct blob *blob, struct blob *hint)
-{
-    uint64_t end = MIN(blob->end, blob->block + (uint64_t)BLOB_HINTS * HINTED_SIZE);
-    for (uint64_t at = blob->block - blob->block % HINTED_SIZE; at < end; at += HINTED_SIZE)
-        *hint_at(jvm, at) = hint;
-}
-
-static struct blob *find_known(struct hotspot *jvm, uint64_t pc)
-{
-    struct blob **hint = hint_at(jvm, pc);
-    if (*hint && pc >= (*hint)->block && pc < (*hint)->end)
-        return *hint;
-    struct blob *blob = range_list_value(&jvm->blobs, pc);
-    if (blob)
-        *hint = blob;
-    return blob;
-}
 
 static void mark_replaced(struct hotspot *jvm, struct blob *blob)
 {
-    set_hints(jvm, blob, NULL);
     blob->is_replaced = true;
     array_push(&jvm->replaced, blob);
     sites_withdraw(jvm, blob);
@@ -73,7 +45,6 @@ void blobs_deinit(struct hotspot *jvm)
     array_deinit(&jvm->replaced);
     array_deinit(&jvm->unconfirmed);
     free(jvm->sites);
-    free(jvm->blob_hints);
 }
 
 static void add_heap(struct hotspot *jvm, uint64_t heap)
@@ -274,7 +245,7 @@ static struct blob *read_blob(struct hotspot *jvm, uint64_t pc)
 
 struct blob *blob_find(struct hotspot *jvm, uint64_t pc)
 {
-    struct blob *blob = find_known(jvm, pc);
+    struct blob *blob = range_list_value(&jvm->blobs, pc);
     if (blob) {
         blob_suspect(jvm, blob);
         return blob;
@@ -288,7 +259,6 @@ struct blob *blob_find(struct hotspot *jvm, uint64_t pc)
         mark_replaced(jvm, blobs->ranges.items[next].value);
     array_splice(&blobs->ranges, first, next - first, 1);
     blobs->ranges.items[first] = (struct range){blob->block, blob->end, blob};
-    set_hints(jvm, blob, blob);
     return blob;
 }
 

@@ -76,8 +76,9 @@ struct site {
     bool interrupted;
     bool follows_call;
     bool has_own_desc;
-    bool frame_is_steady; /* the instructions from here leave the stack pointer alone */
-    bool is_passing;      /* a leaf that is not kept */
+    bool calls_shared_stub; /* such as that of a virtual call, which may lead anywhere */
+    bool frame_is_steady;   /* here the frame is whole, with nothing on top */
+    bool is_passing;        /* a leaf that is not kept */
     uint16_t frame_count;
     struct frame *frames; /* once they all have names, which they hold */
 };

@@ -64,8 +64,7 @@ struct hotspot {
     size_t heap_count;
     uint64_t heaps_epoch; /* of the target's memory, when they were read */
     struct range_list blobs;
-    struct blob **blob_hints; /* these two spare the search among them */
-    struct site_cache *sites;
+    struct site_cache *sites;         /* spares the search among them */
     ARRAY(struct blob *) unconfirmed; /* relied on since the last hotspot_confirm() */
     ARRAY(struct blob *) replaced;    /* to be freed by the next */
 

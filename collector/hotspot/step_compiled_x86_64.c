@@ -44,36 +44,45 @@ static bool caller_from_prologue(struct hotspot *jvm, const struct walk *walk, s
     return machine_return(&machine, caller) && caller_is_sane(jvm, walk, caller);
 }
 
-enum outlook {
-    FRAME_STEADY,
-    FRAME_SHIFTS,
-    FRAME_RETURNS
+struct outlook {
+    bool returns;
+    bool is_always_so; /* the code alone decided it */
+    uint64_t frame_sp;
 };
+
+static bool may_move_sp_by_data(const struct instruction *instruction)
+{
+    enum operation operation = instruction->operation;
+    return operation == OP_LEAVE || (instruction->target == REGISTER_SP && operation != OP_STORE &&
+                                     (operation != OP_SET || instruction->source != REGISTER_SP));
+}
 
 /*
  * Runs ahead while the stack pointer keeps moving. That either returns, which gives `caller`, or
  * pops what was pushed on top of the frame, which gives the frame's own stack pointer.
  */
-static enum outlook look_ahead(struct hotspot *jvm, const struct walk *walk, struct blob *blob,
-                               unsigned reach, uint64_t *frame_sp, struct registers *caller)
+static struct outlook look_ahead(struct hotspot *jvm, const struct walk *walk, struct blob *blob,
+                                 unsigned reach, struct registers *caller)
 {
     struct code_view code = blob_view(walk, blob);
     struct machine machine;
     machine_init(&machine, &walk->registers, &walk->stack);
-    enum outlook outlook = FRAME_STEADY;
-    *frame_sp = walk_sp(walk);
+    struct outlook outlook = {.is_always_so = true, .frame_sp = walk_sp(walk)};
     for (unsigned count = 0, left = reach; left-- > 0 && count < MAX_INSTRUCTIONS; count++) {
         uint64_t sp = machine.registers.value[REGISTER_SP];
         struct instruction next = code_view_decode(&code, machine.registers.value[REGISTER_PC]);
-        if (!machine_execute(&machine, &code, &next))
-            return returns_from(jvm, walk, &machine, &next, caller) ? FRAME_RETURNS : FRAME_SHIFTS;
+        if (!machine_execute(&machine, &code, &next)) {
+            outlook.returns = returns_from(jvm, walk, &machine, &next, caller);
+            outlook.is_always_so &= outlook.returns;
+            break;
+        }
         if (!register_is_known(&machine.registers, REGISTER_SP))
-            return FRAME_SHIFTS;
+            return (struct outlook){.frame_sp = outlook.frame_sp};
+        outlook.is_always_so &= !may_move_sp_by_data(&next);
         /* Only the checks in an epilogue compare the stack pointer. */
         if (machine.registers.value[REGISTER_SP] != sp ||
             (next.operation == OP_COMPARE && next.source == REGISTER_SP)) {
-            *frame_sp = MAX(*frame_sp, machine.registers.value[REGISTER_SP]);
-            outlook = FRAME_SHIFTS;
+            outlook.frame_sp = MAX(outlook.frame_sp, machine.registers.value[REGISTER_SP]);
             left = FAR_INSTRUCTIONS;
         }
     }
@@ -127,12 +136,10 @@ static bool caller_from_body(struct hotspot *jvm, const struct walk *walk, struc
     bool may_hold_registers = !site->interrupted || !desc_from(blob, site->pc + 1);
     for (unsigned reach = may_hold_registers ? FAR_INSTRUCTIONS : NEAR_INSTRUCTIONS;;
          reach = FAR_INSTRUCTIONS) {
-        uint64_t frame_sp;
-        enum outlook outlook = look_ahead(jvm, walk, blob, reach, &frame_sp, caller);
-        if (outlook == FRAME_RETURNS)
-            return true;
-        if (caller_above(jvm, walk, blob, frame_sp, caller)) {
-            site->frame_is_steady = outlook == FRAME_STEADY;
+        struct outlook outlook = look_ahead(jvm, walk, blob, reach, caller);
+        if (outlook.returns || caller_above(jvm, walk, blob, outlook.frame_sp, caller)) {
+            site->frame_is_steady = outlook.is_always_so &&
+                                    caller->value[REGISTER_SP] == walk_sp(walk) + blob->frame_size;
             return true;
         }
         if (reach == FAR_INSTRUCTIONS)
@@ -146,11 +153,12 @@ static bool calls_another_method(struct hotspot *jvm, const struct registers *ca
                                  const struct blob *blob)
 {
     struct site *site = site_find(jvm, caller->value[REGISTER_PC], false);
-    if (!site || !site->call_target ||
+    if (!site || !site->call_target || site->calls_shared_stub ||
         (site->call_target >= blob->code_start && site->call_target < blob->end))
         return false;
     site_read_call(jvm, site);
     const struct blob *callee = blob_find(jvm, site->call_target);
+    site->calls_shared_stub = callee && callee->is_never_freed;
     return callee && site->call_target >= callee->code_start && callee->frame_size &&
            callee->compiled.method != blob->compiled.method;
 }
