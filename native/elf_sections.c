@@ -131,7 +131,7 @@ uint8_t *elf_sections_leave_unread(struct elf_image *image, const char *name, El
 {
     Elf_Scn *section = find_section(image, name, header);
     if (!section || image->bytes || header->sh_flags & SHF_COMPRESSED || header->sh_size == 0 ||
-        header->sh_size > image->size)
+        header->sh_size > image->size - MIN(header->sh_offset, image->size))
         return NULL;
     uint8_t *bytes = calloc(1, header->sh_size);
     if (bytes)

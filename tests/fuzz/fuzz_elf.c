@@ -1,4 +1,7 @@
 /* An ELF file that a target has mapped: its symbols, DWARF, unwind rules and machine code. */
+#include <fcntl.h>
+
+#include "common/cleanup.h"
 #include "native/elf_file.h"
 #include "native/function_code.h"
 #include "native/machine_loops.h"
@@ -112,7 +115,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0 || memmem(data, size, link, strlen(link)))
         return 0;
     struct error error = {0};
-    struct elf_image *image = elf_image_create_in_memory(data, size, "input.so", &error);
+    /* Only a file's DWARF is read a unit at a time. */
+    AUTO_CLOSE int fd = open(fuzz_file(data, size), O_RDONLY | O_CLOEXEC);
+    struct elf_image *image = elf_image_create(fd, "input.so", &error);
     if (!image) {
         FUZZ_CHECK(strstr(error.message, "input.so"));
         return 0;

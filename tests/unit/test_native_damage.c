@@ -1,5 +1,6 @@
 /* Seeded damage to real files must not crash, hang or make a walk endless. */
 #include <elf.h>
+#include <fcntl.h>
 
 #include "common/alloc.h"
 #include "common/cleanup.h"
@@ -87,7 +88,11 @@ static void survive(const char *path, uint64_t seed)
         size_t size = random_below(&seed, 20) ? original.size : random_below(&seed, original.size);
         bytes = alloc_resize(bytes, size + 1, 1);
         struct error error = {0};
-        struct elf_image *image = elf_image_create_in_memory(bytes, size, path, &error);
+        /* A file's DWARF is read a unit at a time, and that in memory whole. */
+        fixture_write("damaged", bytes, size);
+        AUTO_CLOSE int fd = open("damaged", O_RDONLY | O_CLOEXEC);
+        struct elf_image *image = round % 2 ? elf_image_create(fd, path, &error)
+                                            : elf_image_create_in_memory(bytes, size, path, &error);
         if (image)
             exercise(image, &seed, &tally);
         else
