@@ -194,7 +194,7 @@ static bool may_write_general_register(unsigned map, uint8_t opcode)
         [2] = "",
         [3] = "\x14\x15\x16\x17\x60\x61\x62\x63\xf0",
     };
-    return map == 0 || map >= COUNT_OF(opcodes) || strchr(opcodes[map], opcode) ||
+    return map == 0 || map >= COUNT_OF(opcodes) || (opcode && strchr(opcodes[map], opcode)) ||
            (map == 2 && opcode >= 0xe0);
 }
 
