@@ -163,7 +163,8 @@ static const struct knob knobs[] = {
         .option.name = "per-cpu",
         .option.argument = "BOOL",
         .option.help = "Sample each CPU and keep the target's samples. Sees threads shorter than "
-                       "the interval; needs privileges. Default false.",
+                       "the interval; needs privileges. Default false, but unless it is given, "
+                       "threading may change to it.",
         .set = set_per_cpu,
     },
     {

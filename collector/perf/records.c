@@ -107,8 +107,9 @@ static void report_switch(struct record_reader *reader, const struct perf_event_
     enum switch_kind kind = !(record->misc & PERF_RECORD_MISC_SWITCH_OUT)        ? SWITCH_IN
                             : record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? SWITCH_PREEMPTED
                                                                                  : SWITCH_BLOCKED;
-    reader->cpu_wide_switches +=
-        record->type == PERF_RECORD_SWITCH_CPU_WIDE && pid && kind != SWITCH_IN;
+    /* Those outside our pid namespace have pid 0, like the idle task; but that never blocks. */
+    reader->cpu_wide_switches += record->type == PERF_RECORD_SWITCH_CPU_WIDE &&
+                                 (kind == SWITCH_BLOCKED || (kind == SWITCH_PREEMPTED && pid));
     tracker_on_switch(tracker, time_ns, pid, tid, kind);
 }
 

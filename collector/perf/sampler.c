@@ -48,14 +48,20 @@ static void stop(struct source *source)
             ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static uint64_t lost_so_far(const struct perf_streams *streams, const struct cpu_stream *stream)
+{
+    uint64_t lost = stream->lost_by_closed;
+    for (uint32_t number = 0; number <= streams->events.count; number++)
+        lost += perf_streams_read(streams, stream, number).lost;
+    return lost;
+}
+
 /* The kernel reports a loss along with the next record, and there may be none. */
 static void report_last_losses(struct perf_sampler *sampler, struct tracker *tracker,
                                uint64_t now_ns)
 {
     array_for_each(stream, &sampler->streams.cpus) {
-        uint64_t lost = 0;
-        for (uint32_t number = 0; number <= sampler->streams.events.count; number++)
-            lost += perf_streams_read(&sampler->streams, stream, number).lost;
+        uint64_t lost = lost_so_far(&sampler->streams, stream);
         if (lost > stream->reader.lost)
             tracker_on_loss(tracker, now_ns, COUNT_LOST_RING, lost - stream->reader.lost);
     }
@@ -103,6 +109,7 @@ static void hand_over(struct perf_sampler *sampler, struct tracker *tracker, uin
     sampler->streams = sampler->successor;
     sampler->successor = (struct perf_streams){0};
     array_for_each(stream, &sampler->streams.cpus) {
+        stream->reader.lost = lost_so_far(&sampler->streams, stream); /* the old rings had those */
         perf_ring_refresh(&stream->ring);
         while (!perf_ring_is_empty(&stream->ring) && perf_record_time_ns(&stream->ring) < now_ns)
             perf_ring_advance(&stream->ring);

@@ -237,8 +237,10 @@ static void add_switch_event(struct perf_streams *streams)
 static bool set_switch_event_of_cpu(struct perf_streams *streams, struct cpu_stream *stream)
 {
     struct sampled_event *sampled = &streams->events.items[streams->events.count - 1];
-    if (stream->fds.count > streams->events.count)
+    if (stream->fds.count > streams->events.count) {
+        stream->lost_by_closed += perf_streams_read(streams, stream, sampled->number).lost;
         close(stream->fds.items[--stream->fds.count]);
+    }
     if (streams->switches_are_off)
         return true;
     map_remove(&stream->reader.events, stream->switch_event_id);

@@ -10,6 +10,7 @@ struct cpu_stream {
     struct perf_ring ring;
     struct record_reader reader;
     uint64_t switch_event_id; /* the one opened last */
+    uint64_t lost_by_closed;  /* the losses of those before it */
 };
 
 struct perf_streams {
