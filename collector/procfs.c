@@ -103,6 +103,12 @@ bool procfs_read_thread_stat(pid_t pid, pid_t tid, struct process_stat *stat)
     return parse_stat(file_read_text("/proc/%d/task/%d/stat", pid, tid), stat);
 }
 
+uint64_t process_stat_age_ns(const struct process_stat *stat)
+{
+    uint64_t start_ns = stat->start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
+    return MAX(clock_ns(CLOCK_BOOTTIME), start_ns) - start_ns;
+}
+
 pid_t procfs_parent(pid_t pid)
 {
     struct process_stat stat;

@@ -23,6 +23,8 @@ struct process_stat {
 bool procfs_read_stat(pid_t pid, struct process_stat *stat);
 bool procfs_read_thread_stat(pid_t pid, pid_t tid, struct process_stat *stat);
 
+uint64_t process_stat_age_ns(const struct process_stat *stat);
+
 /* 0 if it has none that we see. */
 pid_t procfs_parent(pid_t pid);
 

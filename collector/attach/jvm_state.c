@@ -100,8 +100,7 @@ void jvm_state_read(struct jvm_state *state, struct process *process)
     if (state->has_ended)
         return;
     state->start_ticks = stat.start_ticks;
-    uint64_t start_ns = stat.start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
-    state->age_ns = MAX(clock_ns(CLOCK_BOOTTIME), start_ns) - start_ns;
+    state->age_ns = process_stat_age_ns(&stat);
     state->is_stopped = stat.state == 'T' || stat.state == 't';
     if (!process->jvm.reader && !process->jvm.problem)
         return;

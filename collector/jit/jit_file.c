@@ -35,9 +35,7 @@ void jit_home_init(struct jit_home *home, pid_t pid, uint64_t start_ns)
 {
     struct process_stat stat;
     bool has_stat = procfs_read_stat(pid, &stat);
-    uint64_t age_ns =
-        has_stat ? clock_ns(CLOCK_BOOTTIME) - stat.start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK))
-                 : monotonic_ns() - start_ns;
+    uint64_t age_ns = has_stat ? process_stat_age_ns(&stat) : monotonic_ns() - start_ns;
     *home = (struct jit_home){.start_unix_ns = clock_ns(CLOCK_REALTIME) - age_ns - CLOCK_SLACK_NS,
                               .uid = file_system_uid(pid),
                               .inner_pid = procfs_inner_id(pid),

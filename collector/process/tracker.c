@@ -2,6 +2,7 @@
 
 #include "collector/process/process_agent.h"
 #include "collector/process/process_jvm.h"
+#include "collector/procfs.h"
 #include "collector/record/frame_namer.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
@@ -13,6 +14,7 @@ struct tracker *tracker_create(const struct tracker_options *options)
 {
     struct tracker *tracker = NEW(struct tracker);
     tracker->options = *options;
+    tracker->created_ns = monotonic_ns();
     tracker->account.with_children = options->follows_children;
     tracker->unwinder = unwinder_create(options->whole_stacks);
     binary_store_init(&tracker->commons.binaries, options->max_open_files, binary_names_destroy);
@@ -103,6 +105,34 @@ struct process *tracker_find_process(struct tracker *tracker, pid_t pid, uint64_
         !(options->takes_all || (options->follows_children && !options->sees_others)))
         return process;
     return add_running(tracker, pid, time_ns, options->takes_all);
+}
+
+static bool adopt_if_child(struct tracker *tracker, pid_t pid)
+{
+    struct process_stat stat;
+    if (map_get(&tracker->processes, pid) || !procfs_read_stat(pid, &stat) ||
+        process_stat_is_over(&stat))
+        return false;
+    const struct process *parent = map_get(&tracker->processes, stat.parent);
+    uint64_t now_ns = monotonic_ns(), age_ns = process_stat_age_ns(&stat);
+    if (!parent || parent->exited_ns || age_ns > now_ns - tracker->created_ns)
+        return false;
+    account_add(&tracker->account, pid, stat.parent, false);
+    add_running(tracker, pid, now_ns - age_ns, false);
+    return true;
+}
+
+void tracker_find_lost_children(struct tracker *tracker)
+{
+    const struct tracker_options *options = &tracker->options;
+    CLEANUP(pid_list_deinit) struct pid_list all = {0};
+    if (!tracker->missed_forks || !options->sees_others || !options->follows_children ||
+        options->takes_all || !procfs_list_processes(&all))
+        return;
+    /* A grandchild may come before its parent, and then waits for the next time. */
+    tracker->missed_forks = false;
+    array_for_each(pid, &all.pids)
+        tracker->missed_forks |= adopt_if_child(tracker, *pid);
 }
 
 struct process *tracker_add_attached(struct tracker *tracker, pid_t pid)

@@ -137,7 +137,7 @@ void tracker_on_loss(struct tracker *tracker, uint64_t time_ns, const char *key,
     if (tracker->missed_records)
         return;
     /* Mappings and forks may be among what was lost. Once a drain is enough. */
-    tracker->missed_records = true;
+    tracker->missed_records = tracker->missed_forks = true;
     map_for_each(entry, &tracker->processes) {
         struct process *process = entry->value;
         if (!process->exited_ns)

@@ -18,10 +18,12 @@ struct tracker {
     ARRAY(struct follower) followers;
     bool is_catching_up;
 
+    uint64_t created_ns;
     uint64_t drain;
     uint64_t drain_ns;
     uint64_t stirred_ns; /* see tracker_calm_ns() */
     bool missed_records; /* in this drain */
+    bool missed_forks;   /* perhaps, since tracker_find_lost_children() */
 
     uint64_t paused_ns; /* since when the pause is not yet recorded; 0 while sampling */
     bool was_paused;    /* at any time since the counts were recorded */
@@ -43,6 +45,8 @@ struct tracker {
     } while (0)
 
 struct process *tracker_find_process(struct tracker *tracker, pid_t pid, uint64_t time_ns);
+/* Where a sample does not show that its process is a target, a lost fork hides a child. */
+void tracker_find_lost_children(struct tracker *tracker);
 void tracker_catch_up(struct tracker *tracker, uint64_t until_ns);
 void tracker_record_pause(struct tracker *tracker, uint64_t until_ns);
 void tracker_forget_process(struct tracker *tracker, struct process *process);

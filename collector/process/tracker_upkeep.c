@@ -63,6 +63,7 @@ static void record_counts(struct tracker *tracker, uint64_t now_ns)
 void tracker_tidy(struct tracker *tracker, uint64_t now_ns)
 {
     tracker_record_pause(tracker, now_ns);
+    tracker_find_lost_children(tracker);
     record_counts(tracker, now_ns);
     ARRAY(struct process *) ended = {0};
     size_t threads = 0;

@@ -1,5 +1,6 @@
 """What sampling cannot see, or loses, is counted and shown."""
 
+import os
 import re
 import time
 
@@ -97,6 +98,20 @@ def test_a_stopped_collector_counts_what_it_lost(prof, cpu_users, seconds):
     assert "short-threads" not in summary["advice"]
     stacks = result.stacks()
     assert_share(finished(stacks).through("main", "compute"), stacks, 0.9)
+
+
+def test_per_cpu_finds_a_child_whose_fork_was_lost(prof, cpu_users):
+    require_root()
+    # The first program fills its CPU's ring. The second starts while that is still full.
+    command = ["taskset", "-c", min(os.sched_getaffinity(0)),
+               "sh", "-c", '"$0" steady 2; "$0" reading 3; true', cpu_users]
+    result = prof.start_collection(command, knobs={**OFTEN, "per-cpu": "true"})
+    result.process.wait_for("started")
+    with stopped(result.process):
+        result.process.wait_for("\nstarted")
+    result.process.wait()
+    assert result.json("summary")["quality"]["lost.ring-full"]["value"] > 0
+    assert result.stacks().through("read_zeroes").seconds > 0.5
 
 
 def test_at_the_shortest_interval_all_time_is_accounted_for(prof, cpu_users):
