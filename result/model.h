@@ -239,7 +239,7 @@ enum sample_flag {
     SAMPLE_BROKEN_UNMAPPED,   /* an address in no known code */
     SAMPLE_BROKEN_UNREADABLE, /* the JVM's tables are unknown or could not be read */
     SAMPLE_UNNAMED_JAVA,      /* a method whose name could not be read */
-    SAMPLE_UNNAMED_UNLOADED,  /* a method whose class may have been unloaded meanwhile */
+    SAMPLE_UNNAMED_UNLOADED,  /* a method whose class or code may have gone meanwhile */
     SAMPLE_UNNAMED_NATIVE,    /* native code without a symbol */
     SAMPLE_UNNAMED_KERNEL,    /* kernel code without a symbol */
     SAMPLE_SCANNED,           /* a caller was found by a checked search, not by a rule */

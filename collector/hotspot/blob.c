@@ -12,8 +12,13 @@ enum {
     CONFIRM_BATCH = 64,
 };
 
-static void mark_replaced(struct hotspot *jvm, struct blob *blob)
+/* A method that was in use so lately may be the one that this round's samples ran in. */
+#define LATELY_NS (250 * NS_PER_MS)
+
+static void mark_replaced(struct hotspot *jvm, struct blob *blob, uint64_t stood_ns)
 {
+    if (blob->kind == BLOB_METHOD && jvm->previous_round_ns < stood_ns + LATELY_NS)
+        jvm->unloading.seen_ns = monotonic_ns();
     blob->is_replaced = true;
     array_push(&jvm->replaced, blob);
     sites_withdraw(jvm, blob);
@@ -228,7 +233,7 @@ static struct blob *read_blob(struct hotspot *jvm, uint64_t pc)
             frame_words > 0 && frame_words < MAX_FRAME_WORDS ? frame_words * sizeof(pc) : 0,
         .confirmed_epoch = jvm->memory->epoch,
         .first_seen_ns = monotonic_ns(),
-        .certain_from_ns = unloading_certain_from_ns(jvm),
+        .used_ns = jvm->round_ns,
     };
     uint8_t header[MAX_HEADER_SIZE];
     if (blob.code_start < address || pc < blob.code_start || pc >= blob.end ||
@@ -255,8 +260,11 @@ struct blob *blob_find(struct hotspot *jvm, uint64_t pc)
     /* What it overlaps has gone, but the stack in hand may still point to it. */
     struct range_list *blobs = &jvm->blobs;
     size_t first = range_list_search(blobs, blob->block), next = first;
-    for (; next < blobs->ranges.count && blobs->ranges.items[next].start < blob->end; next++)
-        mark_replaced(jvm, blobs->ranges.items[next].value);
+    for (; next < blobs->ranges.count && blobs->ranges.items[next].start < blob->end; next++) {
+        struct blob *gone = blobs->ranges.items[next].value;
+        mark_replaced(jvm, gone, gone->used_ns);
+    }
+    blob->certain_from_ns = unloading_certain_from_ns(jvm);
     array_splice(&blobs->ranges, first, next - first, 1);
     blobs->ranges.items[first] = (struct range){blob->block, blob->end, blob};
     return blob;
@@ -283,7 +291,7 @@ static bool confirm_blobs(struct hotspot *jvm, struct blob **blobs, size_t count
         if (blob->is_replaced || memcmp(&now, &blob->identity, sizeof(now)) == 0)
             continue;
         range_list_remove(&jvm->blobs, blob->block, blob->end, keep_blob);
-        mark_replaced(jvm, blob);
+        mark_replaced(jvm, blob, blob->stood_ns);
         all_stand = false;
     }
     return all_stand;
@@ -297,7 +305,6 @@ bool hotspot_confirm(struct hotspot *jvm)
     for (size_t first = 0; first < jvm->unconfirmed.count; first += CONFIRM_BATCH)
         all_stand &= confirm_blobs(jvm, jvm->unconfirmed.items + first,
                                    MIN(jvm->unconfirmed.count - first, (size_t)CONFIRM_BATCH));
-    jvm->stacks += all_stand;
     hot_code_settle(jvm, all_stand);
     array_for_each(blob, &jvm->replaced)
         blob_destroy(*blob);

@@ -55,6 +55,7 @@ struct blob {
     bool is_never_freed;
     bool is_finished; /* checked in a later round too, so not only while it was being made */
     uint64_t confirmed_epoch;
+    uint64_t used_ns;    /* the last round in which it was relied on */
     uint64_t frame_size; /* in bytes, with the return address; 0 if it has none or does not say */
     uint64_t first_seen_ns;
     uint64_t certain_from_ns;
@@ -63,6 +64,7 @@ struct blob {
     uint64_t end;
     struct compiled_code compiled;
     struct blob_identity identity;
+    uint64_t stood_ns;      /* `used_ns` before the check that is pending */
     struct code_name *name; /* for all but methods */
     struct map sites;
     struct map decoded; /* instructions, for all but methods */
@@ -76,9 +78,10 @@ struct site {
     bool interrupted;
     bool follows_call;
     bool has_own_desc;
-    bool calls_shared_stub; /* such as that of a virtual call, which may lead anywhere */
-    bool frame_is_steady;   /* here the frame is whole, with nothing on top */
-    bool is_passing;        /* a leaf that is not kept */
+    /* While this is current it calls a shared stub, as a virtual call does: that leads anywhere. */
+    uint8_t shared_stub_stamp;
+    bool frame_is_steady; /* here the frame is whole, with nothing on top */
+    bool is_passing;      /* a leaf that is not kept */
     uint16_t frame_count;
     struct frame *frames; /* once they all have names, which they hold */
 };
@@ -88,12 +91,14 @@ void blobs_deinit(struct hotspot *jvm);
 /* Has the next hotspot_confirm() check that it is still there, unless it must be. */
 static inline void blob_suspect(struct hotspot *jvm, struct blob *blob)
 {
-    uint64_t sure_epoch = jvm->memory->epoch;
+    uint64_t sure_epoch = jvm->memory->epoch, used_ns = blob->used_ns;
+    blob->used_ns = jvm->round_ns;
     if (blob->is_finished && blob->kind == BLOB_METHOD && jvm->flushing.quiet_epoch)
         sure_epoch = jvm->flushing.quiet_epoch;
     if (blob->confirmed_epoch >= sure_epoch || (blob->is_finished && blob->is_never_freed))
         return;
     blob->confirmed_epoch = jvm->memory->epoch;
+    blob->stood_ns = used_ns;
     /* The interpreter's shrinks once it has been generated, which is before any method runs. */
     blob->is_finished = jvm->compiled_samples > 0;
     array_push(&jvm->unconfirmed, blob);

@@ -84,6 +84,11 @@ static struct code_copy *copy_code(struct hotspot *jvm, const struct blob *blob)
     return TAKE(copy);
 }
 
+void hotspot_count_sample(struct hotspot *jvm)
+{
+    jvm->samples++;
+}
+
 void hot_code_note_leaf(struct hotspot *jvm, struct blob *blob, uint64_t time_ns,
                         struct frame_list *frames)
 {
@@ -93,7 +98,7 @@ void hot_code_note_leaf(struct hotspot *jvm, struct blob *blob, uint64_t time_ns
     frames->frames.items[0].compilation = code->compilation;
 
     struct code_name *name = frames->frames.items[frames->frames.count - 1].name;
-    if (!warmth_add_sample(&code->warmth, ++jvm->compiled_samples, jvm->stacks) ||
+    if (!warmth_add_sample(&code->warmth, ++jvm->compiled_samples, jvm->samples) ||
         jvm->fresh.copy || name == jvm->names->unknown_java ||
         (code->copied_ns && time_ns < code->copied_ns + CODE_COPY_LIFE_NS))
         return;

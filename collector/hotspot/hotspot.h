@@ -36,6 +36,8 @@ enum unwind_step hotspot_step(struct hotspot *jvm, struct walk *walk);
  * If code has been replaced it is forgotten, and the stack must be unwound again.
  */
 bool hotspot_confirm(struct hotspot *jvm);
+/* Call once for each sample, however often it is unwound. Hot code is that with a share of them. */
+void hotspot_count_sample(struct hotspot *jvm);
 
 /* Adds the Java frames of a compiled instruction, as code_map_resolve() does. */
 bool hotspot_resolve(struct hotspot *jvm, uint64_t address, struct frame_list *out);

@@ -28,7 +28,7 @@ struct unloading {
     uint8_t redefinitions_size;
     uint64_t counter_searched_ns;
     uint64_t epoch;   /* names read in an earlier one must be read again */
-    uint64_t seen_ns; /* when the count was last seen to move */
+    uint64_t seen_ns; /* when the count was last seen to move, or code in use to go */
     uint64_t polled_ns;
     uint64_t unreplaced_until_ns; /* what went then cannot have been replaced by this time */
     uint64_t reuses;              /* moves when freed methods may have been replaced by others */
@@ -68,7 +68,8 @@ struct hotspot {
     ARRAY(struct blob *) unconfirmed; /* relied on since the last hotspot_confirm() */
     ARRAY(struct blob *) replaced;    /* to be freed by the next */
 
-    uint64_t stacks; /* that have been confirmed */
+    uint64_t round_ns, previous_round_ns; /* the times of hotspot_refresh() */
+    uint64_t samples;
     uint64_t compiled_samples;
     struct fresh_copy {
         struct compiled_copy *copy; /* NULL but between a step and hotspot_confirm() */

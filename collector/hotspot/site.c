@@ -58,7 +58,9 @@ static struct site *site_in_blob(struct hotspot *jvm, uint64_t pc, bool interrup
     if (!blob || pc < blob->code_start)
         return NULL;
 
-    bool is_passing = interrupted && blob->kind == BLOB_METHOD && is_first_sight(jvm->sites, pc);
+    /* Once the JVM has gone, only what was kept can name a leaf. */
+    bool is_passing = interrupted && blob->kind == BLOB_METHOD && !jvm->memory->refusal &&
+                      is_first_sight(jvm->sites, pc);
     struct site *known = is_passing ? NULL : map_get(&blob->sites, key);
     if (known)
         return known;

@@ -153,12 +153,14 @@ static bool calls_another_method(struct hotspot *jvm, const struct registers *ca
                                  const struct blob *blob)
 {
     struct site *site = site_find(jvm, caller->value[REGISTER_PC], false);
-    if (!site || !site->call_target || site->calls_shared_stub ||
+    /* Such a call is reset when classes are unloaded or redefined. */
+    uint8_t stamp = 1 + (jvm->unloading.epoch + jvm->unloading.reuses) % UINT8_MAX;
+    if (!site || !site->call_target || site->shared_stub_stamp == stamp ||
         (site->call_target >= blob->code_start && site->call_target < blob->end))
         return false;
     site_read_call(jvm, site);
     const struct blob *callee = blob_find(jvm, site->call_target);
-    site->calls_shared_stub = callee && callee->is_never_freed;
+    site->shared_stub_stamp = callee && callee->is_never_freed ? stamp : 0;
     return callee && site->call_target >= callee->code_start && callee->frame_size &&
            callee->compiled.method != blob->compiled.method;
 }

@@ -119,6 +119,8 @@ static void find_counters(struct hotspot *jvm)
 void hotspot_refresh(struct hotspot *jvm)
 {
     struct unloading *unloading = &jvm->unloading;
+    jvm->previous_round_ns = jvm->round_ns;
+    jvm->round_ns = monotonic_ns();
     if (unloading->unloaded.address) {
         watch_for_reuse(jvm);
     } else {

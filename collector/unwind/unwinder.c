@@ -258,6 +258,8 @@ static uint32_t unwind_user_frames(struct unwinder *unwinder, const struct unwin
     struct attempt attempt = {unwinder, target, sample, .stack = sample->stack};
     if (unwinder->whole_stacks)
         attempt.trail = usable_trail(target, sample->time_ns);
+    if (target->jvm)
+        hotspot_count_sample(target->jvm);
     uint32_t flags = walk_until_confirmed(&attempt, out);
     tracing_end(&unwinder->tracing, out, flags, !unwinder->met_fleeting_code);
     attempt.trail = NULL;

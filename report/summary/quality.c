@@ -44,7 +44,7 @@ static const struct doubt {
     {"unnamed.java", "Unnamed", SAMPLE_BIT(SAMPLE_UNNAMED_JAVA),
      "a Java method whose name could not be read"},
     {"unnamed.unloaded", "Unnamed", SAMPLE_BIT(SAMPLE_UNNAMED_UNLOADED),
-     "a Java method whose class may have been unloaded"},
+     "a Java method whose class or code may have been unloaded"},
     {"unnamed.native", "Unnamed", SAMPLE_BIT(SAMPLE_UNNAMED_NATIVE),
      "a native frame without a symbol, shown by its address"},
     {"unnamed.kernel", "Unnamed", SAMPLE_BIT(SAMPLE_UNNAMED_KERNEL),

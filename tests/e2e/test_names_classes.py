@@ -83,6 +83,18 @@ def test_code_at_a_freed_address_has_its_own_name(prof, every_jdk, workloads, co
     assert named == {f"work{number}": {f"Flushing.work{number}"} for number in range(8)}
 
 
+def test_a_sample_is_not_named_after_code_that_came_later(prof, every_jdk, workloads):
+    flags = ["-XX:+UseSerialGC", "-Xbatch", "-XX:-TieredCompilation", "-XX:CompileThreshold=20",
+             "-XX:-UseOnStackReplacement", "-XX:CompileCommand=quiet",
+             "-XX:CompileCommand=compileonly,Replacing::work*",
+             "-XX:CompileCommand=compileonly,java.lang.invoke.*::*"]
+    stacks = prof.collect(workloads.java(every_jdk, "Replacing", flags=flags), knobs=OFTEN).stacks()
+    for caller, own, other in (("left", "Left", "Right"), ("right", "Right", "Left")):
+        called = stacks.through(f"Replacing.{caller}")
+        assert not called.through(f"Replacing.work{other}").seconds, called
+        assert_share(called.through(f"Replacing.work{own}"), called, 0.7)
+
+
 def test_a_redefined_class_has_the_names_and_lines_of_its_time(prof, every_jdk, workloads):
     jar = prof.cwd / "agent.jar"
     with zipfile.ZipFile(jar, "w") as archive:
