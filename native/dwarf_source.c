@@ -46,6 +46,11 @@ static Dwarf *begin_dwarf(struct elf_image *file)
         dwarf_end(dwarf);
         return NULL;
     }
+    /* libdw may hand out a string without a check that it ends within its section. */
+    static const char *const with_text[] = {"debug_str", "debug_line_str", "debug_info",
+                                            "debug_types"};
+    for (size_t i = 0; dwarf && i < COUNT_OF(with_text); i++)
+        elf_sections_terminate(file, with_text[i]);
     return dwarf;
 }
 

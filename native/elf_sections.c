@@ -87,7 +87,7 @@ static void *inflate_section(struct cursor in, Elf64_Chdr *header)
         header->ch_size > MIN(cursor_left(&in) * MAX_DEFLATE_RATIO, (size_t)ELF_TABLE_LIMIT))
         return NULL;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    AUTO_FREE void *bytes = malloc(header->ch_size);
+    AUTO_FREE void *bytes = calloc(1, header->ch_size + 1);
     bool is_sound = inflater && bytes &&
                     libdeflate_zlib_decompress(inflater, in.data + in.offset, cursor_left(&in),
                                                bytes, header->ch_size, NULL) == LIBDEFLATE_SUCCESS;
@@ -95,22 +95,27 @@ static void *inflate_section(struct cursor in, Elf64_Chdr *header)
     return is_sound ? TAKE(bytes) : NULL;
 }
 
-/* Takes `bytes`. */
-static void replace_contents(struct elf_image *image, Elf_Scn *section, Elf64_Shdr header,
-                             void *bytes, size_t size)
+/* Takes `bytes`, which have a zero after their `size`. */
+static void describe_contents(struct elf_image *image, Elf_Scn *section, void *bytes, size_t size)
 {
     array_push(&image->own_sections, bytes);
-    /* While the section looks empty, libelf describes its data without reading the file. Which of
-     * the two descriptions libdw asks for depends on its version. */
-    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    header.sh_size = 0;
-    gelf_update_shdr(section, &header);
+    /* Which of the two descriptions libdw asks for depends on its version. */
     Elf_Data *descriptions[] = {elf_rawdata(section, NULL), elf_getdata(section, NULL)};
     for (size_t i = 0; i < COUNT_OF(descriptions); i++)
         if (descriptions[i]) {
             descriptions[i]->d_buf = bytes;
             descriptions[i]->d_size = size;
         }
+}
+
+static void replace_contents(struct elf_image *image, Elf_Scn *section, Elf64_Shdr header,
+                             void *bytes, size_t size)
+{
+    /* While the section looks empty, libelf describes its data without reading the file. */
+    header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    header.sh_size = 0;
+    gelf_update_shdr(section, &header);
+    describe_contents(image, section, bytes, size);
 }
 
 void elf_sections_inflate(struct elf_image *image, const char *name)
@@ -133,10 +138,37 @@ uint8_t *elf_sections_leave_unread(struct elf_image *image, const char *name, El
     if (!section || image->bytes || header->sh_flags & SHF_COMPRESSED || header->sh_size == 0 ||
         header->sh_size > image->size - MIN(header->sh_offset, image->size))
         return NULL;
-    uint8_t *bytes = calloc(1, header->sh_size);
+    uint8_t *bytes = calloc(1, header->sh_size + 1);
     if (bytes)
         replace_contents(image, section, *header, bytes, header->sh_size);
     return bytes;
+}
+
+static bool is_terminated(const struct elf_image *image, const Elf_Data *data)
+{
+    array_for_each(bytes, &image->own_sections)
+        if (*bytes == data->d_buf)
+            return true;
+    return data->d_size == 0 || ((const char *)data->d_buf)[data->d_size - 1] == '\0';
+}
+
+void elf_sections_terminate(struct elf_image *image, const char *part_of_name)
+{
+    Elf *elf = image->libelf;
+    size_t names_index;
+    if (elf_getshdrstrndx(elf, &names_index) != 0)
+        return;
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+        Elf64_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names_index, header.sh_name) : NULL;
+        Elf_Data *data = name && strstr(name, part_of_name) ? elf_getdata(section, NULL) : NULL;
+        if (!data || !data->d_buf || is_terminated(image, data))
+            continue;
+        char *bytes = alloc_zeroed(data->d_size + 1, 1);
+        memcpy(bytes, data->d_buf, data->d_size);
+        describe_contents(image, section, bytes, data->d_size);
+    }
 }
 
 void elf_sections_hide(struct elf_image *image, const char *name)

@@ -19,5 +19,7 @@ void elf_sections_inflate(struct elf_image *image, const char *name);
  * the image. NULL if the section is not in a file as it is needed.
  */
 uint8_t *elf_sections_leave_unread(struct elf_image *image, const char *name, Elf64_Shdr *header);
+/* Has a zero end or follow each such section that libdw has loaded. */
+void elf_sections_terminate(struct elf_image *image, const char *part_of_name);
 /* Makes a section look empty from now on, so that libdw neither loads nor follows it. */
 void elf_sections_hide(struct elf_image *image, const char *name);

@@ -121,12 +121,36 @@ TEST(damaged_debug_frame_and_dwarf_4)
     survive("frames", 3ULL << 32);
 }
 
+TEST(a_name_without_an_end_stops_with_its_section)
+{
+    static const char *const compressions[] = {"none", "zlib", "zlib-gnu"};
+    fixture_run("echo 'static void the_last_name(void) {}' | cc -g -shared -xc - -o one.so");
+    fixture_run("objcopy --dump-section .debug_str=names one.so");
+    CLEANUP(buffer_deinit) struct buffer names = {0};
+    fixture_read("names", &names);
+    const uint8_t *name = memmem(names.data, names.size, "the_last_name", strlen("the_last_name"));
+    size_t length = names.data + names.size - name;
+    memset(names.data, 'x', names.size);
+    fixture_write("names", names.data, names.size);
+    fixture_run("objcopy --update-section .debug_str=names one.so");
+    for (size_t i = 0; i < COUNT_OF(compressions); i++) {
+        fixture_run("objcopy --strip-all --keep-section='.debug*' one.so bare.so && "
+                    "objcopy --compress-debug-sections=%s bare.so",
+                    compressions[i]);
+        CLEANUP(fixture_close) struct fixture fixture = fixture_open("bare.so");
+        const char *found = fixture_names_at(&fixture, fixture_symbol("one.so", "the_last_name"));
+        assert_int_equal(strspn(found, "x"), length);
+        assert_int_equal(strlen(found), length);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(damaged_cplusplus_with_dwarf),
         cmocka_unit_test(damaged_unwind_rules),
         cmocka_unit_test(damaged_debug_frame_and_dwarf_4),
+        cmocka_unit_test(a_name_without_an_end_stops_with_its_section),
     };
     return cmocka_run_group_tests(tests, fixture_folder_create, fixture_folder_remove);
 }
