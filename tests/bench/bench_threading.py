@@ -67,7 +67,7 @@ def report(title, value, unit, limit):
 
 def main():
     given = [float(argument) for argument in sys.argv[1:]]
-    seconds, runs, idle_threads = given + [3, 7, 2000][len(given):]
+    seconds, runs, idle_threads = given + [3, 25, 2000][len(given):]
     has_missed = False
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
