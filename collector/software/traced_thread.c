@@ -87,8 +87,7 @@ static struct event *copy(struct traced_thread *thread, const struct stopped_thr
         return NULL;
     size_t depth = sample_stack_depth(sp, stopped->thread_pointer, thread->stack_root);
     size_t size = sample_copy_size(depth, stack_limit);
-    struct event *event =
-        event_create(EVENT_SAMPLE, monotonic_ns(), thread->pid, thread->tid, size);
+    struct event *event = event_create(EVENT_SAMPLE, 0, thread->pid, thread->tid, size);
     CLEANUP(target_memory_deinit) struct target_memory memory;
     target_memory_init(&memory, thread->tid);
     size_t copied = target_read_now(&memory, sp, event->data, size);
@@ -104,23 +103,26 @@ static struct event *copy(struct traced_thread *thread, const struct stopped_thr
     return event;
 }
 
-struct event *traced_thread_release(struct traced_thread *thread, const siginfo_t *stop,
-                                    size_t stack_limit)
+struct event *traced_thread_sample(struct traced_thread *thread, const siginfo_t *stop,
+                                   size_t stack_limit)
 {
     struct stopped_thread stopped;
+    if (!stopped_thread_examine(stop->si_pid, &stopped) || !thread)
+        return NULL;
+    thread->is_foreign = stopped.is_foreign;
+    /* A thread that has been woken counts as running, but used its time somewhere else. */
+    bool passes = stopped.has_waited && ++thread->passed_waits < MAX_PASSED_WAITS;
     struct event *event = NULL;
-    if (stopped_thread_examine(stop->si_pid, &stopped) && thread) {
-        thread->is_foreign = stopped.is_foreign;
-        /* A thread that has been woken counts as running, but used its time somewhere else. */
-        bool passes = stopped.has_waited && ++thread->passed_waits < MAX_PASSED_WAITS;
-        if (!passes && !stopped.is_foreign && !stopped.has_execed)
-            event = copy(thread, &stopped, stack_limit);
-        if (stopped.repeated_size)
-            thread->spared_cpu_ns =
-                thread->seen_cpu_ns + stopped.repeated_size * REPEAT_NS_PER_BYTE;
-    }
+    if (!passes && !stopped.is_foreign && !stopped.has_execed)
+        event = copy(thread, &stopped, stack_limit);
+    if (stopped.repeated_size)
+        thread->spared_cpu_ns = thread->seen_cpu_ns + stopped.repeated_size * REPEAT_NS_PER_BYTE;
+    return event;
+}
+
+void traced_thread_release(const siginfo_t *stop)
+{
     /* A signal may have come before our request. A group stop takes effect again by itself. */
     bool is_for_signal = stop->si_status >> 8 == 0;
     ptrace(PTRACE_DETACH, stop->si_pid, NULL, (long)(is_for_signal ? stop->si_status : 0));
-    return event;
 }

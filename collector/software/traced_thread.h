@@ -32,6 +32,10 @@ uint64_t traced_thread_look(struct traced_thread *thread, uint64_t period_ns, ui
  * sampled. */
 bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns);
 
-/* Lets a thread that has stopped go on, and returns its sample or NULL. `thread` may be NULL. */
-struct event *traced_thread_release(struct traced_thread *thread, const siginfo_t *stop,
-                                    size_t stack_limit);
+/*
+ * Returns the sample of a thread that has stopped, without its time, or NULL. It also undoes what
+ * the stop did to a system call, so call it before each release, even with no `thread`.
+ */
+struct event *traced_thread_sample(struct traced_thread *thread, const siginfo_t *stop,
+                                   size_t stack_limit);
+void traced_thread_release(const siginfo_t *stop);

@@ -95,10 +95,15 @@ static void take_orders(struct tracer *tracer)
     array_deinit(&orders);
 }
 
+/*
+ * Dated under the lock, while its thread is still stopped: so a drain has every sample from before
+ * it began, and none comes after a resume or a task that followed it.
+ */
 static void keep(struct tracer *tracer, struct event *sample)
 {
     struct tracer_harvest *harvest = &tracer->harvest;
     pthread_mutex_lock(&tracer->lock);
+    sample->time_ns = monotonic_ns();
     if (harvest->size < MAX_HARVEST_SIZE) {
         harvest->size += sizeof(*sample) + sample->sample.stack.size;
         array_push(&harvest->samples, TAKE(sample));
@@ -127,10 +132,11 @@ static bool release_one(struct tracer *tracer, int flags)
         tracer->held--;
     }
     if (info.si_code == CLD_TRAPPED) {
-        struct event *sample = traced_thread_release(thread && !thread->is_removed ? thread : NULL,
-                                                     &info, tracer->plan.stack_limit);
+        struct event *sample = traced_thread_sample(thread && !thread->is_removed ? thread : NULL,
+                                                    &info, tracer->plan.stack_limit);
         if (sample)
             keep(tracer, sample);
+        traced_thread_release(&info);
     } else if (info.si_pid == tracer->child_pid) {
         tracer->child_has_ended = true;
     } else {

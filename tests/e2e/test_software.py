@@ -1,5 +1,6 @@
 """sampling-mode=sw: when it is chosen, whole stacks by each sampler, and right totals."""
 
+import os
 import re
 import shutil
 import signal
@@ -211,6 +212,15 @@ def test_a_programs_own_pause_is_exact(sw, workloads, sampler):
                         knobs=knobs(sampler))
     stacks = result.stacks("-group-by", "task")
     assert stacks.through("task", "first").seconds == stacks.through("first").seconds > 0, stacks
+    assert stacks.through("third").seconds and not stacks.through("second").seconds, stacks
+
+
+@each_sampler
+def test_no_sample_slips_out_of_a_short_pause(sw, workloads, sampler):
+    # So a thread that is let go runs far ahead of the sampler. Only root gets its priority back.
+    run_under(sw, "taskset", "-c", min(os.sched_getaffinity(0)), "nice", "-n", 19)
+    stacks = sw.collect(["nice", "-n", -19, workloads.program("requests.c"), "first", "alternate"],
+                        knobs=knobs(sampler)).stacks()
     assert stacks.through("third").seconds and not stacks.through("second").seconds, stacks
 
 

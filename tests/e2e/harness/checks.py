@@ -75,7 +75,7 @@ def stopped(collector):
 
 def run_under(prof, *launcher):
     """From now on, runs prof as the last arguments of this command."""
-    script = prof.cwd / "launch-prof"
+    script = prof.cwd / f"launch-{prof.path.name}"
     script.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, [*launcher, prof.path]))} "$@"\n')
     script.chmod(0o755)
     prof.path = script

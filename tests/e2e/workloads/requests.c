@@ -29,16 +29,29 @@ static __itt_domain *domain;
 #include "agent/api/prof.h"
 #endif
 
+static double phase_seconds = 0.1;
+
 #define PHASE(name)                                                                                \
     __attribute__((noinline)) void name(void)                                                      \
     {                                                                                              \
-        BURN(0.1);                                                                                 \
+        BURN(phase_seconds);                                                                       \
         burn_sink = __LINE__; /* keeps the compiler from merging them */                           \
     }
 
 PHASE(first)
 PHASE(second)
 PHASE(third)
+
+static void alternate(void)
+{
+    phase_seconds = 0.0005;
+    for (int i = 0; i < 1000; i++) {
+        prof_pause();
+        second();
+        prof_resume();
+        third();
+    }
+}
 
 static void flood(long count)
 {
@@ -115,6 +128,8 @@ static void take_step(const char *step, const char *argument)
         prof_task_begin(argument);
     else if (strcmp(step, "end") == 0)
         prof_task_end();
+    else if (strcmp(step, "alternate") == 0)
+        alternate();
     else if (strcmp(step, "flood") == 0)
         flood(500000);
     else if (strcmp(step, "thread") == 0)
