@@ -12,13 +12,10 @@ enum {
     CONFIRM_BATCH = 64,
 };
 
-/* A method that was in use so lately may be the one that this round's samples ran in. */
-#define LATELY_NS (250 * NS_PER_MS)
-
 static void mark_replaced(struct hotspot *jvm, struct blob *blob, uint64_t stood_ns)
 {
-    if (blob->kind == BLOB_METHOD && jvm->previous_round_ns < stood_ns + LATELY_NS)
-        jvm->unloading.seen_ns = monotonic_ns();
+    if (blob->kind == BLOB_METHOD)
+        unloading_note_freed_code(jvm, stood_ns);
     blob->is_replaced = true;
     array_push(&jvm->replaced, blob);
     sites_withdraw(jvm, blob);

@@ -27,8 +27,9 @@ struct unloading {
     } unloaded, loaded, safepoints, redefinitions;
     uint8_t redefinitions_size;
     uint64_t counter_searched_ns;
-    uint64_t epoch;   /* names read in an earlier one must be read again */
-    uint64_t seen_ns; /* when the count was last seen to move, or code in use to go */
+    uint64_t epoch;    /* names read in an earlier one must be read again */
+    uint64_t moved_ns; /* when the count was last seen to move */
+    uint64_t seen_ns;  /* the same, or when code in use was seen to go */
     uint64_t polled_ns;
     uint64_t unreplaced_until_ns; /* what went then cannot have been replaced by this time */
     uint64_t reuses;              /* moves when freed methods may have been replaced by others */
@@ -123,6 +124,7 @@ uint64_t jvm_find_counter(struct hotspot *jvm, const char *wanted);
 bool unloading_poll(struct hotspot *jvm);
 /* The earliest time for which what was read just now is sure to have been true. */
 uint64_t unloading_certain_from_ns(const struct hotspot *jvm);
+void unloading_note_freed_code(struct hotspot *jvm, uint64_t used_ns);
 
 /* Reads the counters now, and says whether compiled methods that were trusted may have gone. */
 bool flushing_poll(struct hotspot *jvm);

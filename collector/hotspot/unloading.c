@@ -8,6 +8,7 @@
 #include "common/text.h"
 
 #define UNLOADING_LASTS_NS NS_PER_S
+#define LATELY_NS (250 * NS_PER_MS)
 #define SEARCH_PERIOD_NS (100 * NS_PER_MS)
 
 /* The layout of hsperfdata is a public format, and the same in every release. */
@@ -58,10 +59,20 @@ bool unloading_poll(struct hotspot *jvm)
         !has_moved(&unloading->unloaded, count))
         return false;
     unloading->epoch++;
-    unloading->seen_ns = monotonic_ns();
+    unloading->seen_ns = unloading->moved_ns = monotonic_ns();
     unloading->unreplaced_until_ns = MIN(unloading->seen_ns, previous_poll_ns + MIN_REUSE_NS);
     target_memory_refresh(jvm->memory);
     return true;
+}
+
+/*
+ * Code that was in use lately may be what this round's samples ran in, unless it went with an
+ * unloading that has been seen since.
+ */
+void unloading_note_freed_code(struct hotspot *jvm, uint64_t used_ns)
+{
+    if (used_ns > jvm->unloading.moved_ns && jvm->previous_round_ns < used_ns + LATELY_NS)
+        jvm->unloading.seen_ns = monotonic_ns();
 }
 
 /*
