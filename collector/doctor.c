@@ -13,6 +13,7 @@
 #include "collector/launch/child.h"
 #include "collector/procfs.h"
 #include "common/cleanup.h"
+#include "common/lazy/library.h"
 
 enum {
     AMPLE_THREADS = 2000
@@ -163,6 +164,17 @@ static void examine_java(struct findings *findings, const char *agent_path)
                      "no java on the PATH; attaching and native programs need none");
 }
 
+/* A collection without Capstone says nothing: it only has more broken stacks. */
+static void examine_libraries(struct findings *findings)
+{
+    const char *problem = lazy_library_load_all();
+    if (problem)
+        findings_add(findings, "Libraries", VERDICT_LIMITED,
+                     "install the package that has it, or install prof again", "%s", problem);
+    else
+        findings_add(findings, "Libraries", VERDICT_YES, NULL, "all that prof uses can be loaded");
+}
+
 void doctor_examine(struct findings *findings, const char *agent_path)
 {
     doctor_examine_perf_event(findings);
@@ -170,5 +182,6 @@ void doctor_examine(struct findings *findings, const char *agent_path)
     examine_own_processes(findings);
     examine_other_users(findings);
     examine_confinement(findings);
+    examine_libraries(findings);
     examine_java(findings, agent_path);
 }

@@ -8,6 +8,8 @@
 
 /* `library` is the name for the linker's -l. Without this check, a failure ends the program. */
 bool lazy_library_load(const char *library);
+/* Returns why one of them cannot be loaded, or NULL. */
+const char *lazy_library_load_all(void);
 /* The handler must not return. */
 void lazy_library_set_failure_handler(void (*handler)(const char *reason));
 

@@ -25,7 +25,8 @@ def test_root(prof):
     require_root()
     require_perf_event()
     findings = examine(prof, env={"PATH": system_jdk().home / "bin"})
-    for topic in ("Sampling", "Whole system", "Own processes", "Other users", "Java agent", "JDK"):
+    for topic in ("Sampling", "Whole system", "Own processes", "Other users", "Libraries",
+                  "Java agent", "JDK"):
         assert findings[topic][0] == "yes", findings
     assert f"perf_event_paranoid is {perf_event_paranoid()}" in findings["Sampling"][1]
     assert str(system_jdk().java) in findings["JDK"][1]

@@ -91,6 +91,8 @@ def test_a_library_that_cannot_be_loaded_is_named(build, prof, workloads):
     failure = prof.run("-report", "hotspots", "-format", "xml", "-r", result.path, status=2,
                        **broken).stderr
     assert "libxml2.so" in failure and "install" in failure
+    assert re.search(r"Libraries +limited .*lib(xml2|capstone)\.so.*\n +fix: install",
+                     prof.run("-doctor", **broken).stdout)
 
 
 def test_plain_make_names_what_is_missing(tmp_path):
