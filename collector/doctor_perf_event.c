@@ -37,11 +37,6 @@ static int try_event(pid_t pid, int cpu, bool with_kernel)
     return fd < 0 ? errno : 0;
 }
 
-static long paranoia(void)
-{
-    return procfs_setting("kernel/perf_event_paranoid", 2);
-}
-
 static void add_refusal(struct findings *findings, const char *topic, int code, bool per_cpu)
 {
     struct error error = {0};
@@ -69,7 +64,7 @@ static void examine_kernel_frames(struct findings *findings)
                      restriction ? "sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0"
                                  : "sudo sysctl kernel.perf_event_paranoid=1",
                      "kernel time is counted but not sampled: kernel.perf_event_paranoid is %ld",
-                     paranoia());
+                     procfs_perf_paranoia());
     else if (!sees_kernel_addresses())
         findings_add(
             findings, topic, VERDICT_LIMITED,
@@ -133,7 +128,7 @@ void doctor_examine_perf_event(struct findings *findings)
         return;
     }
     findings_add(findings, "Sampling", VERDICT_YES, NULL,
-                 "by perf_event; kernel.perf_event_paranoid is %ld", paranoia());
+                 "by perf_event; kernel.perf_event_paranoid is %ld", procfs_perf_paranoia());
     examine_kernel_frames(findings);
     if ((code = try_event(-1, MAX(sched_getcpu(), 0), false)) != 0)
         add_refusal(findings, "Whole system", code, true);

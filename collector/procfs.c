@@ -203,3 +203,8 @@ long procfs_setting(const char *name, long if_absent)
     AUTO_FREE char *text = file_read_text("/proc/sys/%s", name);
     return text ? strtol(text, NULL, 10) : if_absent;
 }
+
+long procfs_perf_paranoia(void)
+{
+    return procfs_setting("kernel/perf_event_paranoid", 2);
+}

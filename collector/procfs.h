@@ -57,5 +57,7 @@ int procfs_open_root(pid_t pid);
 /* The number of its mount namespace, or 0 if we may not see it. */
 uint64_t procfs_mount_namespace(pid_t pid);
 
-/* A number in /proc/sys, such as "kernel/perf_event_paranoid". */
+/* A number in /proc/sys, such as "kernel/kptr_restrict". */
 long procfs_setting(const char *name, long if_absent);
+/* kernel.perf_event_paranoid */
+long procfs_perf_paranoia(void);

@@ -77,7 +77,7 @@ static struct source *create_perf_sampler_and_symbols(struct sources *sources,
                                                       const struct target *target,
                                                       struct error *error)
 {
-    bool may_see_kernel = geteuid() == 0 || procfs_setting("kernel/perf_event_paranoid", 2) < 2;
+    bool may_see_kernel = geteuid() == 0 || procfs_perf_paranoia() < 2;
     if (may_see_kernel)
         sources->kernel_symbols = kernel_symbols_create(KERNEL_SYMBOLS_PATH);
     struct source *sampler = create_perf_sampler(target, error);

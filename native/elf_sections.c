@@ -41,19 +41,26 @@ Elf *elf_sections_libelf(struct elf_image *image)
     return image->libelf;
 }
 
-static Elf_Scn *find_section(struct elf_image *image, const char *name, Elf64_Shdr *header)
+/* Moves on to the next section with contents, from NULL to the first, and returns its name. */
+static const char *next_section(Elf *elf, Elf_Scn **section, Elf64_Shdr *header)
 {
-    Elf *elf = elf_sections_libelf(image);
     size_t names_index;
     if (!elf || elf_getshdrstrndx(elf, &names_index) != 0)
         return NULL;
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
-            continue;
-        const char *found = elf_strptr(elf, names_index, header->sh_name);
-        if (found && text_equals(found, name))
+    const char *name = NULL;
+    while (!name && (*section = elf_nextscn(elf, *section)))
+        if (gelf_getshdr(*section, header) && header->sh_type != SHT_NOBITS)
+            name = elf_strptr(elf, names_index, header->sh_name);
+    return name;
+}
+
+static Elf_Scn *find_section(struct elf_image *image, const char *name, Elf64_Shdr *header)
+{
+    Elf *elf = elf_sections_libelf(image);
+    Elf_Scn *section = NULL;
+    for (const char *found; (found = next_section(elf, &section, header));)
+        if (text_equals(found, name))
             return section;
-    }
     return NULL;
 }
 
@@ -154,15 +161,10 @@ static bool is_terminated(const struct elf_image *image, const Elf_Data *data)
 
 void elf_sections_terminate(struct elf_image *image, const char *part_of_name)
 {
-    Elf *elf = image->libelf;
-    size_t names_index;
-    if (elf_getshdrstrndx(elf, &names_index) != 0)
-        return;
-    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-        Elf64_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names_index, header.sh_name) : NULL;
-        Elf_Data *data = name && strstr(name, part_of_name) ? elf_getdata(section, NULL) : NULL;
+    Elf_Scn *section = NULL;
+    Elf64_Shdr header;
+    for (const char *name; (name = next_section(image->libelf, &section, &header));) {
+        Elf_Data *data = strstr(name, part_of_name) ? elf_getdata(section, NULL) : NULL;
         if (!data || !data->d_buf || is_terminated(image, data))
             continue;
         char *bytes = alloc_zeroed(data->d_size + 1, 1);

@@ -78,9 +78,8 @@ static bool add_chunk(const struct merging *merging, const struct buffer *rows, 
         if (stored[i].frame >= frame_count)
             return error_set(error, "a stack has an unknown frame");
 
-    size_t first = segment->ids[TABLE_STACKS].count;
-    array_splice(&segment->ids[TABLE_STACKS], first, 0, count);
-    uint32_t *ids = segment->ids[TABLE_STACKS].items, next_id = table->count;
+    uint32_t *new_ids = segment_add_ids(segment, TABLE_STACKS, count), next_id = table->count;
+    const uint32_t *ids = segment->ids[TABLE_STACKS].items;
     const uint32_t *frame_ids = segment->ids[TABLE_FRAMES].items;
     struct stack_row *added =
         merging->old_stack_count ? NULL : row_table_add_unhashed(table, count);
@@ -88,7 +87,7 @@ static bool add_chunk(const struct merging *merging, const struct buffer *rows, 
         struct stack_row stack = {ids[stored[i].caller], frame_ids[stored[i].frame]};
         if (added)
             added[i] = stack;
-        ids[first + i] = added ? next_id++ : merge_stack(merging, stack);
+        new_ids[i] = added ? next_id++ : merge_stack(merging, stack);
     }
     return true;
 }

@@ -21,14 +21,6 @@ static void loading_deinit(struct loading *loading)
     prediction_deinit(&loading->prediction);
 }
 
-/* Makes room for the result's ids of the segment's next rows. */
-static uint32_t *add_ids(struct loaded_segment *segment, enum table_id table, size_t count)
-{
-    size_t first = segment->ids[table].count;
-    array_splice(&segment->ids[table], first, 0, count);
-    return segment->ids[table].items + first;
-}
-
 static bool load_strings(struct result *result, struct loaded_segment *segment, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer printable = {0};
@@ -46,7 +38,7 @@ static bool load_strings(struct result *result, struct loaded_segment *segment, 
             buffer_append_byte(&printable, '\0');
         }
         string_table_intern_all(&result->strings, (const char *)printable.data, count,
-                                add_ids(segment, TABLE_STRINGS, count));
+                                segment_add_ids(segment, TABLE_STRINGS, count));
     }
     return true;
 }
@@ -73,7 +65,8 @@ static void merge_rows(void *context, void *rows, size_t count)
             row_table_append(&loading->result->tables[table], row);
     }
     if (table < FIRST_EVENT_TABLE)
-        result_intern_rows(loading->result, table, rows, count, add_ids(segment, table, count));
+        result_intern_rows(loading->result, table, rows, count,
+                           segment_add_ids(segment, table, count));
 }
 
 static bool load_rows(struct loading *loading, enum table_id table, struct error *error)

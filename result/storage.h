@@ -13,6 +13,15 @@ struct loaded_segment {
     ARRAY(uint32_t) ids[FIRST_EVENT_TABLE]; /* the result's id for each of the segment's */
 };
 
+/* Makes room for the result's ids of the segment's next rows. */
+static inline uint32_t *segment_add_ids(struct loaded_segment *segment, enum table_id table,
+                                        size_t count)
+{
+    size_t first = segment->ids[table].count;
+    array_splice(&segment->ids[table], first, 0, count);
+    return segment->ids[table].items + first;
+}
+
 struct result_storage {
     struct result_layout layout;
     struct chunk_codec *codec;

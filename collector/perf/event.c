@@ -156,7 +156,7 @@ static bool check_event(struct perf_event *event, struct error *error)
     if (!kernel_is_hidden || !happens_in_kernel_only(&event->selector))
         return true;
     error_set(error, "%s happens in the kernel, which kernel.perf_event_paranoid=%ld hides",
-              event->name, procfs_setting("kernel/perf_event_paranoid", 2));
+              event->name, procfs_perf_paranoia());
     return error_hint(
         error, "run prof as root, or allow it with: sudo sysctl kernel.perf_event_paranoid=1");
 }

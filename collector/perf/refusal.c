@@ -14,7 +14,7 @@ static bool is_under_seccomp(void)
 
 static void explain_permission(int code, bool per_cpu, struct error *error)
 {
-    long paranoid = procfs_setting("kernel/perf_event_paranoid", 2), needed = per_cpu ? 0 : 2;
+    long paranoid = procfs_perf_paranoia(), needed = per_cpu ? 0 : 2;
     if (code == EPERM && is_under_seccomp()) {
         error_set(error, "perf_event is refused, most likely by this container's seccomp profile");
         error_hint(error, "start the container with --cap-add=SYS_ADMIN, or run prof on the host");

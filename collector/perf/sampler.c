@@ -168,8 +168,8 @@ static void describe(const struct source *source, struct recorder *recorder)
         recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_EVENTS, buffer_text(&events));
     if (perf_sampler_sees_kernel(source))
         return;
-    AUTO_FREE char *reason = string_format("kernel.perf_event_paranoid is %ld",
-                                           procfs_setting("kernel/perf_event_paranoid", 2));
+    AUTO_FREE char *reason =
+        string_format("kernel.perf_event_paranoid is %ld", procfs_perf_paranoia());
     recorder_add_fact(recorder, WHOLE_COLLECTION, FACT_KERNEL_HIDDEN, reason);
 }
 
