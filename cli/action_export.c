@@ -5,6 +5,7 @@
 #include "report/exports/export.h"
 #include "report/output_file.h"
 #include "report/profile.h"
+#include "report/selection.h"
 
 static struct choice export_choice_at(size_t index)
 {
@@ -34,6 +35,24 @@ static const struct cli_option options[] = {
     {0},
 };
 
+static void note_samples(void *has_samples, UNUSED const struct sample_row *samples,
+                         UNUSED size_t count)
+{
+    *(bool *)has_samples = true;
+}
+
+/* Of any metric, since some formats hold several. */
+static void warn_if_no_sample_passes(const struct result *result, struct query query)
+{
+    query.takes_all_metrics = true;
+    CLEANUP(selection_deinit) struct selection selection = {0};
+    struct error ignored = {0};
+    bool has_samples = false;
+    if (selection_init(&selection, result, &query, &ignored) &&
+        selection_scan(&selection, note_samples, &has_samples, &ignored) && !has_samples)
+        message_warning("no sample passes the filters, so the export is empty");
+}
+
 static bool run(const struct arguments *arguments, UNUSED int *exit_status, struct error *error)
 {
     size_t index;
@@ -62,6 +81,8 @@ static bool run(const struct arguments *arguments, UNUSED int *exit_status, stru
     bool is_written =
         format->write(result, &query, &file.sink, error) && output_file_commit(&file, error);
     output_file_deinit(&file);
+    if (is_written && query_is_filtered(&query))
+        warn_if_no_sample_passes(result, query);
     return is_written;
 }
 

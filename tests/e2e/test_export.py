@@ -211,6 +211,13 @@ def test_tasks_and_marks_go_where_a_format_has_them(tasks):
     assert "second" in inner and "first" not in inner
 
 
+@pytest.mark.parametrize("thread, is_empty", [("main", False), ("no such thread", True)])
+def test_an_export_says_when_the_filters_leave_nothing(java, thread, is_empty):
+    process = java.result.prof.run("-export", "collapsed", "-r", java.result.path,
+                                   "-filter", f"thread={thread}")
+    assert ("no sample passes the filters" in process.stderr) == is_empty == (not process.stdout)
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_filters_and_modes_apply(java, name):
     def content(*arguments):
