@@ -82,7 +82,7 @@ bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns)
 static struct event *copy(struct traced_thread *thread, const struct stopped_thread *stopped,
                           size_t stack_limit)
 {
-    uint64_t cpu_ns = cpu_time_ns(thread), sp = stopped->registers.value[REGISTER_SP];
+    uint64_t cpu_ns = thread->seen_cpu_ns, sp = stopped->registers.value[REGISTER_SP];
     if (cpu_ns <= thread->sampled_cpu_ns)
         return NULL;
     size_t depth = sample_stack_depth(sp, stopped->thread_pointer, thread->stack_root);
@@ -98,7 +98,7 @@ static struct event *copy(struct traced_thread *thread, const struct stopped_thr
         .stack.size = copied,
         .stack_is_full = copied == size && size != depth,
     };
-    thread->sampled_cpu_ns = thread->seen_cpu_ns = cpu_ns;
+    thread->sampled_cpu_ns = cpu_ns;
     thread->passed_waits = 0;
     return event;
 }

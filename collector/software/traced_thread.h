@@ -33,8 +33,8 @@ uint64_t traced_thread_look(struct traced_thread *thread, uint64_t period_ns, ui
 bool traced_thread_poll(struct traced_thread *thread, uint64_t period_ns);
 
 /*
- * Returns the sample of a thread that has stopped, without its time, or NULL. It also undoes what
- * the stop did to a system call, so call it before each release, even with no `thread`.
+ * After a look at a thread that has stopped, returns its sample, without the time, or NULL. It also
+ * undoes what the stop did to a system call, so call it before each release, even with no `thread`.
  */
 struct event *traced_thread_sample(struct traced_thread *thread, const siginfo_t *stop,
                                    size_t stack_limit);

@@ -114,6 +114,26 @@ static void keep(struct tracer *tracer, struct event *sample)
     free(sample);
 }
 
+static void look(struct tracer *tracer, struct traced_thread *thread, uint64_t now_ns)
+{
+    uint64_t lost = traced_thread_look(thread, tracer->plan.period_ns, now_ns);
+    pthread_mutex_lock(&tracer->lock);
+    tracer->harvest.lost += lost;
+    pthread_mutex_unlock(&tracer->lock);
+}
+
+static void sample_and_release(struct tracer *tracer, struct traced_thread *thread,
+                               const siginfo_t *stop)
+{
+    /* We may have been held up between the last look and the request to stop. */
+    if (thread)
+        look(tracer, thread, monotonic_ns());
+    struct event *sample = traced_thread_sample(thread, stop, tracer->plan.stack_limit);
+    if (sample)
+        keep(tracer, sample);
+    traced_thread_release(stop);
+}
+
 /* Returns whether a thread had stopped or ended. Never changes the keys of `threads`. */
 static bool release_one(struct tracer *tracer, int flags)
 {
@@ -132,11 +152,7 @@ static bool release_one(struct tracer *tracer, int flags)
         tracer->held--;
     }
     if (info.si_code == CLD_TRAPPED) {
-        struct event *sample = traced_thread_sample(thread && !thread->is_removed ? thread : NULL,
-                                                    &info, tracer->plan.stack_limit);
-        if (sample)
-            keep(tracer, sample);
-        traced_thread_release(&info);
+        sample_and_release(tracer, thread && !thread->is_removed ? thread : NULL, &info);
     } else if (info.si_pid == tracer->child_pid) {
         tracer->child_has_ended = true;
     } else {
@@ -148,12 +164,11 @@ static bool release_one(struct tracer *tracer, int flags)
 
 static void poll_thread(struct tracer *tracer, struct traced_thread *thread, uint64_t now_ns)
 {
-    uint64_t lost = traced_thread_look(thread, tracer->plan.period_ns, now_ns);
-    bool is_refused = !traced_thread_poll(thread, tracer->plan.period_ns);
+    look(tracer, thread, now_ns);
+    if (traced_thread_poll(thread, tracer->plan.period_ns))
+        return;
     pthread_mutex_lock(&tracer->lock);
-    tracer->harvest.lost += lost;
-    if (is_refused)
-        tracer->harvest.refused_pid = thread->pid;
+    tracer->harvest.refused_pid = thread->pid;
     pthread_mutex_unlock(&tracer->lock);
 }
 
