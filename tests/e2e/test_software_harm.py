@@ -161,7 +161,7 @@ def test_a_killed_tracer_leaves_its_target_running(sw, spinner):
 
 def test_a_stopped_tracer_counts_the_gap_as_lost(sw, spinner):
     result = wait_for_start(start_attach(sw, spinner.pid))
-    wait_until(lambda: "Samples: 0\n" not in sw.run("-command", "status", "-r", result.path).stdout,
+    wait_until(lambda: "\nSamples: 0" not in sw.run("-command", "status", "-r", result.path).stdout,
                "the first sample")
 
     def runs_unseen():
