@@ -75,6 +75,18 @@ void *alloc_copy(const void *bytes, size_t size)
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
+void alloc_prepare(void *memory, size_t size)
+{
+    enum {
+        POPULATE_WRITE = 23, /* Linux 5.14; without it the pages come one by one */
+        LEAST_SIZE = 64 << 10,
+    };
+    if (size < LEAST_SIZE)
+        return;
+    size_t offset = (uintptr_t)memory % getpagesize();
+    madvise((char *)memory - offset, offset + size, POPULATE_WRITE);
+}
+
 char *string_copy(const char *text)
 {
     return checked(strdup(text));

@@ -25,6 +25,9 @@ void *alloc_zeroed(size_t count, size_t size) NEVER_NULL;
 void *alloc_resize(void *memory, size_t count, size_t size) NEVER_NULL;
 void *alloc_copy(const void *bytes, size_t size) NEVER_NULL;
 
+/* For memory that is about to be written all over: the kernel maps it faster in one go. */
+void alloc_prepare(void *memory, size_t size);
+
 char *string_copy(const char *text) NEVER_NULL;
 char *string_format(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;
 

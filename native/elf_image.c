@@ -54,7 +54,9 @@ bool elf_file_load(const struct elf_image *image, uint64_t file_offset, uint64_t
 {
     if (size == 0 || size > ELF_TABLE_LIMIT || !has_bytes(image, file_offset, size))
         return false;
-    if (elf_file_read(image, file_offset, buffer_extend(out, size), size))
+    uint8_t *bytes = buffer_extend(out, size);
+    alloc_prepare(bytes, size);
+    if (elf_file_read(image, file_offset, bytes, size))
         return true;
     out->size -= size;
     return false;

@@ -8,7 +8,8 @@
 #include "common/text.h"
 
 enum {
-    MAX_DEFLATE_RATIO = 1032
+    MAX_DEFLATE_RATIO = 1032,
+    USUAL_DEFLATE_RATIO = 8,
 };
 
 static void start_libelf(void)
@@ -95,6 +96,9 @@ static void *inflate_section(struct cursor in, Elf64_Chdr *header)
         return NULL;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     AUTO_FREE void *bytes = calloc(1, header->ch_size + 1);
+    /* The size is only a claim, so no more is mapped than real sections grow to. */
+    if (bytes)
+        alloc_prepare(bytes, MIN(header->ch_size, cursor_left(&in) * USUAL_DEFLATE_RATIO));
     bool is_sound = inflater && bytes &&
                     libdeflate_zlib_decompress(inflater, in.data + in.offset, cursor_left(&in),
                                                bytes, header->ch_size, NULL) == LIBDEFLATE_SUCCESS;
