@@ -131,12 +131,17 @@ static void report_mapping(struct cursor in, uint64_t time_ns, struct tracker *t
         tracker_on_mapping(tracker, time_ns, pid, &mapping);
 }
 
+const struct task_record *perf_record_fork(const struct perf_event_header *record)
+{
+    bool is_fork = record->type == PERF_RECORD_FORK &&
+                   record->size >= sizeof(*record) + sizeof(struct task_record);
+    return is_fork ? (const struct task_record *)(record + 1) : NULL;
+}
+
 static void report_task(const struct perf_event_header *record, struct cursor in, uint64_t time_ns,
                         struct tracker *tracker)
 {
-    struct {
-        pid_t pid, parent_pid, tid, parent_tid;
-    } task;
+    struct task_record task;
     if (!cursor_copy(&in, &task, sizeof(task)))
         return;
     if (record->type == PERF_RECORD_FORK)

@@ -13,6 +13,13 @@ uint64_t perf_record_time_ns(const struct perf_ring *ring);
 /* The part of a sample that follows its registers. */
 void perf_record_read_stack(struct cursor *in, struct raw_sample *sample);
 
+struct task_record {
+    pid_t pid, parent_pid, tid, parent_tid;
+};
+
+/* NULL for any other record. */
+const struct task_record *perf_record_fork(const struct perf_event_header *record);
+
 struct sampled_event {
     const struct perf_event *event;
     uint32_t number; /* from 1 */

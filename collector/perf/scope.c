@@ -4,6 +4,7 @@
 
 #include "collector/procfs.h"
 #include "common/cleanup.h"
+#include "common/clock.h"
 
 enum {
     MAX_ATTACH_PASSES = 4
@@ -20,19 +21,28 @@ enum perf_scope perf_scope_of(const struct collection_options *options)
  * A thread that is born meanwhile inherits its events only if its parent had them, so we look
  * again. One that gets them both ways is counted once, by the tracker.
  */
+bool perf_add_other_threads(pid_t pid, struct map *seen, struct thread_adder *adder,
+                            struct error *error)
+{
+    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
+    for (size_t pass = 0, seen_before = SIZE_MAX;
+         pass < MAX_ATTACH_PASSES && seen->count != seen_before; pass++) {
+        seen_before = seen->count;
+        procfs_list_threads(pid, &tids);
+        adder->listed = tids.pids.count;
+        array_for_each(tid, &tids.pids) {
+            if (map_get(seen, *tid))
+                continue;
+            if (!adder->add(adder->context, *tid, error) && error->system_code != ESRCH)
+                return false;
+            map_put(seen, *tid, (void *)monotonic_ns());
+        }
+    }
+    return true;
+}
+
 bool perf_add_running_threads(pid_t pid, struct thread_adder *adder, struct error *error)
 {
     CLEANUP(map_deinit) struct map seen = {0};
-    CLEANUP(pid_list_deinit) struct pid_list tids = {0};
-    for (size_t pass = 0, seen_before = SIZE_MAX;
-         pass < MAX_ATTACH_PASSES && seen.count != seen_before; pass++) {
-        seen_before = seen.count;
-        procfs_list_threads(pid, &tids);
-        adder->listed = tids.pids.count;
-        array_for_each(tid, &tids.pids)
-            if (!map_put(&seen, *tid, adder) && !adder->add(adder->context, *tid, error) &&
-                error->system_code != ESRCH)
-                return false;
-    }
-    return true;
+    return perf_add_other_threads(pid, &seen, adder, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/collection.h"
+#include "common/map.h"
 
 enum perf_scope {
     PERF_AT_EXEC, /* a process and all that it forks, from its next exec */
@@ -21,3 +22,6 @@ struct thread_adder {
 
 /* Adds each thread once. One that has ended meanwhile is no failure. */
 bool perf_add_running_threads(pid_t pid, struct thread_adder *adder, struct error *error);
+/* The same for those whose tids are not in `seen`, which gets the time of each addition. */
+bool perf_add_other_threads(pid_t pid, struct map *seen, struct thread_adder *adder,
+                            struct error *error);

@@ -298,7 +298,7 @@ static bool add_thread(void *context, pid_t tid, struct error *error)
 bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct error *error)
 {
     struct thread_adder adder = {add_thread, .context = streams};
-    if (!perf_add_running_threads(pid, &adder, error)) {
+    if (!stragglers_add_process(&streams->stragglers, pid, &adder, error)) {
         if (error->system_code == EMFILE)
             error_hint(error,
                        "%zu threads on %d CPUs need one each; raise the limit with ulimit -n, "
@@ -307,6 +307,12 @@ bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct er
         return false;
     }
     return streams->cpus.count > 0 || error_set(error, "process %d has ended", pid);
+}
+
+void perf_streams_add_stragglers(struct perf_streams *streams, struct tracker *tracker)
+{
+    stragglers_check(&streams->stragglers, &(struct thread_adder){add_thread, .context = streams},
+                     tracker);
 }
 
 bool perf_streams_init(struct perf_streams *streams, const struct perf_options *options,
@@ -342,6 +348,7 @@ void perf_streams_deinit(struct perf_streams *streams)
 {
     close_cpus(streams);
     array_deinit(&streams->events);
+    stragglers_deinit(&streams->stragglers);
 }
 
 struct perf_totals perf_streams_read(const struct perf_streams *streams,

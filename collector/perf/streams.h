@@ -3,6 +3,7 @@
 
 #include "collector/perf/records.h"
 #include "collector/perf/sampler.h"
+#include "collector/perf/stragglers.h"
 
 struct cpu_stream {
     /* For each thread in turn, the clock's and then those of the other events. */
@@ -20,6 +21,7 @@ struct perf_streams {
     ARRAY(struct cpu_stream) cpus;
     size_t ring_size;
     bool switches_are_off;
+    struct stragglers stragglers;
 };
 
 /* Needs perf_streams_deinit() even after a failure. */
@@ -30,6 +32,8 @@ void perf_streams_deinit(struct perf_streams *streams);
 /* For PERF_RUNNING. */
 bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct error *error);
 
+/* Call after each drain of the rings. */
+void perf_streams_add_stragglers(struct perf_streams *streams, struct tracker *tracker);
 /* Only with `reports_switches`. If it fails they are off. */
 bool perf_streams_report_switches(struct perf_streams *streams, bool is_on);
 

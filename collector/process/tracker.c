@@ -158,6 +158,13 @@ void tracker_read_again(struct tracker *tracker, struct process *process)
     notice_runtime(tracker, process);
 }
 
+void tracker_on_unreported_threads(struct tracker *tracker, pid_t pid)
+{
+    struct process *process = map_get(&tracker->processes, pid);
+    if (process && !process->exited_ns)
+        tracker_read_again(tracker, process);
+}
+
 void tracker_add_launched(struct tracker *tracker, pid_t pid, const char *agent_absence)
 {
     struct process *process = add_process(tracker, pid, monotonic_ns());

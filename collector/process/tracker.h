@@ -35,6 +35,8 @@ void tracker_add_launched(struct tracker *tracker, pid_t pid, const char *agent_
 /* The process is running. It lasts at least until the first drain. */
 struct process *tracker_add_attached(struct tracker *tracker, pid_t pid);
 void tracker_read_again(struct tracker *tracker, struct process *process);
+/* Threads that it has not heard of would not keep the process from counting as ended. */
+void tracker_on_unreported_threads(struct tracker *tracker, pid_t pid);
 /* With a token, the agent is one that started us, and is held at exit until the tracker goes. */
 void tracker_expect_agent(struct tracker *tracker, struct process *process, const char *token);
 /* Leaves out of the account what has been used until now. */

@@ -124,10 +124,18 @@ def test_list_gives_a_containers_id(prof, workloads):
         assert re.search(rf"^{jvm.pid} +root +{expected} ", prof.run("-list").stdout, re.MULTILINE)
 
 
-def test_threads_born_during_the_attach_count_once(prof, workloads):
+@pytest.mark.parametrize("is_outrun", [False, True])
+def test_threads_born_during_the_attach_count_once(prof, workloads, is_outrun):
     with Resident([workloads.program("nursery.c")]) as nursery:
+        if is_outrun:  # each list of threads is out of date by the time that prof has it
+            run_under(prof, require_tool("strace"), "-f", "--seccomp-bpf", "-o", "/dev/null",
+                      "-P", f"/proc/{nursery.pid}/task", "-e", "trace=close",
+                      "-e", "inject=close:delay_exit=3000")
         result = wait_for_start(start_attach(prof, nursery.pid, interval_ms=0.2))
         nursery.send_signal(signal.SIGUSR1)
+        for _ in range(4):  # each answer takes a drain, and a missed thread is added within two
+            prof.run("-command", "status", "-r", result.path)
+        nursery.send_signal(signal.SIGUSR2)
         used = dict(line.split() for line in nursery.wait().stdout.splitlines()[1:])
     result.process.wait()
     stacks = result.stacks("-group-by", "thread").through("work")

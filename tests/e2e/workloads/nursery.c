@@ -1,6 +1,7 @@
 /*
  * Prints "ready", and starts idle threads all the time, from the main thread and from the newest,
- * until SIGUSR1. Then each in turn works, and prints its id and its CPU time for that in seconds.
+ * until SIGUSR1. On SIGUSR2 each in turn works, and prints its id and its CPU time for that in
+ * seconds.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -20,12 +21,14 @@ enum {
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int born;
-static atomic_bool is_over;
+static atomic_bool is_over, may_work;
 static volatile uint64_t sink;
 
 static void on_signal(int number)
 {
-    is_over = number;
+    is_over = true;
+    if (number == SIGUSR2)
+        may_work = true;
 }
 
 __attribute__((noinline)) void work(void)
@@ -61,13 +64,14 @@ static void *live(void *has_child)
 int main(void)
 {
     signal(SIGUSR1, on_signal);
+    signal(SIGUSR2, on_signal);
     pthread_mutex_lock(&turn);
     for (int i = 0; i < FIRST_THREADS; i++)
         give_birth(NULL);
     give_birth(&turn);
     puts("ready");
     fflush(stdout);
-    for (; !is_over; usleep(BIRTH_PERIOD_US))
+    for (; !may_work; usleep(BIRTH_PERIOD_US))
         give_birth(NULL);
     pthread_mutex_unlock(&turn);
     pthread_exit(NULL);
