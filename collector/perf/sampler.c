@@ -145,6 +145,8 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
         perf_record_report(&next->reader, record, time_ns, tracker);
         perf_ring_advance(&next->ring);
     }
+    if (is_last || sampler->successor.cpus.count)
+        stragglers_give_up(&sampler->streams.stragglers, tracker);
     if (is_last)
         report_last_losses(sampler, tracker, now_ns);
     else if (sampler->successor.cpus.count)

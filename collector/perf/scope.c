@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "collector/procfs.h"
 #include "common/cleanup.h"
 #include "common/clock.h"
 
@@ -15,6 +14,19 @@ enum perf_scope perf_scope_of(const struct collection_options *options)
     if (collection_samples_whole_cpus(options))
         return PERF_PER_CPU;
     return options->target_kind == TARGET_ATTACH ? PERF_RUNNING : PERF_AT_EXEC;
+}
+
+bool perf_add_listed_threads(const struct pid_list *tids, struct map *seen,
+                             struct thread_adder *adder, struct error *error)
+{
+    array_for_each(tid, &tids->pids) {
+        if (map_get(seen, *tid))
+            continue;
+        if (!adder->add(adder->context, *tid, error) && error->system_code != ESRCH)
+            return false;
+        map_put(seen, *tid, (void *)monotonic_ns());
+    }
+    return true;
 }
 
 /*
@@ -30,13 +42,8 @@ bool perf_add_other_threads(pid_t pid, struct map *seen, struct thread_adder *ad
         seen_before = seen->count;
         procfs_list_threads(pid, &tids);
         adder->listed = tids.pids.count;
-        array_for_each(tid, &tids.pids) {
-            if (map_get(seen, *tid))
-                continue;
-            if (!adder->add(adder->context, *tid, error) && error->system_code != ESRCH)
-                return false;
-            map_put(seen, *tid, (void *)monotonic_ns());
-        }
+        if (!perf_add_listed_threads(&tids, seen, adder, error))
+            return false;
     }
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector/collection.h"
+#include "collector/procfs.h"
 #include "common/map.h"
 
 enum perf_scope {
@@ -25,3 +26,5 @@ bool perf_add_running_threads(pid_t pid, struct thread_adder *adder, struct erro
 /* The same for those whose tids are not in `seen`, which gets the time of each addition. */
 bool perf_add_other_threads(pid_t pid, struct map *seen, struct thread_adder *adder,
                             struct error *error);
+bool perf_add_listed_threads(const struct pid_list *tids, struct map *seen,
+                             struct thread_adder *adder, struct error *error);

@@ -17,6 +17,7 @@ struct stragglers {
         bool had_stragglers;
         struct pid_list tids; /* as of the last check */
     }) watched;
+    unsigned chases;
 };
 
 void stragglers_deinit(struct stragglers *stragglers);
@@ -29,3 +30,5 @@ void stragglers_note_birth(struct stragglers *stragglers, pid_t parent_tid, pid_
 /* Call once all births from before the last check have been noted. */
 void stragglers_check(struct stragglers *stragglers, struct thread_adder *adder,
                       struct tracker *tracker);
+/* For when the events are about to go. */
+void stragglers_give_up(struct stragglers *stragglers, struct tracker *tracker);

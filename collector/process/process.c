@@ -131,6 +131,9 @@ static void read_threads(struct process *process)
         if (!thread->has_java_name)
             thread_set_kernel_name(thread, name, now_ns);
     }
+    /* Short threads can all have given way to others since the list was read. */
+    if (live.count == 0 && leader_has_ended && !process_stat_is_over(&leader))
+        return;
     map_for_each(entry, &process->threads)
         if (!map_get(&live, entry->key))
             process_end_thread(process, entry->value, monotonic_ns());

@@ -217,7 +217,8 @@ def test_a_programs_own_pause_is_exact(sw, workloads, sampler):
 
 @each_sampler
 def test_no_sample_slips_out_of_a_short_pause(sw, workloads, sampler):
-    # So a thread that is let go runs far ahead of the sampler. Only root gets its priority back.
+    require_root()
+    # So a thread that is let go runs far ahead of the sampler.
     run_under(sw, "taskset", "-c", min(os.sched_getaffinity(0)), "nice", "-n", 19)
     stacks = sw.collect(["nice", "-n", -19, workloads.program("requests.c"), "first", "alternate"],
                         knobs=knobs(sampler)).stacks()
