@@ -29,6 +29,7 @@ static void index_make_room(struct intern_index *index, size_t more)
     while (!index_has_room(index, more))
         index->capacity = MAX(64, index->capacity * 2);
     index->slots = alloc_zeroed(index->capacity, sizeof(*index->slots));
+    alloc_prepare(index->slots, index->capacity * sizeof(*index->slots));
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i])
             index_place(index, old.slots[i]);
@@ -121,7 +122,7 @@ static bool row_equals(const void *rows, uint32_t id, const void *row)
     return memcmp(row_table_at(table, id), row, table->key_size) == 0;
 }
 
-static uint32_t intern_hashed(struct row_table *table, const void *row, uint32_t hash)
+uint32_t row_table_intern_hashed(struct row_table *table, const void *row, uint32_t hash)
 {
     if (table->unhashed)
         index_unhashed_rows(table);
@@ -131,20 +132,28 @@ static uint32_t intern_hashed(struct row_table *table, const void *row, uint32_t
 
 uint32_t row_table_intern(struct row_table *table, const void *row)
 {
-    return intern_hashed(table, row, hash_bytes(row, table->key_size));
+    return row_table_intern_hashed(table, row, hash_bytes(row, table->key_size));
+}
+
+void row_table_prefetch(const struct row_table *table, const uint32_t *hashes, size_t count)
+{
+    const struct intern_index *index = &table->index;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(first_slot(index, hashes[i]));
+    for (size_t i = 0; i < count; i++) {
+        uint64_t entry = *first_slot(index, hashes[i]);
+        bool matches = entry >> 32 == index_entry(hashes[i], 0) >> 32;
+        __builtin_prefetch(row_table_at(table, matches ? (uint32_t)entry : 0));
+    }
 }
 
 static void intern_batch(struct row_table *table, const char *rows, size_t count, uint32_t *ids)
 {
-    const struct intern_index *index = &table->index;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         ids[i] = hash_bytes(rows + i * table->row_size, table->key_size);
-        __builtin_prefetch(first_slot(index, ids[i]));
-    }
+    row_table_prefetch(table, ids, count);
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(row_table_at(table, (uint32_t)*first_slot(index, ids[i])));
-    for (size_t i = 0; i < count; i++)
-        ids[i] = intern_hashed(table, rows + i * table->row_size, ids[i]);
+        ids[i] = row_table_intern_hashed(table, rows + i * table->row_size, ids[i]);
 }
 
 void row_table_intern_all(struct row_table *table, const void *rows, size_t count, uint32_t *ids)

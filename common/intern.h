@@ -31,6 +31,9 @@ void row_table_deinit(struct row_table *table);
 uint32_t row_table_intern(struct row_table *table, const void *row);
 /* The same for several rows in order, and faster, since they wait for memory side by side. */
 void row_table_intern_all(struct row_table *table, const void *rows, size_t count, uint32_t *ids);
+/* With a hash of the caller's own. Only the same hash finds the row again. */
+uint32_t row_table_intern_hashed(struct row_table *table, const void *row, uint32_t hash);
+void row_table_prefetch(const struct row_table *table, const uint32_t *hashes, size_t count);
 /* Adds a row without looking for its equal; row_table_intern() will not find it. */
 uint32_t row_table_append(struct row_table *table, const void *row);
 

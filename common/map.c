@@ -32,10 +32,16 @@ void *map_get(const struct map *map, uint64_t key)
     return map->count ? probe(map, key)->value : NULL;
 }
 
+void map_prefetch_slot(const struct map *map, uint64_t key)
+{
+    if (map->count)
+        __builtin_prefetch(&map->entries[hash_word(key) & (map->capacity - 1)]);
+}
+
 void map_prefetch(const struct map *map, const uint64_t *keys, size_t count, size_t size)
 {
-    for (size_t i = 0; map->count && i < count; i++)
-        __builtin_prefetch(&map->entries[hash_word(keys[i]) & (map->capacity - 1)]);
+    for (size_t i = 0; i < count; i++)
+        map_prefetch_slot(map, keys[i]);
     for (size_t i = 0; i < count; i++) {
         const char *value = map_get(map, keys[i]);
         for (size_t offset = 0; value && offset < size; offset += CACHE_LINE)
@@ -47,6 +53,7 @@ static void grow(struct map *map)
 {
     struct map grown = {.capacity = MAX(8, map->capacity * 2), .count = map->count};
     grown.entries = alloc_zeroed(grown.capacity, sizeof(*grown.entries));
+    alloc_prepare(grown.entries, grown.capacity * sizeof(*grown.entries));
     map_for_each(entry, map)
         *probe(&grown, entry->key) = *entry;
     free(map->entries);

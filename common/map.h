@@ -20,6 +20,7 @@ void map_deinit(struct map *map);
 void map_deinit_values(struct map *map);
 
 void *map_get(const struct map *map, uint64_t key);
+void map_prefetch_slot(const struct map *map, uint64_t key);
 /* Has the first `size` bytes of the keys' values fetched from memory, side by side. */
 void map_prefetch(const struct map *map, const uint64_t *keys, size_t count, size_t size);
 /* These two return the value that the key had, or NULL. */

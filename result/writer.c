@@ -5,10 +5,15 @@
 #include <sys/stat.h>
 
 #include "common/file.h"
+#include "common/hash.h"
 #include "common/intern.h"
 #include "result/chunk.h"
 #include "result/directory.h"
 #include "result/prediction.h"
+
+enum {
+    CALLEE_BATCH = 32
+};
 
 struct carried_fact {
     char *key;
@@ -205,20 +210,20 @@ uint32_t result_writer_string(struct result_writer *writer, const char *text)
  * A new stack's frames come one after another, so most rows are the callee of the row before. Those
  * are found there, and only the others need a place in the index.
  */
-static uint32_t add_stack(struct row_table *stacks, const struct stack_row *row)
+static uint32_t add_stack(struct row_table *stacks, const struct stack_row *row, uint32_t hash)
 {
     size_t next = (size_t)row->caller + 1;
     if (next == stacks->count && row->frame)
         return row_table_append(stacks, row);
     if (next < stacks->count && memcmp(row_table_at(stacks, next), row, sizeof(*row)) == 0)
         return next;
-    return row_table_intern(stacks, row);
+    return row_table_intern_hashed(stacks, row, hash);
 }
 
 uint32_t result_writer_add(struct result_writer *writer, enum table_id table, const void *row)
 {
     if (table == TABLE_STACKS)
-        return add_stack(&writer->tables[table], row);
+        return add_stack(&writer->tables[table], row, hash_bytes(row, sizeof(struct stack_row)));
     if (table < FIRST_EVENT_TABLE)
         return row_table_intern(&writer->tables[table], row);
     row_table_append(&writer->tables[table], row);
@@ -229,6 +234,25 @@ void result_writer_add_frames(struct result_writer *writer, const struct frame_r
                               size_t count, uint32_t *ids)
 {
     row_table_intern_all(&writer->tables[TABLE_FRAMES], rows, count, ids);
+}
+
+/* A hash of the frames is known before their ids are, so all can wait for memory side by side. */
+void result_writer_add_callees(struct result_writer *writer, struct written_stack stack,
+                               const uint32_t *frames, size_t count, struct written_stack *stacks)
+{
+    struct row_table *table = &writer->tables[TABLE_STACKS];
+    for (size_t first = 0; first < count; first += CALLEE_BATCH) {
+        uint32_t hashes[CALLEE_BATCH];
+        size_t size = MIN(count - first, COUNT_OF(hashes));
+        for (size_t i = 0; i < size; i++)
+            hashes[i] = stack.hash = hash_word((uint64_t)stack.hash << 32 | frames[first + i]);
+        row_table_prefetch(table, hashes, size);
+        for (size_t i = 0; i < size; i++) {
+            stack.id =
+                add_stack(table, &(struct stack_row){stack.id, frames[first + i]}, hashes[i]);
+            stacks[first + i] = (struct written_stack){stack.id, hashes[i]};
+        }
+    }
 }
 
 void result_writer_fact(struct result_writer *writer, uint32_t process, const char *key,

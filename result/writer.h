@@ -31,6 +31,20 @@ uint32_t result_writer_add(struct result_writer *writer, enum table_id table, co
 /* The same for several frames, and faster. */
 void result_writer_add_frames(struct result_writer *writer, const struct frame_row *rows,
                               size_t count, uint32_t *ids);
+
+/* All zeroes is the root. */
+struct written_stack {
+    uint32_t id;
+    uint32_t hash;
+};
+
+/*
+ * Puts frames on top of a stack, one after another, and gives each stack that results. It is faster
+ * than result_writer_add(), and neither finds the stacks of the other.
+ */
+void result_writer_add_callees(struct result_writer *writer, struct written_stack stack,
+                               const uint32_t *frames, size_t count, struct written_stack *stacks);
+
 void result_writer_fact(struct result_writer *writer, uint32_t process, const char *key,
                         const char *value);
 

@@ -89,4 +89,5 @@ void name_pool_sweep(struct name_pool *pool)
         code_name_destroy(map_remove(&pool->names, *key));
     array_deinit(&unused);
     pool->sweeps++;
+    pool->kept_count = pool->names.count;
 }

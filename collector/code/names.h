@@ -40,6 +40,7 @@ struct name_pool {
     struct code_name *heap_frames;
     uint32_t last_compilation;
     uint64_t sweeps;
+    size_t kept_count; /* by the last of them */
 };
 
 void name_pool_init(struct name_pool *pool);

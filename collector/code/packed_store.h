@@ -1,6 +1,7 @@
 /* Keeps many strings of bytes that are seldom read, compressed together. All zeroes is empty. */
 #pragma once
 
+#include "common/array.h"
 #include "common/buffer.h"
 #include "common/cursor.h"
 
@@ -11,7 +12,7 @@ struct packed_bytes {
 };
 
 struct packed_store {
-    struct packed_block *filling;
+    ARRAY(struct packed_block *) fresh; /* not packed yet; the last is being filled */
     const struct packed_block *unpacked_block;
     struct buffer unpacked;
     struct ZSTD_CCtx_s *compressor;

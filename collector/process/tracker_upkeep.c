@@ -8,6 +8,10 @@
 /* A thread is still sampled for a moment after the kernel has reported its exit. */
 #define LINGER_NS (100 * NS_PER_MS)
 
+enum {
+    NEW_NAMES_PART = 16
+};
+
 static void describe_changes(struct tracker *tracker, struct process *process)
 {
     if (process->is_sampled)
@@ -108,7 +112,10 @@ void tracker_restart_account(struct tracker *tracker)
 
 void tracker_sweep(struct tracker *tracker)
 {
-    name_pool_sweep(&tracker->commons.names);
+    /* It visits every name, so it waits until there are a good many new ones. */
+    struct name_pool *names = &tracker->commons.names;
+    if (names->names.count > names->kept_count + names->kept_count / NEW_NAMES_PART)
+        name_pool_sweep(names);
     binary_store_sweep(&tracker->commons.binaries);
     recorder_forget_frames(tracker->recorder);
 }

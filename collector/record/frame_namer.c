@@ -26,7 +26,12 @@ struct frame_namer {
     uint32_t name_count, newest_name_id;
     struct kernel_symbols *kernel_symbols;
     struct map kernel_addresses;
-    ARRAY(uint32_t) last_ids[STACK_SLOTS]; /* of a stack's callers, from its root */
+    ARRAY(struct written_stack) callers[STACK_SLOTS]; /* of a slot's last stack, from its root */
+
+    /* The new part of the stack in hand, from its root. A native frame can make several rows. */
+    ARRAY(uint32_t) frame_ids;
+    ARRAY(uint32_t) frame_ends; /* by frame: how many of those rows there are so far */
+    ARRAY(struct written_stack) stacks;
 };
 
 struct frame_namer *frame_namer_create(void)
@@ -40,7 +45,10 @@ void frame_namer_destroy(struct frame_namer *namer)
         kernel_symbols_destroy(namer->kernel_symbols);
     map_deinit_values(&namer->kernel_addresses);
     for (size_t i = 0; i < STACK_SLOTS; i++)
-        array_deinit(&namer->last_ids[i]);
+        array_deinit(&namer->callers[i]);
+    array_deinit(&namer->frame_ids);
+    array_deinit(&namer->frame_ends);
+    array_deinit(&namer->stacks);
     free(namer);
 }
 
@@ -211,58 +219,68 @@ static struct frame_row row_of(struct frame_namer *namer, const struct frame *fr
 }
 
 /* Of the outermost of `count` frames, as far as they have names. Returns how many. */
-static size_t add_named_frames(struct frame_namer *namer, const struct frame *frames, size_t count,
-                               uint32_t ids[static FRAME_RUN])
+static size_t add_named_frames(struct frame_namer *namer, const struct frame *frames, size_t count)
 {
     struct frame_row rows[FRAME_RUN];
-    size_t run = 0;
-    for (; run < MIN(count, COUNT_OF(rows)) && frames[count - 1 - run].kind == FRAME_NAMED; run++)
+    size_t run = 0, first = namer->frame_ids.count;
+    for (; run < MIN(count, COUNT_OF(rows)) && frames[count - 1 - run].kind == FRAME_NAMED; run++) {
         rows[run] = row_of(namer, &frames[count - 1 - run]);
-    result_writer_add_frames(namer->writer, rows, run, ids);
+        array_push(&namer->frame_ends, first + run + 1);
+    }
+    array_splice(&namer->frame_ids, first, 0, run);
+    result_writer_add_frames(namer->writer, rows, run, namer->frame_ids.items + first);
     return run;
 }
 
-static uint32_t push(struct frame_namer *namer, uint32_t caller, uint32_t frame_id)
-{
-    return result_writer_add(namer->writer, TABLE_STACKS, &(struct stack_row){caller, frame_id});
-}
-
-/* Sets `unnamed` to the flag that the frame gives a sample whose leaf it is. */
-static uint32_t push_address(struct frame_namer *namer, uint32_t stack, const struct frame *frame,
-                             uint32_t *unnamed)
+/* Returns the flag that the frame gives a sample whose leaf it is. */
+static uint32_t add_address(struct frame_namer *namer, const struct frame *frame)
 {
     bool is_kernel = frame->kind == FRAME_KERNEL;
     const struct named_address *named =
         is_kernel ? name_kernel_address(namer, frame->address)
                   : name_native_address(namer, frame->binary, frame->address);
     for (uint32_t i = 0; i < named->count; i++)
-        stack = push(namer, stack, named->frame_ids[i]);
-    if (!named->has_symbol)
-        *unnamed = SAMPLE_BIT(is_kernel ? SAMPLE_UNNAMED_KERNEL : SAMPLE_UNNAMED_NATIVE);
-    return stack;
+        array_push(&namer->frame_ids, named->frame_ids[i]);
+    array_push(&namer->frame_ends, namer->frame_ids.count);
+    return named->has_symbol
+               ? 0
+               : SAMPLE_BIT(is_kernel ? SAMPLE_UNNAMED_KERNEL : SAMPLE_UNNAMED_NATIVE);
+}
+
+static void prefetch_names(const struct frame *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (frames[i].kind == FRAME_NAMED)
+            __builtin_prefetch(frames[i].name);
+        else if (frames[i].kind == FRAME_NATIVE && frames[i].binary->names)
+            map_prefetch_slot(&frames[i].binary->names->addresses, frames[i].address);
 }
 
 uint32_t frame_namer_add_stack(struct frame_namer *namer, const struct frame *frames,
                                struct stack_news news, uint32_t *flags)
 {
-    __auto_type last = &namer->last_ids[news.slot];
-    last->count = news.shared;
-    for (size_t i = 0; i < news.count; i++)
-        __builtin_prefetch(frames[i].name);
-
-    uint32_t stack = news.shared ? last->items[news.shared - 1] : 0, unnamed = 0;
-    uint32_t ids[FRAME_RUN];
-    for (size_t i = news.count, next = 0, run = 0; i-- > 0;) {
-        if (next == run && frames[i].kind == FRAME_NAMED) {
-            run = add_named_frames(namer, frames, i + 1, ids);
-            next = 0;
+    prefetch_names(frames, news.count);
+    namer->frame_ids.count = namer->frame_ends.count = 0;
+    for (size_t left = news.count; left > 0;) {
+        if (frames[left - 1].kind == FRAME_NAMED) {
+            left -= add_named_frames(namer, frames, left);
+        } else {
+            uint32_t unnamed = add_address(namer, &frames[--left]);
+            *flags |= left == 0 ? unnamed : 0;
         }
-        unnamed = 0;
-        stack = next < run ? push(namer, stack, ids[next++])
-                           : push_address(namer, stack, &frames[i], &unnamed);
-        if (last->count < MAX_SHARED_FRAMES)
-            array_push(last, stack);
     }
-    *flags |= unnamed;
-    return stack;
+
+    __auto_type callers = &namer->callers[news.slot];
+    callers->count = news.shared;
+    struct written_stack stack =
+        news.shared ? callers->items[news.shared - 1] : (struct written_stack){0};
+    array_reserve(&namer->stacks, namer->frame_ids.count);
+    result_writer_add_callees(namer->writer, stack, namer->frame_ids.items, namer->frame_ids.count,
+                              namer->stacks.items);
+    array_for_each(end, &namer->frame_ends) {
+        stack = namer->stacks.items[*end - 1];
+        if (callers->count < MAX_SHARED_FRAMES)
+            array_push(callers, stack);
+    }
+    return stack.id;
 }
