@@ -99,14 +99,20 @@ def test_native_waits_are_as_the_program_measured_them(request, who, mode, workl
     result = collect(request.getfixturevalue(who), command, mode=mode)
     figures = measured(result)
     assert figures.keys() == NATIVE_WAITS.keys()
+    unseen = waits(result, "other").through("[wait, stack not seen]").seconds
     for function, kind in NATIVE_WAITS.items():
-        off_cpu, queued = figures[function]
+        off_cpu, queued, brief = figures[function]
         stacks = waits(result, kind).through("start_thread", function)
         # Polling knows where short waits were only from samples.
         is_sampled = mode == "sw" and function in ("short_nap", "sync_journal")
         margin = time_margin(max(off_cpu - queued, 0), LOOK_INTERVAL_MS) / 2 if is_sampled else 0.02
         least, most = bounds_of(off_cpu, queued)
-        assert least - margin < stacks.seconds < most + margin, (function, figures, result.stacks())
+        # Brief waits can keep prof off the CPUs while they last, and only root has the kernel
+        # copy their stacks. What they lack must be shown as unseen.
+        if who == "user_prof":
+            least -= min(brief, unseen)
+        assert least - margin < stacks.seconds < most + margin, (
+            f"{function}: {figures[function]}, {unseen} unseen\n{result.stacks()}")
     locks = seconds_by(result, "sync-obj", "Sync Object", "-filter", "wait-kind=lock")
     assert max(locks, key=locks.get) == "pthread_mutex ledger_lock"
 

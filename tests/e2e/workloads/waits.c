@@ -1,7 +1,8 @@
 /*
  * Waits in several ways at once for SECONDS, and prints how long each kept its thread off its CPU,
- * and for how much of that the thread was ready to run. The first figure is by the thread's CPU
- * clock, or by its perf_event task clock if `task-clock` follows.
+ * for how much of that the thread was ready to run, and how much came in brief waits. The first
+ * figure is by the thread's CPU clock, or by its perf_event task clock if `task-clock` follows.
+ * The last is 0 without that, or without locked memory to spare.
  * With `idle THREADS SECONDS`, that many threads do nothing for so long.
  * With `blocked` instead, it blocks for ever in calls that a signal or a stop would end.
  */
@@ -16,12 +17,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 
 #define OWN_FRAME __attribute__((noinline))
+#define BRIEF_NS (128 * NS_PER_US)
+#define RING_SIZE (128 << 10)
 
 static uint64_t end_ns;
 static volatile int calls;
@@ -30,17 +34,54 @@ static sem_t held, done;
 static int journal;
 static bool uses_task_clock;
 
+static __thread int clock_fd = -1;
+static __thread struct perf_event_mmap_page *switch_ring;
+
+static void open_task_clock(void)
+{
+    struct perf_event_attr clock = {PERF_TYPE_SOFTWARE,       sizeof(clock),
+                                    PERF_COUNT_SW_TASK_CLOCK, .sample_type = PERF_SAMPLE_TIME,
+                                    .exclude_kernel = true,   .sample_id_all = true,
+                                    .context_switch = true};
+    clock_fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
+    switch_ring =
+        mmap(NULL, getpagesize() + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, clock_fd, 0);
+    if (switch_ring == MAP_FAILED)
+        switch_ring = NULL;
+}
+
 static uint64_t task_clock_ns(void)
 {
-    static __thread int fd = -1;
-    struct perf_event_attr clock = {PERF_TYPE_SOFTWARE, sizeof(clock), PERF_COUNT_SW_TASK_CLOCK,
-                                    .exclude_kernel = true};
-    if (fd < 0)
-        fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
+    if (clock_fd < 0)
+        open_task_clock();
     uint64_t count;
-    if (read(fd, &count, sizeof(count)) != sizeof(count))
+    if (read(clock_fd, &count, sizeof(count)) != sizeof(count))
         abort();
     return count;
+}
+
+/* The thread's time in brief waits since the last call. */
+static uint64_t take_brief_ns(void)
+{
+    if (!switch_ring)
+        return 0;
+    const struct switch_record {
+        struct perf_event_header header;
+        uint64_t time_ns;
+    } * record;
+    const char *data = (const char *)switch_ring + switch_ring->data_offset;
+    uint64_t head = __atomic_load_n(&switch_ring->data_head, __ATOMIC_ACQUIRE);
+    uint64_t sum_ns = 0, blocked_ns = 0;
+    for (uint64_t at = switch_ring->data_tail; at < head; at += record->header.size) {
+        record = (const void *)(data + at % RING_SIZE);
+        if (record->header.type != PERF_RECORD_SWITCH)
+            continue;
+        if (!record->header.misc && record->time_ns - blocked_ns < BRIEF_NS)
+            sum_ns += record->time_ns - blocked_ns;
+        blocked_ns = record->header.misc == PERF_RECORD_MISC_SWITCH_OUT ? record->time_ns : 0;
+    }
+    __atomic_store_n(&switch_ring->data_tail, head, __ATOMIC_RELEASE);
+    return sum_ns;
 }
 
 static uint64_t off_cpu_ns(void)
@@ -61,21 +102,24 @@ static uint64_t queued_ns(void)
 }
 
 struct times {
-    uint64_t off_cpu_ns, queued_ns;
+    uint64_t off_cpu_ns, queued_ns, brief_ns;
 };
 
 static void timed(struct times *sum, void (*step)(void))
 {
     struct times start = {.queued_ns = queued_ns()};
     start.off_cpu_ns = off_cpu_ns();
+    take_brief_ns();
     step();
     sum->off_cpu_ns += off_cpu_ns() - start.off_cpu_ns;
     sum->queued_ns += queued_ns() - start.queued_ns;
+    sum->brief_ns += take_brief_ns();
 }
 
 static void print(const char *name, struct times sum)
 {
-    printf("%s %f %f\n", name, (double)sum.off_cpu_ns / 1e9, (double)sum.queued_ns / 1e9);
+    printf("%s %f %f %f\n", name, (double)sum.off_cpu_ns / 1e9, (double)sum.queued_ns / 1e9,
+           (double)sum.brief_ns / 1e9);
 }
 
 OWN_FRAME static void take_mutex(void)
