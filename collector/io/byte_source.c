@@ -105,6 +105,7 @@ static void take_call(struct byte_source *bytes, enum call_stream_kind kind,
 static void take_record(struct byte_source *bytes, struct call_stream *stream, uint64_t time_ns)
 {
     const struct perf_event_header *header = perf_ring_record(&stream->ring, bytes->scratch);
+    stragglers_note_record(&bytes->streams.stragglers, header, time_ns);
     struct call_record call;
     if (call_record_parse(&bytes->streams, stream, header, &call)) {
         take_call(bytes, stream->kind, &call);
@@ -156,12 +157,13 @@ static void on_cut(void *context, UNUSED uint64_t time_ns)
     ledger_close(&((struct byte_source *)context)->ledger);
 }
 
-static void drain(struct source *source, struct tracker *tracker, uint64_t now_ns,
-                  UNUSED bool is_last)
+static void drain(struct source *source, struct tracker *tracker, uint64_t now_ns, bool is_last)
 {
     struct byte_source *bytes = (struct byte_source *)source;
     tracker_apply_requests(tracker, now_ns);
     catch_up(bytes, now_ns);
+    if (!is_last)
+        call_streams_add_stragglers(&bytes->streams, tracker);
     rations_refill(&bytes->streams, now_ns - bytes->drained_ns);
     bytes->drained_ns = now_ns;
     if (now_ns - bytes->settled_ns >= SETTLE_PERIOD_NS) {

@@ -50,6 +50,7 @@ static bool configure(struct call_streams *streams, struct error *error)
             .disabled = 1, /* until it has its filter */
             .inherit = scope == PERF_AT_EXEC || scope == PERF_RUNNING,
             .enable_on_exec = scope == PERF_AT_EXEC,
+            .task = scope == PERF_RUNNING && kind == STREAM_CALLS,
             .sample_id_all = 1,
             .use_clockid = 1,
             .clockid = sampler.clockid,
@@ -107,8 +108,14 @@ static bool add_thread(void *context, pid_t tid, struct error *error)
 
 bool call_streams_add_process(struct call_streams *streams, pid_t pid, struct error *error)
 {
-    return perf_add_running_threads(pid, &(struct thread_adder){add_thread, .context = streams},
-                                    error);
+    return stragglers_add_process(&streams->stragglers, pid,
+                                  &(struct thread_adder){add_thread, .context = streams}, error);
+}
+
+void call_streams_add_stragglers(struct call_streams *streams, struct tracker *tracker)
+{
+    stragglers_check(&streams->stragglers, &(struct thread_adder){add_thread, .context = streams},
+                     tracker);
 }
 
 bool call_streams_init(struct call_streams *streams, const struct perf_options *options,
@@ -135,6 +142,7 @@ void call_streams_deinit(struct call_streams *streams)
         array_deinit(&stream->fds);
     }
     array_deinit(&streams->all);
+    stragglers_deinit(&streams->stragglers);
     for (int kind = 0; kind < STREAM_KIND_COUNT; kind++)
         free(TAKE(streams->filters[kind]));
 }

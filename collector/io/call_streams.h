@@ -3,6 +3,7 @@
 
 #include "collector/perf/ring.h"
 #include "collector/perf/sampler.h"
+#include "collector/perf/stragglers.h"
 
 enum call_stream_kind {
     STREAM_CLOSES, /* each call that may close a descriptor, as it begins */
@@ -31,6 +32,7 @@ struct call_streams {
     struct perf_event_attr attributes[STREAM_KIND_COUNT];
     char *filters[STREAM_KIND_COUNT];
     ARRAY(struct call_stream) all;
+    struct stragglers stragglers; /* STREAM_CALLS has the births */
 };
 
 /* Needs call_streams_deinit() even after a failure. */
@@ -40,6 +42,8 @@ void call_streams_deinit(struct call_streams *streams);
 
 /* For PERF_RUNNING. */
 bool call_streams_add_process(struct call_streams *streams, pid_t pid, struct error *error);
+/* See stragglers_check(). */
+void call_streams_add_stragglers(struct call_streams *streams, struct tracker *tracker);
 /* Closes are still reported, since descriptors are still to be named. */
 void call_streams_stop(struct call_streams *streams);
 

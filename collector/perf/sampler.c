@@ -138,10 +138,7 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
     uint64_t until_ns = is_last ? UINT64_MAX : now_ns, time_ns;
     for (struct cpu_stream *next; (next = ring_merge_next(&sampler->merge, until_ns, &time_ns));) {
         const struct perf_event_header *record = perf_ring_record(&next->ring, sampler->scratch);
-        const struct task_record *birth = perf_record_fork(record);
-        if (birth)
-            stragglers_note_birth(&sampler->streams.stragglers, birth->parent_tid, birth->tid,
-                                  time_ns);
+        stragglers_note_record(&sampler->streams.stragglers, record, time_ns);
         perf_record_report(&next->reader, record, time_ns, tracker);
         perf_ring_advance(&next->ring);
     }

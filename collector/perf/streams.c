@@ -309,22 +309,10 @@ bool perf_streams_add_process(struct perf_streams *streams, pid_t pid, struct er
     return streams->cpus.count > 0 || error_set(error, "process %d has ended", pid);
 }
 
-/* The collection is running by now, and needs the rest of the descriptors. */
-static bool add_straggler(void *context, pid_t tid, struct error *error)
-{
-    struct perf_streams *streams = context;
-    const struct cpu_stream *stream = &streams->cpus.items[streams->cpus.count - 1];
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    if ((rlim_t)stream->fds.items[stream->fds.count - 1] < limit.rlim_cur / 4 * 3)
-        return add_thread(streams, tid, error);
-    return refuse(streams, EMFILE, error);
-}
-
 void perf_streams_add_stragglers(struct perf_streams *streams, struct tracker *tracker)
 {
-    stragglers_check(&streams->stragglers,
-                     &(struct thread_adder){add_straggler, .context = streams}, tracker);
+    stragglers_check(&streams->stragglers, &(struct thread_adder){add_thread, .context = streams},
+                     tracker);
 }
 
 bool perf_streams_init(struct perf_streams *streams, const struct perf_options *options,

@@ -4,14 +4,13 @@ import os
 import pwd
 import re
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
 
 from harness.attaching import (Resident, agent_copies, agent_state, profile, refusal, start_attach,
-                               assert_spinning, make_jar, private_installation, unique_name,
-                               wait_for_cpu, wait_for_start)
+                               assert_spinning, delay_thread_lists, let_nursery_work, make_jar,
+                               private_installation, unique_name, wait_for_cpu, wait_for_start)
 from harness.checks import INTERVAL_MS, assert_share, calling, finished, run_under, set_ulimit
 from harness.jdks import find_jdk
 from harness.needs import require_root, require_tool
@@ -126,18 +125,11 @@ def test_list_gives_a_containers_id(prof, workloads):
 
 @pytest.mark.parametrize("is_outrun", [False, True])
 def test_threads_born_during_the_attach_count_once(prof, workloads, is_outrun):
-    with Resident([workloads.program("nursery.c")]) as nursery:
-        if is_outrun:  # each list of threads is out of date by the time that prof has it
-            run_under(prof, require_tool("strace"), "-f", "--seccomp-bpf", "-o", "/dev/null",
-                      "-P", f"/proc/{nursery.pid}/task", "-e", "trace=close",
-                      "-e", "inject=close:delay_exit=3000")
+    with Resident([workloads.program("nursery.c"), 1500, 500]) as nursery:
+        if is_outrun:
+            delay_thread_lists(prof, nursery.pid, 3000)
         result = wait_for_start(start_attach(prof, nursery.pid, interval_ms=0.2))
-        nursery.send_signal(signal.SIGUSR1)
-        for _ in range(4):  # each answer takes a drain, and a missed thread is added within two
-            prof.run("-command", "status", "-r", result.path)
-        nursery.send_signal(signal.SIGUSR2)
-        used = dict(line.split() for line in nursery.wait().stdout.splitlines()[1:])
-    result.process.wait()
+        used = dict(map(str.split, let_nursery_work(nursery, result)))
     stacks = result.stacks("-group-by", "thread").through("work")
     sampled = dict.fromkeys(used, 0)
     for (title, *_), weight in stacks.weights.items():

@@ -92,6 +92,18 @@ def test_attach(prof, workloads):
         assert_moved(attaching.stop(result), moves)
 
 
+def test_the_bytes_of_threads_that_outran_the_attach_count_once(prof, workloads):
+    # Each thread takes six descriptors for each CPU.
+    with attaching.Resident([workloads.program("nursery.c"), 450, 20_000]) as nursery:
+        attaching.delay_thread_lists(prof, nursery.pid, 50_000)
+        result = start_io(prof, "-target-pid", nursery.pid)
+        lines = attaching.let_nursery_work(nursery, result)
+    rows = result.rows("hotspots", "-metric", "written", "-group-by", "thread")
+    assert len(lines) > 200
+    assert ({row["TID"]: int(row["Written"]) for row in rows} ==
+            {line.split()[0]: len(line) for line in lines})
+
+
 def test_bytes_before_an_exec_and_an_exit_are_kept(prof):
     script = "printf 12345; exec head -c 700 /dev/zero"
     result = start_io(prof, "--", "sh", "-c", script)

@@ -9,8 +9,8 @@ import uuid
 import zipfile
 from pathlib import Path
 
-from harness.checks import calling, finished
-from harness.needs import require_perf_event
+from harness.checks import calling, finished, run_under
+from harness.needs import require_perf_event, require_tool
 from harness.process import Process, is_alive, wait_until
 from harness.profiler import Result
 
@@ -44,6 +44,24 @@ def start_attach(prof, target, *arguments, agent="auto", interval_ms=1, **option
         type(target)]
     return Result(prof, path, prof.start("-collect", "hotspots", "-r", path, *knobs, option, target,
                                          *arguments, **options))
+
+
+def delay_thread_lists(prof, pid, microseconds):
+    """From now on, each list of its threads is out of date by the time that prof has it."""
+    run_under(prof, require_tool("strace"), "-f", "--seccomp-bpf", "-o", "/dev/null",
+              "-P", f"/proc/{pid}/task", "-e", "trace=close",
+              "-e", f"inject=close:delay_exit={microseconds}")
+
+
+def let_nursery_work(nursery, result):
+    """Runs nursery.c and its collection to their ends, and returns the line of each thread."""
+    nursery.send_signal(signal.SIGUSR1)
+    for _ in range(4):  # each answer takes a drain, and a missed thread is added within two
+        result.prof.run("-command", "status", "-r", result.path)
+    nursery.send_signal(signal.SIGUSR2)
+    lines = nursery.wait().stdout.splitlines(keepends=True)[1:]
+    result.process.wait()
+    return lines
 
 
 def wait_for_start(result):
