@@ -67,10 +67,15 @@ void process_agent_allow_exit(struct process *process)
         agent_link_allow_exit(process->agent.link);
 }
 
+bool process_agent_is_loaded(const struct process *process)
+{
+    return process->agent.link && !(agent_link_features(process->agent.link) & AGENT_REQUESTS_ONLY);
+}
+
 const char *process_agent_state(const struct process *process)
 {
     const struct process_agent *agent = &process->agent;
-    if (agent->link && !(agent_link_features(agent->link) & AGENT_REQUESTS_ONLY))
+    if (process_agent_is_loaded(process))
         return "loaded";
     if (agent->absence || process->commons->agent_absence)
         return agent->absence ? agent->absence : process->commons->agent_absence;

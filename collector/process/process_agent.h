@@ -14,5 +14,7 @@ void process_agent_notice_mapping(struct process *process, const struct mapping 
 uint64_t process_agent_drain(struct process *process, uint64_t now_ns);
 void process_agent_allow_exit(struct process *process);
 
+/* Whether a JVM has it, and so waits for us before it exits. */
+bool process_agent_is_loaded(const struct process *process);
 /* For a JVM: "loaded", or why it has no agent. */
 const char *process_agent_state(const struct process *process);

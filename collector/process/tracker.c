@@ -9,6 +9,8 @@
 
 #define CALM_AFTER_NS NS_PER_S
 #define CALM_AFTER_UNLOADING_NS (10 * NS_PER_S)
+/* In a longer one, a late last round has too small a share of the samples to matter. */
+#define SHORT_RUN_NS (60 * NS_PER_S)
 
 struct tracker *tracker_create(const struct tracker_options *options)
 {
@@ -304,8 +306,19 @@ bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns)
     return false;
 }
 
+/* Its memory goes with it, and so do the names that its last samples need. */
+static bool has_jvm_that_may_vanish(const struct tracker *tracker)
+{
+    array_for_each(process, &tracker->attended)
+        if ((*process)->jvm.reader && !(*process)->exited_ns && !process_agent_is_loaded(*process))
+            return true;
+    return false;
+}
+
 uint64_t tracker_calm_ns(const struct tracker *tracker, uint64_t now_ns)
 {
+    if (now_ns < tracker->created_ns + SHORT_RUN_NS && has_jvm_that_may_vanish(tracker))
+        return 0;
     uint64_t calm_ns = now_ns - MIN(now_ns, tracker->stirred_ns);
     bool has_unloaded = tracker_is_urgent(tracker, now_ns - MIN(now_ns, CALM_AFTER_UNLOADING_NS));
     return calm_ns > CALM_AFTER_NS && !has_unloaded ? calm_ns : 0;

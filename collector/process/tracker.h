@@ -86,8 +86,8 @@ void tracker_sweep(struct tracker *tracker);
 bool tracker_is_urgent(const struct tracker *tracker, uint64_t now_ns);
 /*
  * They may wait a little if for a while no thread, name or mapping has come or gone, no request has
- * been made, no class or code has gone, and no stack has needed more than its copy. Returns for how
- * long that has been so, or 0.
+ * been made, no class or code has gone, and no stack has needed more than its copy; and, in a short
+ * run, if each JVM has the agent. Returns for how long that has been so, or 0.
  */
 uint64_t tracker_calm_ns(const struct tracker *tracker, uint64_t now_ns);
 uint64_t tracker_sample_count(const struct tracker *tracker);
