@@ -50,7 +50,7 @@ void alloc_favour_size(void)
 #endif
 }
 
-static void *checked(void *memory)
+void *alloc_checked(void *memory)
 {
     if (memory)
         return memory;
@@ -61,12 +61,12 @@ static void *checked(void *memory)
 
 void *alloc_zeroed(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), MAX(size, 1)));
+    return alloc_checked(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
 void *alloc_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
+    return alloc_checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
 }
 
 void *alloc_copy(const void *bytes, size_t size)
@@ -89,7 +89,7 @@ void alloc_prepare(void *memory, size_t size)
 
 char *string_copy(const char *text)
 {
-    return checked(strdup(text));
+    return alloc_checked(strdup(text));
 }
 
 char *string_format(const char *format, ...)
@@ -99,5 +99,5 @@ char *string_format(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return alloc_checked(length < 0 ? NULL : text);
 }

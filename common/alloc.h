@@ -21,6 +21,9 @@ void alloc_favour_speed(void);
 /* For a long run beside its target. */
 void alloc_favour_size(void);
 
+/* For what a library has allocated: it does not return on NULL. */
+void *alloc_checked(void *memory) NEVER_NULL;
+
 void *alloc_zeroed(size_t count, size_t size) NEVER_NULL;
 void *alloc_resize(void *memory, size_t count, size_t size) NEVER_NULL;
 void *alloc_copy(const void *bytes, size_t size) NEVER_NULL;

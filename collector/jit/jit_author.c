@@ -97,7 +97,7 @@ bool jitdump_is_dotnets(int fd)
     CLEANUP(jit_map_deinit) struct jit_map map = {0};
     CLEANUP(jitdump_deinit) struct jitdump dump = {0};
     jitdump_parse(&dump, cursor_over(start, MAX(size, 0)), &map);
-    array_for_each(range, &map.code.ranges)
+    range_tree_for_each(range, &map.code)
         if (((const struct jit_code *)range->value)->runtime == JIT_DOTNET)
             return true;
     return false;

@@ -26,18 +26,16 @@ void jit_map_deinit(struct jit_map *map)
     for (size_t i = map->next_waiting; i < map->waiting.count; i++)
         destroy_code(map->waiting.items[i].range.value);
     array_deinit(&map->waiting);
-    range_list_deinit(&map->code, destroy_code);
+    range_tree_deinit(&map->code, destroy_code);
 }
 
 static struct jit_code *take_code(struct jit_map *map, uint64_t address)
 {
-    size_t index = range_list_search(&map->code, address);
-    if (index == map->code.ranges.count || map->code.ranges.items[index].start != address)
+    const struct range *range = range_tree_find(&map->code, address);
+    if (!range || range->start != address)
         return NULL;
-    struct jit_code *code = map->code.ranges.items[index].value;
-    array_splice(&map->code.ranges, index, 1, 0);
     map->replacements++;
-    return code;
+    return range_tree_take(&map->code, range);
 }
 
 static void apply(struct jit_map *map, struct jit_change change)
@@ -45,14 +43,10 @@ static void apply(struct jit_map *map, struct jit_change change)
     if (!change.range.value)
         change.range.value = take_code(map, change.old_address);
     struct jit_code *code = change.range.value;
-    if (!code)
-        return;
-    size_t next = range_list_search(&map->code, change.range.start);
-    if (next < map->code.ranges.count && map->code.ranges.items[next].start < change.range.end) {
+    if (code && range_tree_replace(&map->code, change.range, destroy_code)) {
         code->sure_from_ns = change.time_ns ? change.time_ns : map->read_ns;
         map->replacements++;
     }
-    range_list_replace(&map->code, change.range, destroy_code);
 }
 
 static void advance(struct jit_map *map, uint64_t time_ns)
@@ -138,7 +132,7 @@ void jit_map_move(struct jit_map *map, uint64_t old_address, uint64_t address, u
 const struct range *jit_map_find(struct jit_map *map, uint64_t address, uint64_t time_ns)
 {
     advance(map, time_ns);
-    return range_list_find(&map->code, address);
+    return range_tree_find(&map->code, address);
 }
 
 struct code_name *jit_code_name(struct jit_code *code)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collector/code/range_list.h"
+#include "collector/code/range_tree.h"
 #include "collector/jit/jit_name.h"
 #include "common/cursor.h"
 
@@ -50,7 +50,7 @@ struct jit_code {
 
 struct jit_map {
     struct name_pool *names;
-    struct range_list code; /* of struct jit_code */
+    struct range_tree code; /* of struct jit_code */
     ARRAY(struct jit_change {
         uint64_t time_ns;
         struct range range;   /* without a value for a move */

@@ -23,7 +23,7 @@ static void describe(struct jit_map *map, struct buffer *out)
     jit_map_find(map, 0, UINT64_MAX);
     uint64_t end = 0;
     size_t bytes = 0;
-    array_for_each(range, &map->code.ranges) {
+    range_tree_for_each(range, &map->code) {
         FUZZ_CHECK(range->start >= end && range->end > range->start);
         FUZZ_CHECK(jit_map_find(map, range->end - 1, 0) == range);
         end = range->end;

@@ -76,7 +76,7 @@ TEST(a_perf_map_is_read_up_to_its_last_whole_line)
                      strlen(WHOLE_LINES));
     assert_string_equal(name_at(&fixture, 0x200f, 0), "two words");
     assert_string_equal(name_at(&fixture, 0x1008, 0), "new");
-    assert_int_equal(fixture.map.code.ranges.count, 2);
+    assert_int_equal(fixture.map.code.count, 2);
     assert_int_equal(code_at(&fixture, 0x1008, 0)->sure_from_ns, fixture.map.read_ns);
     assert_int_equal(code_at(&fixture, 0x2000, 0)->sure_from_ns, 0);
 }
@@ -146,7 +146,7 @@ TEST(damaged_input_leaves_a_sound_map)
         ijit_parse(bytes, 1, &fixture.map);
         jit_map_find(&fixture.map, 0, UINT64_MAX);
         uint64_t end = 0;
-        array_for_each(range, &fixture.map.code.ranges) {
+        range_tree_for_each(range, &fixture.map.code) {
             assert_true(range->start >= end && range->end > range->start);
             assert_non_null(jit_code_name(range->value));
             end = range->end;
