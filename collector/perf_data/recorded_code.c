@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "collector/code/range_tree.h"
 #include "collector/jit/jit_formats.h"
 #include "collector/record/frame_namer.h"
 #include "common/clock.h"
@@ -246,6 +247,8 @@ void recorded_code_read_perf_map(const struct recorded_code *code, pid_t pid, st
         is_found = is_found || read_map_in(*dir, pid, false, &text);
     if (!is_found && !read_map_in("/tmp", pid, true, &text))
         return;
+    /* The lines come in any order, and a list is quick to fill only by rising address. */
+    struct range_tree named = {0};
     for (char *rest = buffer_text(&text); rest;) {
         char *line = strsep(&rest, "\r\n");
         struct jit_report report;
@@ -254,9 +257,14 @@ void recorded_code_read_perf_map(const struct recorded_code *code, pid_t pid, st
         char *name = line + strlen(line) - cursor_left(&report.spelling);
         uint64_t start = report.address, end = start + report.size;
         if (end > start && name[0])
-            range_list_replace(
-                &map->stubs,
+            range_tree_replace(
+                &named,
                 (struct range){start, end, code_name_hold(generated_name(map->names, name))},
                 release_name);
     }
+    range_tree_for_each(range, &named) {
+        code_name_hold(range->value);
+        range_list_replace(&map->stubs, *range, release_name);
+    }
+    range_tree_deinit(&named, release_name);
 }
