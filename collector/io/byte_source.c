@@ -22,6 +22,9 @@
 
 enum {
     MAX_SMALL_RECORD_SIZE = 256,
+    /* In a second. The kernel takes about 20 microseconds to hand an event down to a thread. */
+    MANY_INHERITED_EVENTS = 5000,
+    MANY_BRIEF_THREADS = 50,
 };
 
 struct byte_source {
@@ -34,7 +37,8 @@ struct byte_source {
     struct ring_merge unread;
     uint64_t refreshed_ns; /* the rings have been read up to here */
     uint64_t closes_taken_ns, drained_ns, called_ns, settled_ns, swept_ns;
-    bool has_warned;
+    size_t brief_threads; /* that have come and gone since the last sweep */
+    bool has_warned_of_loss, has_warned_of_threads;
     uint64_t scratch[MAX_RECORD_SIZE / sizeof(uint64_t)];
 };
 
@@ -117,6 +121,14 @@ static void take_record(struct byte_source *bytes, struct call_stream *stream, u
     rations_advance(stream, header);
 }
 
+static void warn_once(const struct byte_source *bytes, bool *has_warned, const char *message)
+{
+    const struct collection_observer *observer = bytes->target->observer;
+    if (!*has_warned)
+        observer->warning(observer->context, message);
+    *has_warned = true;
+}
+
 static void refresh(struct byte_source *bytes)
 {
     bytes->refreshed_ns = monotonic_ns();
@@ -127,13 +139,10 @@ static void refresh(struct byte_source *bytes)
             continue;
         perf_ring_refresh(&stream->ring);
         ring_merge_add(&bytes->unread, &stream->ring, stream);
-        if (stream->kind == STREAM_CALLS && is_full(&stream->ring) && !bytes->has_warned) {
-            const struct collection_observer *observer = bytes->target->observer;
-            observer->warning(observer->context,
-                              "I/O calls come faster than prof can take them, so some bytes are "
-                              "not counted; give prof a higher priority, with nice -n -10");
-            bytes->has_warned = true;
-        }
+        if (stream->kind == STREAM_CALLS && is_full(&stream->ring))
+            warn_once(bytes, &bytes->has_warned_of_loss,
+                      "I/O calls come faster than prof can take them, so some bytes are "
+                      "not counted; give prof a higher priority, with nice -n -10");
     }
 }
 
@@ -147,9 +156,23 @@ static void catch_up(void *context, uint64_t until_ns)
         take_record(bytes, next, time_ns);
 }
 
-static void on_thread_end(void *context, const struct thread *thread, UNUSED uint64_t time_ns)
+static void on_thread_end(void *context, const struct thread *thread, uint64_t time_ns)
 {
-    ledger_close_thread(&((struct byte_source *)context)->ledger, thread->subject.tid);
+    struct byte_source *bytes = context;
+    ledger_close_thread(&bytes->ledger, thread->subject.tid);
+    bytes->brief_threads += time_ns < thread->subject.thread_start_ns + SWEEP_PERIOD_NS;
+}
+
+static void mind_brief_threads(struct byte_source *bytes)
+{
+    if (bytes->streams.attributes[STREAM_CALLS].inherit &&
+        bytes->brief_threads >= MANY_BRIEF_THREADS &&
+        bytes->brief_threads * bytes->streams.all.count >= MANY_INHERITED_EVENTS)
+        warn_once(
+            bytes, &bytes->has_warned_of_threads,
+            "the target starts many threads or processes, and tracing its I/O slows each start; "
+            "-knob per-cpu=true avoids that");
+    bytes->brief_threads = 0;
 }
 
 static void on_cut(void *context, UNUSED uint64_t time_ns)
@@ -172,6 +195,7 @@ static void drain(struct source *source, struct tracker *tracker, uint64_t now_n
     }
     if (now_ns - bytes->swept_ns >= SWEEP_PERIOD_NS) {
         open_files_sweep(&bytes->files, bytes->swept_ns);
+        mind_brief_threads(bytes);
         bytes->swept_ns = now_ns;
     }
 }

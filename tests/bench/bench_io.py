@@ -1,7 +1,8 @@
-"""What -collect io costs a program that does nothing but write, and how large its result is."""
+"""What -collect io costs programs that only write or start threads, and how large its result is."""
 
 import sys
 import tempfile
+import timeit
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -13,6 +14,7 @@ from harness.workloads import Workloads  # noqa: E402
 
 MOST_MICROSECONDS_A_CALL = 5
 MOST_RESULT_BYTES = 100_000
+THREADS = 40_000
 
 
 def measure(prof, program, calls, size):
@@ -30,10 +32,25 @@ def measure(prof, program, calls, size):
             and stored <= MOST_RESULT_BYTES)
 
 
+def measure_thread_starts(prof, program):
+    command = [program, "brief", 0, THREADS]
+
+    def least_seconds(work):
+        return min(timeit.repeat(work, number=1, repeat=3))
+    alone = least_seconds(lambda: run(command))
+    for per_cpu in ("false", "true"):
+        profiled = least_seconds(lambda: prof.collect(command, "-q", analysis="io",
+                                                      knobs={"per-cpu": per_cpu}))
+        print(f"{THREADS} threads with per-cpu={per_cpu}: "
+              f"{(profiled - alone) / THREADS * 1e6:.0f} us more each, prof's start and end included")
+
+
 def main():
     calls = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     with tempfile.TemporaryDirectory() as name, Prof(BUILD, Path(name)) as prof:
-        program = Workloads(prof.cwd).program("small_writes.c")
+        workloads = Workloads(prof.cwd)
+        measure_thread_starts(prof, workloads.program("cpu_users.c"))
+        program = workloads.program("small_writes.c")
         return not all([measure(prof, program, calls, size) for size in (10, 8192)])
 
 

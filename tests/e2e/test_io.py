@@ -167,3 +167,16 @@ def test_the_sample_shows_its_many_small_writes(prof):
     rows = result.rows("hotspots", "-metric", "written", "-call-stack-mode", "user-only")
     calls = {row["Function"]: int(row["Calls"]) for row in rows}
     assert calls["Journal.append"] >= 100 * len("order accepted\n")
+
+
+@pytest.mark.parametrize("work, per_cpu, warnings", [
+    (["brief", 0.1, 6000], "false", 1),
+    (["brief", 0.1, 6000], "true", 0),
+    (["brief", 2, 20], "false", 0)])
+def test_a_slowed_start_of_many_threads_is_warned_of(prof, workloads, work, per_cpu, warnings):
+    require_root()
+    require_perf_event()
+    # They are counted once a second.
+    command = ["sh", "-c", '"$@" && sleep 1.5', "sh", workloads.program("cpu_users.c"), *work]
+    result = prof.collect(command, analysis="io", knobs={"per-cpu": per_cpu})
+    assert result.process.stderr.count("slows each start") == warnings
