@@ -35,7 +35,7 @@ $(UNIT_TESTS) $(TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT) $(ARCHIVE)
 	$(call step,LINK) $(LINK) $^ $(LIBS) $$($(PKG_CONFIG) --libs cmocka) -o $@
 
 accuracy: all $(TOOLS)
-	$(RUN_PYTHON) tests/accuracy/run.py
+	$(RUN_PYTHON) tests/accuracy/run.py $(ACCURACY_OPTIONS)
 
 soak: all
 	SOAK_CYCLES=$(or $(SOAK_CYCLES),200) $(RUN_PYTHON) -m pytest -q -s tests/e2e/test_harm_cycles.py
