@@ -205,14 +205,26 @@ bool stacks_were_collected(const struct result *result)
     return !stacks || !text_equals(stacks, "false");
 }
 
-static bool sum_samples(struct profile *profile, const struct query *query, struct error *error)
+bool profile_init(struct profile *profile, const struct result *result, const struct query *query,
+                  struct error *error)
 {
+    *profile = (struct profile){
+        .result = result,
+        .samples_by_flags = alloc_zeroed(FLAG_COMBINATIONS, sizeof(uint64_t)),
+        .has_stacks = stacks_were_collected(result),
+    };
+    row_table_init(&profile->origins, sizeof(struct origin), sizeof(struct origin));
     CLEANUP(selection_deinit) struct selection selection;
-    if (!selection_init(&selection, profile->result, query, error))
+    if (!selection_init(&selection, result, query, error))
         return false;
     profile->metric = selection.metric;
 
-    size_t stack_count = result_row_count(profile->result, TABLE_STACKS);
+    /* Only now do the tables stand still: the selection's modes add to them. */
+    size_t stack_count = result_row_count(result, TABLE_STACKS);
+    pthread_t preparer;
+    struct preparation preparation = {profile, &query->grouping};
+    bool is_preparing = query->will_be_ranked && stack_count >= FEWEST_STACKS_FOR_THREAD &&
+                        pthread_create(&preparer, NULL, prepare_ranking, &preparation) == 0;
     struct tally tally = {
         .profile = profile,
         .selection = &selection,
@@ -230,25 +242,6 @@ static bool sum_samples(struct profile *profile, const struct query *query, stru
     free(tally.first_of_stack);
     free(tally.details_of_stack);
     row_table_deinit(&tally.others);
-    return is_read;
-}
-
-bool profile_init(struct profile *profile, const struct result *result, const struct query *query,
-                  struct error *error)
-{
-    *profile = (struct profile){
-        .result = result,
-        .samples_by_flags = alloc_zeroed(FLAG_COMBINATIONS, sizeof(uint64_t)),
-        .has_stacks = stacks_were_collected(result),
-    };
-    row_table_init(&profile->origins, sizeof(struct origin), sizeof(struct origin));
-
-    pthread_t preparer;
-    struct preparation preparation = {profile, &query->grouping};
-    bool is_preparing = query->will_be_ranked &&
-                        result_row_count(result, TABLE_STACKS) >= FEWEST_STACKS_FOR_THREAD &&
-                        pthread_create(&preparer, NULL, prepare_ranking, &preparation) == 0;
-    bool is_read = sum_samples(profile, query, error);
     if (is_preparing)
         pthread_join(preparer, NULL);
     return is_read;

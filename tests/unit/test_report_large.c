@@ -24,7 +24,7 @@ static void add_samples(struct result_builder *builder, struct expected expected
     uint32_t frames[FUNCTIONS];
     for (uint32_t i = 0; i < FUNCTIONS; i++) {
         AUTO_FREE char *name = string_format("%u", i);
-        frames[i] = FRAME(builder, name, .tier = TIER_C2);
+        frames[i] = FRAME(builder, name, .tier = TIER_C2, .is_inlined = i % 2);
     }
     AUTO_FREE struct made_stack {
         uint64_t functions; /* a bit for each */
@@ -77,10 +77,41 @@ TEST(self_and_total_weights_are_exact)
     }
 }
 
+static struct ranking rank_without_inlined(const struct result *result, bool is_prepared)
+{
+    struct query query = {
+        .will_be_ranked = is_prepared, .hides_inlined = true, .grouping = {{KEY_FUNCTION}, 1}};
+    CLEANUP(profile_deinit) struct profile profile;
+    assert_true(profile_init(&profile, result, &query, &(struct error){0}));
+    assert_int_equal(profile.outermost.of_stack != NULL, is_prepared);
+    CLEANUP(describer_deinit) struct describer describer;
+    describer_init(&describer, result);
+    return ranking_compute(&profile, &query.grouping, &describer);
+}
+
+TEST(the_stacks_that_a_mode_adds_are_prepared_too)
+{
+    static struct expected unused[2][FUNCTIONS];
+    BUILDER builder = builder_start(NULL);
+    add_samples(&builder, unused);
+    builder_finish(&builder, 1);
+    size_t stored_stacks = result_row_count(builder.result, TABLE_STACKS);
+    CLEANUP(ranking_deinit) struct ranking prepared = rank_without_inlined(builder.result, true);
+    assert_true(result_row_count(builder.result, TABLE_STACKS) > stored_stacks);
+    CLEANUP(ranking_deinit) struct ranking plain = rank_without_inlined(builder.result, false);
+
+    assert_int_equal(prepared.count, plain.count);
+    for (size_t i = 0; i < plain.count; i++) {
+        assert_int_equal(prepared.items[i].subject.frame, plain.items[i].subject.frame);
+        assert_int_equal(prepared.items[i].total, plain.items[i].total);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(self_and_total_weights_are_exact),
+        cmocka_unit_test(the_stacks_that_a_mode_adds_are_prepared_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
