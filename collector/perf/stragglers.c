@@ -91,13 +91,18 @@ static bool has_straggler(const struct stragglers *stragglers,
 }
 
 /* The collection is running by now, and needs the last quarter of the descriptors. */
-static bool add_if_affordable(void *context, pid_t tid, struct error *error)
+static bool has_spare_descriptors(void)
 {
-    struct thread_adder *adder = context;
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
     AUTO_CLOSE int lowest_free = eventfd(0, EFD_CLOEXEC);
-    if (lowest_free < 0 || (rlim_t)lowest_free >= limit.rlim_cur / 4 * 3)
+    return lowest_free >= 0 && (rlim_t)lowest_free < limit.rlim_cur / 4 * 3;
+}
+
+static bool add_if_affordable(void *context, pid_t tid, struct error *error)
+{
+    struct thread_adder *adder = context;
+    if (!has_spare_descriptors())
         return error_set(error, "too few file descriptors are left");
     return adder->add(adder->context, tid, error);
 }

@@ -26,7 +26,13 @@ static void *linger(void *context)
 static bool count_addition(void *context, pid_t tid, UNUSED struct error *error)
 {
     struct latecomer *late = context;
-    late->additions += tid == late->tid;
+    if (tid != late->tid)
+        return true;
+    late->additions++;
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    AUTO_CLOSE int event_fd = open("/dev/null", O_RDONLY);
+    assert_in_range(event_fd, 0, limit.rlim_cur / 4 * 3 - 1);
     return true;
 }
 
