@@ -42,7 +42,7 @@ def measure_thread_starts(prof, program):
         profiled = least_seconds(lambda: prof.collect(command, "-q", analysis="io",
                                                       knobs={"per-cpu": per_cpu}))
         print(f"{THREADS} threads with per-cpu={per_cpu}: "
-              f"{(profiled - alone) / THREADS * 1e6:.0f} us more each, prof's start and end included")
+              f"{(profiled - alone) / THREADS * 1e6:.0f} us more each, all told")
 
 
 def main():
